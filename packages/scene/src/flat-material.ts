@@ -1,0 +1,85 @@
+/** Linear sRGB. */
+export type Rgb = readonly [r: number, g: number, b: number];
+
+/** Eight-bit rgba with straight alpha. Row 0 is at v = 0. */
+export interface FlatImage {
+  width: number;
+  height: number;
+  rgba: Uint8Array;
+}
+
+export type Wrap = 'repeat' | 'clamp' | 'mirror';
+
+export interface FlatTexture {
+  image: FlatImage;
+  /** Whether rgb is sRGB-encoded. Alpha is always linear. */
+  srgb: boolean;
+  /** An index into the mesh's `uvs`. A mesh that lacks the set reads (0, 0). */
+  uvSet: number;
+  /** u' = a·u + c·v + e and v' = b·u + d·v + f. */
+  transform: readonly [a: number, b: number, c: number, d: number, e: number, f: number];
+  wrapU: Wrap;
+  wrapV: Wrap;
+  filter: 'linear' | 'nearest';
+}
+
+/** Each slot reads the channels that glTF gives it; `alpha` is three.js's alphaMap, and reads green. */
+export type TextureSlot =
+  | 'baseColor'
+  | 'alpha'
+  | 'metallic'
+  | 'roughness'
+  | 'normal'
+  | 'emissive'
+  | 'specular'
+  | 'specularColor'
+  | 'transmission'
+  | 'thickness'
+  | 'clearcoat'
+  | 'clearcoatRoughness'
+  | 'clearcoatNormal'
+  | 'sheenColor'
+  | 'sheenRoughness'
+  | 'iridescence'
+  | 'iridescenceThickness'
+  | 'anisotropy';
+
+/** glTF's metallic-roughness material with its KHR_materials extensions. Fields mean what glTF's factors mean. */
+export interface FlatMaterial {
+  /** A shadow catcher shows only the shadows that fall on it; to the rest of the scene it is its base colour. */
+  shading: 'lit' | 'unlit' | 'shadow-catcher';
+  doubleSided: boolean;
+  alphaMode: 'opaque' | 'mask' | 'blend';
+  alphaCutoff: number;
+  baseColor: Rgb;
+  alpha: number;
+  metallic: number;
+  roughness: number;
+  /** Emissive strength included. */
+  emissive: Rgb;
+  /**
+   * Scales the map's x and y. With a mesh's own tangents, x follows the tangent and y the bitangent; without them,
+   * x follows increasing u and y increasing v, so glTF's convention makes y negative.
+   */
+  normalScale: readonly [x: number, y: number];
+  ior: number;
+  specular: number;
+  specularColor: Rgb;
+  transmission: number;
+  /** 0 is a thin wall; anything more makes the mesh the boundary of a volume. */
+  thickness: number;
+  attenuationColor: Rgb;
+  attenuationDistance: number;
+  dispersion: number;
+  clearcoat: number;
+  clearcoatRoughness: number;
+  clearcoatNormalScale: readonly [x: number, y: number];
+  sheenColor: Rgb;
+  sheenRoughness: number;
+  iridescence: number;
+  iridescenceIor: number;
+  iridescenceThicknessNm: readonly [minimum: number, maximum: number];
+  anisotropy: number;
+  anisotropyRotationRadians: number;
+  textures: Partial<Record<TextureSlot, FlatTexture>>;
+}

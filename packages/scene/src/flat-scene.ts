@@ -1,0 +1,96 @@
+import type { FlatMaterial, Rgb } from './flat-material.js';
+
+export type Vector = readonly [x: number, y: number, z: number];
+
+/**
+ * One instant of a scene as plain data, in three.js's units and axes.
+ *
+ * Nothing here changes once made. Between the frames of an animation, a mesh, image or environment map that has not
+ * changed is the same object, so that whoever packs the scene can remember its work by identity.
+ */
+export interface FlatScene {
+  meshes: readonly FlatMesh[];
+  instances: readonly FlatInstances[];
+  materials: readonly FlatMaterial[];
+  lights: readonly FlatLight[];
+  environment: FlatEnvironment;
+  camera: FlatCamera;
+}
+
+/** Indexed triangles in object space, counter-clockwise from the front. Indices are in range, positions finite. */
+export interface FlatMesh {
+  positions: Float32Array;
+  indices: Uint32Array;
+  /** xyz per vertex. Absent for flat shading. May hold zero vectors. */
+  normals?: Float32Array;
+  /** xyzw per vertex; bitangent = cross(normal, xyz) × w. When absent, the tracer derives them from the UVs. */
+  tangents?: Float32Array;
+  /** uv per vertex, for each UV set that a material reads. */
+  uvs: readonly Float32Array[];
+  /** Linear rgba per vertex; multiplies the base colour and alpha. */
+  colors?: Float32Array;
+}
+
+/** Copies of one mesh in one material. A multi-material mesh arrives as one mesh for each material. */
+export interface FlatInstances {
+  mesh: number;
+  material: number;
+  /** Object to world: 16 numbers a copy, column-major. Doubles, so that a distant scene can be recentred exactly. */
+  matrices: Float64Array;
+  /** Linear rgb per copy; multiplies the base colour. */
+  colors?: Float32Array;
+}
+
+/** Lights have no surface: neither the camera nor a mirror sees them. `direction` is the way the light travels. */
+export type FlatLight =
+  | { kind: 'directional'; direction: Vector; lux: Rgb }
+  | ({ kind: 'point' } & PositionedLight)
+  | ({ kind: 'spot'; direction: Vector; innerConeRadians: number; outerConeRadians: number } & PositionedLight)
+  /** Spans `center` ± `halfU` ± `halfV` and shines along cross(halfU, halfV). */
+  | { kind: 'rectangle'; center: Vector; halfU: Vector; halfV: Vector; nits: Rgb };
+
+interface PositionedLight {
+  position: Vector;
+  candela: Rgb;
+  /** Where the light has faded to nothing; Infinity for no cut-off. */
+  range: number;
+  /** The exponent of distance: 2 is physical. */
+  decay: number;
+}
+
+/** Radiance from infinity: `color`, times the map if there is one. */
+export interface FlatSky {
+  color: Rgb;
+  map?: EnvironmentMap;
+  /** World to map space, 3 × 3 column-major. */
+  rotation?: readonly number[];
+}
+
+export interface FlatEnvironment {
+  lighting: FlatSky;
+  /** What the camera sees instead of `lighting` where it hits nothing. */
+  background?: FlatSky;
+}
+
+/** Equirectangular linear rgb, top row (+y) first, with u = 0.5 + atan2(z, x) / 2π. Finite and not negative. */
+export interface EnvironmentMap {
+  width: number;
+  height: number;
+  rgb: Float32Array;
+}
+
+/** Looks down its own −z with +y up. The image's aspect ratio sets the horizontal extent. */
+export interface FlatCamera {
+  /** Camera to world: 16 numbers, column-major, without scale. */
+  matrix: readonly number[];
+  projection: 'perspective' | 'orthographic';
+  /** Half the view's height: at distance 1 for a perspective camera, in scene units for an orthographic one. */
+  halfHeight: number;
+  /** The view's centre, in the units of `halfHeight`. */
+  shift: readonly [x: number, y: number];
+  /** The camera sees nothing closer than this along its axis. */
+  near: number;
+  /** 0 is a pinhole. */
+  apertureRadius: number;
+  focusDistance: number;
+}

@@ -1,0 +1,2 @@
+export type * from './flat-material.js';
+export type * from './flat-scene.js';

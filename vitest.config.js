@@ -1,0 +1,19 @@
+import { defineConfig } from 'vitest/config';
+
+// Timeouts only catch hangs: speed is measured by the benchmarks, never by a test.
+const MINUTE_MS = 60_000;
+// Built packages load as Node would load them, so that a test and the threads that it starts see the same code.
+const server = { deps: { external: [/\/dist\//] } };
+
+const project = (name, include, timeoutMs) => ({
+  test: { name, include, server, testTimeout: timeoutMs, hookTimeout: timeoutMs, execArgv: ['--expose-gc'] },
+});
+
+export default defineConfig({
+  test: {
+    projects: [
+      project('unit', ['{apps,packages}/*/test/**/*.test.{js,ts}', 'test/*.test.{js,ts}'], 2 * MINUTE_MS),
+      project('system', ['test/system/**/*.test.{js,ts}'], 6 * MINUTE_MS),
+    ],
+  },
+});
