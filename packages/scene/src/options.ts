@@ -1,0 +1,83 @@
+import type { AnimationClip, Camera, Object3D } from 'three';
+import type { Rgb } from './flat-material.js';
+import type { FlatSky, Vector } from './flat-scene.js';
+
+/** Hears once of each thing that cannot be drawn as its author meant it. */
+export type WarningListener = (message: string) => void;
+
+/** A three.js scene, from any copy of three. Flattening leaves it as it was. */
+export interface SceneSource {
+  scene: Object3D;
+  /** The cameras to choose from, the default first. When absent, those in the scene. */
+  cameras?: readonly Camera[];
+  /** When absent, the scene's own `animations`. */
+  animations?: readonly AnimationClip[];
+  /** Poses the scene for a time, before any clip does. */
+  update?(seconds: number): void | Promise<void>;
+}
+
+export interface LoadedScene extends SceneSource {
+  cameras: readonly Camera[];
+  animations: readonly AnimationClip[];
+  /** The names that `LoadOptions.variant` takes. */
+  variants: readonly string[];
+}
+
+export interface LoadOptions {
+  /** A KHR_materials_variants variant, by name or index. */
+  variant?: string | number;
+  onWarning?: WarningListener;
+}
+
+export interface CameraOptions {
+  /** The image's width over its height. */
+  aspect: number;
+  /** One of the source's cameras by name or index, or 'auto' to frame the model. Default: the first, if any. */
+  camera?: string | number;
+  lookFrom?: Vector;
+  /** Default: the middle of the model. */
+  lookAt?: Vector;
+  /** Vertical field of view. Makes the camera a perspective one. */
+  fovDegrees?: number;
+  /** Default: the chosen camera's own, or perspective. */
+  projection?: 'perspective' | 'orthographic';
+  /** The lens's radius in scene units. Default 0: everything is sharp. */
+  apertureRadius?: number;
+  /** Default: the distance to `lookAt`, or else to the surface in the middle of the picture. */
+  focusDistance?: number;
+}
+
+export interface LightingOptions {
+  /** From `loadEnvironment`. Replaces the scene's own environment and background. */
+  environment?: FlatSky;
+  /** Turns the environment about +y, anticlockwise from above. */
+  environmentRotationDegrees?: number;
+  environmentStrength?: number;
+  /** What the camera sees where it hits nothing; it lights nothing. */
+  backdrop?: Rgb;
+  /** Adds a light at the camera. At 1, a white wall at the view's typical distance has a radiance of about 0.5. */
+  cameraLight?: number;
+  /** Adds a floor under the model that shows only the shadows that fall on it. */
+  shadowFloor?: boolean;
+}
+
+export interface FlattenOptions extends CameraOptions, LightingOptions {
+  /** Larger textures are scaled down to this many pixels on their longer side. */
+  maxTextureSize?: number;
+  /** A clip by name or index, 'all' or 'none'. Default: the first, with every later one that moves other things. */
+  animation?: string | number;
+  /**
+   * 'still' frames the model as it stands in the first instant flattened. 'animation' leaves room for all of its
+   * motion, and 'turntable' for every angle too. Either way, the framing never changes afterwards. Default 'still'.
+   */
+  framing?: 'still' | 'animation' | 'turntable';
+  onWarning?: WarningListener;
+}
+
+/** Frame n of a sequence (from 1) is at (n − 1) / fps seconds, and on a turntable of N frames at (n − 1) / N turns. */
+export interface Instant {
+  /** Clips loop. When absent, the scene is as it was saved, with no clip applied. */
+  seconds?: number;
+  /** How far the model has turned about its vertical axis, under a fixed camera and environment. 1 is a full turn. */
+  turns?: number;
+}
