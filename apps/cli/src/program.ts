@@ -1,0 +1,19 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+
+/** Each command is loaded only when it is named, so that none pays for another's imports. */
+const COMMANDS: Record<string, () => Promise<Command>> = {
+  // name: async () => (await import('./commands/name.js')).nameCommand(),
+};
+
+export async function createProgram(args: readonly string[]): Promise<Command> {
+  const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
+  const program = new Command('rayfabric')
+    .description('Path-trace a glTF or three.js scene across many nodes.')
+    .version(version)
+    .exitOverride()
+    .addHelpText('after', '\nExample:\n  rayfabric render model.glb -o model.png');
+  const loaders = Object.hasOwn(COMMANDS, args[0]) ? [COMMANDS[args[0]]] : Object.values(COMMANDS);
+  for (const load of loaders) program.addCommand((await load()).exitOverride());
+  return program;
+}

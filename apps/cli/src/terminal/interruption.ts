@@ -1,0 +1,21 @@
+import { constants } from 'node:os';
+
+export class Interrupted extends Error {
+  override readonly name = 'Interrupted';
+  /** What a shell reports for a process that the signal ended. */
+  readonly exitCode: number;
+
+  constructor(signal: NodeJS.Signals) {
+    super(`stopped by ${signal}`);
+    this.exitCode = 128 + constants.signals[signal];
+  }
+}
+
+/** Aborts on Ctrl-C or SIGTERM, so that a command can save its work. The same signal again ends it at once. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.once(signal, () => controller.abort(new Interrupted(signal)));
+  }
+  return controller.signal;
+}
