@@ -1,1 +1,18 @@
-export {};
+export type { Blobs, HeldBlob, PackedScene, Reservation, Tracer, TracerOptions } from './api.js';
+export { TracerError, type TracerErrorCode } from './errors.js';
+export { type BlobInfo, type Manifest, SCENE_FORMAT_VERSION } from './manifest.js';
+export {
+  ADAPTIVE_PATCH,
+  channelCount,
+  FILTERS,
+  type Filter,
+  LAYER_CHANNELS,
+  LAYERS,
+  type Layer,
+  type Rect,
+  type RenderSettings,
+  sampleBlocks,
+  type Tile,
+  WORK_PER_SECOND,
+  type Work,
+} from './settings.js';

@@ -1,0 +1,39 @@
+import { readFileSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
+import asc from 'assemblyscript/asc';
+
+const FLAGS = [
+  ...['--runtime', 'stub', '--enable', 'simd,threads', '--uncheckedBehavior', 'always', '--use', 'abort='],
+  ...['--importMemory', '--sharedMemory', '--initialMemory', '16', '--maximumMemory', '65536'],
+  // Keeps function names, for profiles and stack traces.
+  '--debug',
+];
+
+/** tsc and Biome reject decorators on functions, so the source has `@inline` as the last thing in a doc comment. */
+const restoreDecorators = (/** @type {string} */ source) => source.replace(/@inline(\s*)\*\//g, '*/$1@inline');
+
+/**
+ * Compiles an AssemblyScript entry point to a module that imports `env.memory`, shared, of at least 1 MiB.
+ * @param {string} entry
+ * @param {{ optimize?: boolean }} [options]
+ * @returns {Promise<Uint8Array>}
+ */
+export async function compileKernel(entry, { optimize = true } = {}) {
+  let binary;
+  const optimization = optimize ? ['-O3', '--noAssert'] : [];
+  const paths = [basename(entry), '--baseDir', dirname(entry), '--outFile', 'kernel.wasm'];
+  const { error, stderr } = await asc.main([...paths, ...FLAGS, ...optimization], {
+    readFile(name, baseDir) {
+      try {
+        return restoreDecorators(readFileSync(resolve(baseDir, name), 'utf8'));
+      } catch {
+        return null; // asc probes for files that need not exist
+      }
+    },
+    writeFile(_name, contents) {
+      binary = contents;
+    },
+  });
+  if (error || !binary) throw new Error(`${entry} does not compile:\n${stderr}`, { cause: error });
+  return binary;
+}

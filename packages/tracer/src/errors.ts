@@ -1,0 +1,16 @@
+export type TracerErrorCode =
+  'bad-settings' | 'scene-too-large' | 'wrong-version' | 'missing-blob' | 'corrupt-blob' | 'out-of-memory' | 'closed';
+
+const BAD_INPUT: ReadonlySet<TracerErrorCode> = new Set(['bad-settings', 'scene-too-large']);
+
+export class TracerError extends Error {
+  override readonly name = 'TracerError';
+  readonly code: TracerErrorCode;
+  readonly badInput: boolean;
+
+  constructor(code: TracerErrorCode, message: string) {
+    super(message);
+    this.code = code;
+    this.badInput = BAD_INPUT.has(code);
+  }
+}

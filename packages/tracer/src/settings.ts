@@ -1,0 +1,86 @@
+/** How a sample's position in its pixel is drawn. `box` is one pixel wide. */
+export const FILTERS = ['box', 'tent', 'gaussian', 'blackman-harris'] as const;
+export type Filter = (typeof FILTERS)[number];
+
+/** The optional layers, in the order in which their channels follow r, g, b and a. */
+export const LAYERS = ['albedo', 'normal', 'depth', 'shadow'] as const;
+export type Layer = (typeof LAYERS)[number];
+
+/**
+ * - `albedo`: the first surface's colour.
+ * - `normal`: its shading normal in world space.
+ * - `depth`: its distance along the camera's axis, 0 for a miss.
+ * - `shadow`: a shadow catcher's coverage, then the luminance that reaches it without and with the scene in the way.
+ */
+export const LAYER_CHANNELS: Readonly<Record<Layer, number>> = { albedo: 3, normal: 3, depth: 1, shadow: 3 };
+
+/** Everything but the scene that decides a pixel. Plain JSON. */
+export interface RenderSettings {
+  width: number;
+  height: number;
+  /** Samples a pixel; with `noise`, the most that a pixel gets. */
+  spp: number;
+  /** Indirect bounces: 0 is direct light only. */
+  bounces: number;
+  seed: number;
+  filter: Filter;
+  /** Caps the luminance of each indirect contribution to a sample. Biased. */
+  clamp?: number;
+  /** Adaptive sampling: a patch of pixels stops once its relative error is below this. Biased. */
+  noise?: number;
+  layers?: readonly Layer[];
+  /** Where the camera sees the environment, gives zero colour and zero alpha. */
+  transparentBackground?: boolean;
+}
+
+/** Pixels of the image, whose row 0 is the top. */
+export interface Rect {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+/**
+ * A unit of work. Samples are summed in blocks [0,1) [1,2) [2,4) [4,8)..., the last cut short at `spp`, and the range
+ * is either a prefix of those blocks or one later block. Units added in order in f32 then equal one unit bit for bit.
+ * With `noise`, the range is all the samples.
+ */
+export interface Work {
+  rect: Rect;
+  sampleStart: number;
+  /** Exclusive. */
+  sampleEnd: number;
+  /** Asks for `Tile.pixelWork`. */
+  countPerPixel?: boolean;
+}
+
+export interface Tile {
+  /** Row by row, `channelCount(settings)` sums a pixel: premultiplied r g b a, then the layers. */
+  sums: Float32Array;
+  /** Counted work: a weighted sum of node visits, triangle tests and shading. It repeats exactly on any machine. */
+  work: number;
+  /** The same for each pixel; it adds up to `work`. */
+  pixelWork?: Uint32Array;
+  /** Measured time inside the kernel. */
+  seconds: number;
+}
+
+/** Counted work that one thread does in a second, calibrated on a 2 GHz Xeon. `work / seconds` gives this machine's. */
+export const WORK_PER_SECOND = 1e8;
+
+/** Adaptive sampling decides for squares of this side, aligned to the image. Tiles that align with them waste nothing. */
+export const ADAPTIVE_PATCH = 4;
+
+export function channelCount(settings: Pick<RenderSettings, 'layers'>): number {
+  return LAYERS.reduce((sum, layer) => sum + (settings.layers?.includes(layer) ? LAYER_CHANNELS[layer] : 0), 4);
+}
+
+/** The sample ranges of a progressive render, in the order in which they must be added. */
+export function sampleBlocks(spp: number): Pick<Work, 'sampleStart' | 'sampleEnd'>[] {
+  const blocks = [];
+  for (let start = 0, end = 1; start < spp; start = end, end *= 2) {
+    blocks.push({ sampleStart: start, sampleEnd: Math.min(end, spp) });
+  }
+  return blocks;
+}
