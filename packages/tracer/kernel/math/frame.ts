@@ -1,0 +1,34 @@
+import { add, dot, getX, getY, getZ, mul, splatX, splatY, splatZ, vec3 } from './vector';
+
+/** An orthonormal basis. In its local space the normal is +z. */
+@unmanaged
+export class Frame {
+  tangent: v128;
+  bitangent: v128;
+  normal: v128;
+
+  /**
+   * Any basis about a unit normal (Duff et al. 2017).
+   * @inline
+   */
+  setNormal(normal: v128): void {
+    const x = getX(normal);
+    const y = getY(normal);
+    const sign = copysign<f32>(1, getZ(normal));
+    const a: f32 = -1 / (sign + getZ(normal));
+    const b = x * y * a;
+    this.tangent = vec3(1 + sign * x * x * a, sign * b, -sign * x);
+    this.bitangent = vec3(b, sign + y * y * a, -y);
+    this.normal = normal;
+  }
+
+  /** @inline */
+  toLocal(v: v128): v128 {
+    return vec3(dot(v, this.tangent), dot(v, this.bitangent), dot(v, this.normal));
+  }
+
+  /** @inline */
+  toWorld(v: v128): v128 {
+    return add(add(mul(this.tangent, splatX(v)), mul(this.bitangent, splatY(v))), mul(this.normal, splatZ(v)));
+  }
+}

@@ -1,0 +1,71 @@
+import { PI } from './scalar';
+import { add, div, getX, mul, splat, sub } from './vector';
+
+// Short polynomials, good to about 1e-6, four lanes at a time. They are several times faster than Mathf's.
+
+/** @inline */
+function horner(x: v128, higherTerms: v128, coefficient: f32): v128 {
+  return add(mul(x, higherTerms), splat(coefficient));
+}
+
+/**
+ * sin(2π × turns) in each lane.
+ * @inline
+ */
+export function sinTurns4(turns: v128): v128 {
+  const centred = sub(turns, f32x4.nearest(turns));
+  const x = f32x4.pmax(f32x4.pmin(centred, sub(splat(0.5), centred)), sub(splat(-0.5), centred));
+  const x2 = mul(x, x);
+  const high = horner(x2, horner(x2, splat(39.536705), -76.549782), 81.601006);
+  return mul(x, horner(x2, horner(x2, high, -41.341656), 6.2831852));
+}
+
+/**
+ * The point (cos, sin, 0) that lies `turns` of the way round the unit circle.
+ * @inline
+ */
+export function unitCircle(turns: f32): v128 {
+  return sinTurns4(f32x4(turns + 0.25, turns, 0, 0));
+}
+
+/**
+ * atan2 in each lane; 0 at the origin.
+ * @inline
+ */
+export function atan2x4(y: v128, x: v128): v128 {
+  const absX = f32x4.abs(x);
+  const absY = f32x4.abs(y);
+  const t = div(f32x4.pmin(absX, absY), f32x4.pmax(f32x4.pmax(absX, absY), splat(f32.MIN_NORMAL_VALUE)));
+  const t2 = mul(t, t);
+  // Abramowitz and Stegun, 4.4.49.
+  const high = horner(t2, horner(t2, horner(t2, splat(0.0028662257), -0.016165737), 0.042909614), -0.07528964);
+  const middle = horner(t2, horner(t2, horner(t2, high, 0.10656264), -0.14208899), 0.19993551);
+  const octant = mul(t, horner(t2, horner(t2, middle, -0.33333145), 1));
+  const quadrant = v128.bitselect(sub(splat(PI / 2), octant), octant, f32x4.gt(absY, absX));
+  const half = v128.bitselect(sub(splat(PI), quadrant), quadrant, f32x4.lt(x, splat(0)));
+  return v128.or(half, v128.and(y, i32x4.splat(i32.MIN_VALUE)));
+}
+
+/** @inline */
+export function atan2(y: f32, x: f32): f32 {
+  return getX(atan2x4(splat(y), splat(x)));
+}
+
+/**
+ * eˣ in each lane; exactly 0 below about −87.
+ * @inline
+ */
+export function exp4(x: v128): v128 {
+  const power = f32x4.pmin(splat(127), f32x4.pmax(splat(-127), mul(x, splat(Mathf.LOG2E))));
+  const whole = f32x4.nearest(power);
+  const f = sub(power, whole);
+  const high = horner(f, horner(f, splat(0.001340043), 0.009676036), 0.05550327);
+  const fraction = horner(f, horner(f, horner(f, high, 0.24022107), Mathf.LN2), 1);
+  // Adding 2²³ leaves the biased exponent in the mantissa's low bits.
+  return mul(fraction, i32x4.shl(add(whole, splat(8388608 + 127)), 23));
+}
+
+/** @inline */
+export function exp(x: f32): f32 {
+  return getX(exp4(splat(x)));
+}
