@@ -1,1 +1,3 @@
-export {};
+export { type Clock, realClock, type Timer, type TimerOptions } from './clock.js';
+export { TransportError, type TransportErrorCode } from './errors.js';
+export * from './verbs/index.js';

@@ -1,0 +1,36 @@
+/** Each code, and whether the caller's input caused it (true) or bad luck did (false). */
+const BAD_INPUT = {
+  'invalid-argument': true,
+  'invalid-state': true,
+  unsupported: true,
+  'no-addon': true,
+  'no-device': true,
+  'address-unavailable': true,
+  'wrong-token': true,
+  'wrong-version': true,
+  'memlock-limit': false,
+  'queue-full': false,
+  'in-use': false,
+  'device-failure': false,
+  unreachable: false,
+  'timed-out': false,
+  'protocol-violation': false,
+  closed: false,
+  'connection-lost': false,
+} satisfies Record<string, boolean>;
+
+export type TransportErrorCode = keyof typeof BAD_INPUT;
+
+/** Everything that this package throws. Failures of posted work are not thrown: they arrive as completion statuses. */
+export class TransportError extends Error {
+  override readonly name = 'TransportError';
+  readonly code: TransportErrorCode;
+  /** True if trying again cannot help until an argument, an option or the installation is changed. */
+  readonly badInput: boolean;
+
+  constructor(code: TransportErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+    this.badInput = BAD_INPUT[code];
+  }
+}
