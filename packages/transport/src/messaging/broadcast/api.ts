@@ -1,0 +1,28 @@
+import type { Abortable, Connection, Memory } from '../api.js';
+
+/**
+ * The source of a broadcast. It publishes named blobs, and each member fetches those that it lacks whenever it is
+ * ready. Members that want the same blob form a tree and relay it chunk by chunk while it is still arriving.
+ */
+export interface BroadcastRoot {
+  /** Serves the member at the other end until it closes. The connection stays free for the caller's own messages. */
+  add(connection: Connection): void;
+  /** A name must always mean the same bytes. Leave them unchanged until they are withdrawn. */
+  publish(name: string, memory: Memory): void;
+  /** Once this resolves, the memory is no longer read. Fetches that still need the root's copy fail. */
+  withdraw(name: string): Promise<void>;
+}
+
+export interface BroadcastMember {
+  /**
+   * Fills `memory`, which must be of the blob's size, and relays it to other members until `withdraw`. A relay that
+   * dies or stalls is replaced. If this rejects, the memory is neither read nor written any more.
+   */
+  fetch(name: string, memory: Memory, options?: Abortable): Promise<void>;
+  /** Offers a blob that this member already has. Optional: it only adds a source. */
+  publish(name: string, memory: Memory): void;
+  /** Stops relaying a blob. Once this resolves, its memory is no longer read. */
+  withdraw(name: string): Promise<void>;
+  /** Closes the links to other members at once. It happens by itself when the connection to the root ends. */
+  close(): void;
+}
