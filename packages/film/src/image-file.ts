@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import { open, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+import { FilmError } from './errors.js';
+import { writeExr } from './exr.js';
+import type { Film } from './film.js';
+import { formatOf } from './image-format.js';
+import type { Pass } from './layers.js';
+import { type Picture, quantize } from './picture.js';
+
+export interface FileOptions {
+  /** 16 is for PNG. EXR is always 32-bit float. Default 8. */
+  bitDepth?: 8 | 16;
+  /** 1 to 100, for JPEG, WebP and AVIF. Default 90. */
+  quality?: number;
+}
+
+const DEFAULT_QUALITY = 90;
+
+/** Throws now for whatever would stop `writeImage` after a long render. Leaves an existing file as it is. */
+export async function checkOutput(
+  path: string,
+  image: FileOptions & { width: number; height: number; transparent?: boolean },
+): Promise<void> {
+  const format = formatOf(path);
+  const refuse = (reason: string): FilmError => new FilmError('unsupported-output', `${path}: ${reason}`);
+  if (image.transparent && !format.holdsAlpha) throw refuse('JPEG cannot be transparent; use PNG, WebP, AVIF or EXR');
+  if (image.bitDepth === 16 && format.name !== 'png') throw refuse('a bit depth of 16 is for PNG only');
+  if (Math.max(image.width, image.height) > format.longestSide) {
+    throw refuse(`this format holds at most ${format.longestSide} pixels a side; use PNG or EXR`);
+  }
+  await checkWritable(path);
+}
+
+async function checkWritable(path: string): Promise<void> {
+  const refuse = (reason: string): FilmError => new FilmError('unwritable', `cannot write ${path}: ${reason}`);
+  const existing = await stat(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw refuse(describe(error));
+  });
+  if (existing && !existing.isFile()) throw refuse(existing.isDirectory() ? 'it is a folder' : 'it is not a file');
+  // Permission bits do not tell of a read-only or full disk. Only a real write does.
+  const probe = draftBeside(path);
+  await writeFile(probe, 'probe')
+    .catch((error: NodeJS.ErrnoException) => {
+      throw refuse(
+        error.code === 'ENOENT' ? `no file can be made in ${dirname(path)}; does that folder exist?` : describe(error),
+      );
+    })
+    .finally(() => rm(probe, { force: true }).catch(() => {}));
+}
+
+/** Writes the film, or one of its passes, in the format that the name ends with. Readers never see half a file. */
+export async function writeImage(path: string, film: Film, options: FileOptions & { pass?: Pass } = {}): Promise<void> {
+  const format = formatOf(path).name;
+  const draft = draftBeside(path);
+  try {
+    if (format === 'exr') await writeExr(draft, film.linear(options.pass));
+    else await writeFile(draft, await encodeImage(film.display(options.pass), format, options));
+    await flush(draft);
+    await rename(draft, path);
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw new FilmError('write-failed', `cannot write ${path}: ${describe(error as Error)}`, { cause: error });
+  }
+}
+
+export async function encodeImage(
+  display: Picture,
+  format: 'png' | 'jpeg' | 'webp' | 'avif',
+  { bitDepth = 8, quality = DEFAULT_QUALITY }: FileOptions = {},
+): Promise<Buffer> {
+  const { default: sharp } = await import('sharp');
+  const { width, height } = display;
+  const channels = display.hasAlpha ? 4 : 3;
+  const image = sharp(quantize(display, bitDepth, channels), {
+    raw: { width, height, channels },
+    limitInputPixels: false,
+  });
+  // Given a quality, sharp would reduce a PNG to a palette.
+  if (format === 'png')
+    return image
+      .toColourspace(bitDepth === 16 ? 'rgb16' : 'srgb')
+      .png()
+      .toBuffer();
+  return image.toFormat(format, { quality, chromaSubsampling: '4:4:4' }).toBuffer();
+}
+
+/** In the same folder, since a rename is atomic only within one file system. */
+function draftBeside(path: string): string {
+  return join(dirname(path), `.rayfabric-${randomUUID()}.tmp`);
+}
+
+async function flush(path: string): Promise<void> {
+  const file = await open(path, 'r+');
+  await file.sync().finally(() => file.close());
+}
+
+/** The system's words without the draft's name, which would mean nothing to the user. */
+function describe(error: NodeJS.ErrnoException): string {
+  return getSystemErrorMap().get(error.errno ?? 0)?.[1] ?? error.message;
+}

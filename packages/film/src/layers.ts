@@ -1,0 +1,66 @@
+// Reads a frame's interleaved sums as pictures.
+import assert from 'node:assert';
+import type { Frame } from './frame.js';
+import { type Picture, RGBA, saturate } from './picture.js';
+
+/** What may follow a pixel's r, g, b and a, in this order, and the channels that each takes. */
+const LAYER_CHANNELS = { albedo: 3, normal: 3, depth: 1, shadow: 3 } as const;
+
+export type Layer = keyof typeof LAYER_CHANNELS;
+
+/** The layers that are pictures in their own right. */
+export const PASSES = ['albedo', 'normal', 'depth'] as const;
+export type Pass = (typeof PASSES)[number];
+
+export function firstChannel(layer: Layer, layers: readonly Layer[]): number {
+  assert(layers.includes(layer), `the frame has no ${layer} layer`);
+  const order = Object.keys(LAYER_CHANNELS) as Layer[];
+  const before = order.slice(0, order.indexOf(layer)).filter((name) => layers.includes(name));
+  return before.reduce((channel, name) => channel + LAYER_CHANNELS[name], RGBA);
+}
+
+/** Mean radiance, premultiplied by alpha. A shadow on a shadow catcher becomes black of that opacity. */
+export function radianceOf(frame: Frame, layers: readonly Layer[], hasAlpha: boolean): Picture {
+  const shadow = layers.includes('shadow') ? firstChannel('shadow', layers) : undefined;
+  const { sums } = frame;
+  return meansOf(frame, hasAlpha, (from, weight, rgba, at) => {
+    for (let c = 0; c < 3; c++) rgba[at + c] = sums[from + c] * weight;
+    if (!hasAlpha) return;
+    const shade = shadow === undefined ? 0 : shadowOpacity(sums, from + shadow);
+    rgba[at + 3] = saturate((sums[from + 3] + shade) * weight);
+  });
+}
+
+function shadowOpacity(sums: Float32Array, at: number): number {
+  const coverage = sums[at];
+  const unshadowed = sums[at + 1];
+  const shadowed = sums[at + 2];
+  return unshadowed > 0 ? coverage * saturate(1 - shadowed / unshadowed) : 0;
+}
+
+/** Depth is repeated in r, g and b. */
+export function passOf(frame: Frame, layers: readonly Layer[], pass: Pass): Picture {
+  const first = firstChannel(pass, layers);
+  const channels = LAYER_CHANNELS[pass];
+  return meansOf(frame, false, (from, weight, rgba, at) => {
+    for (let c = 0; c < 3; c++) rgba[at + c] = frame.sums[from + first + (c % channels)] * weight;
+  });
+}
+
+type PixelReader = (from: number, weight: number, rgba: Float32Array, at: number) => void;
+
+function meansOf(frame: Frame, hasAlpha: boolean, read: PixelReader): Picture {
+  const { width, height, channels, samples } = frame;
+  return {
+    width,
+    height,
+    hasAlpha,
+    readRow(y, rgba) {
+      for (let x = 0; x < width; x++) {
+        const pixel = y * width + x;
+        rgba[x * RGBA + 3] = 1;
+        read(pixel * channels, 1 / Math.max(samples[pixel], 1), rgba, x * RGBA);
+      }
+    },
+  };
+}
