@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+import { FabricError } from '../errors.js';
+
+const QUOTED_CHARACTERS = 60;
+
+/** A line that says something, trimmed, with the means to blame it. */
+export interface Line {
+  readonly text: string;
+  error(problem: string): FabricError;
+}
+
+/** The lines of a file, without blank ones and whole-line comments. `hint` says what else the path might have been. */
+export function readLines(path: string, hint: string): Line[] {
+  let content: string;
+  try {
+    content = readFileSync(path, 'utf8');
+  } catch (error) {
+    throw new FabricError('unreadable-file', `cannot read ${path} (${(error as NodeJS.ErrnoException).code}); ${hint}`);
+  }
+  return content
+    .split(/\r\n?|\n/)
+    .map((text, index) => ({
+      text: text.trim(),
+      error: (problem: string) => new FabricError('malformed-file', `${path}, line ${index + 1}: ${problem}`),
+    }))
+    .filter(({ text }) => text !== '' && !text.startsWith('#'));
+}
+
+export function unexpected(line: Line, expected: string): FabricError {
+  return line.error(`expected ${expected}, but found ${JSON.stringify(line.text.slice(0, QUOTED_CHARACTERS))}`);
+}
