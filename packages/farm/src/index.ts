@@ -1,1 +1,24 @@
-export {};
+export type {
+  CacheOptions,
+  Farm,
+  FarmEvents,
+  FarmOptions,
+  FarmStatistics,
+  FrameRequest,
+  NodeInfo,
+  NodeStatistics,
+  RenderedFrame,
+  Tiling,
+  WorkerEvent,
+  WorkerOptions,
+} from './api.js';
+export { FarmError, type FarmErrorCode } from './errors.js';
+export type {
+  Activity,
+  CoordinatorCost,
+  NodeTimeline,
+  Replay,
+  ReplayNode,
+  ReplayOptions,
+  Workload,
+} from './replay/api.js';

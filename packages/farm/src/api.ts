@@ -1,0 +1,167 @@
+import type { EventEmitter } from 'node:events';
+import type { Frame, Rect, TileFormat } from '@rayfabric/film';
+import type { Manifest, RenderSettings, Tracer } from '@rayfabric/tracer';
+import type { TransportOptions } from '@rayfabric/transport';
+
+export interface FarmOptions {
+  /** Holds the blobs of every scene to be rendered. Its threads also do the rendering of `sim` nodes. */
+  tracer: Tracer;
+  transport?: TransportOptions;
+  /** Nodes to start on this machine: 1 by default, or 0 with `listen`. */
+  nodes?: number;
+  /** This machine's total, shared out among `tcp` or `verbs` nodes, which get at least one each. Default: the tracer's. */
+  threads?: number;
+  /** `HOST:PORT` at which other workers may join; port 0 picks a free one. Without it, nobody else is expected. */
+  listen?: string;
+  /** The host that workers are told to join, where that is not the one in `listen` (`0.0.0.0`, say). */
+  advertise?: string;
+  /** What a worker must know to join. Random by default. */
+  token?: string;
+  /** Threads that a launcher is about to bring, so that the first tiles are cut small enough for all of them. */
+  expectedThreads?: number;
+  /** Where local `tcp` and `verbs` nodes keep blobs; see `WorkerOptions`. */
+  cache?: CacheOptions | false;
+  /** A worker that has been silent for this long loses its leases. Default 10,000. */
+  leaseMs?: number;
+  /** How long a frame waits when it has no worker, before it fails with `no-workers`. Default 300,000. */
+  waitForWorkersMs?: number;
+}
+
+export interface CacheOptions {
+  /** Default: `RAYFABRIC_CACHE`, or `rayfabric` in the user's cache folder. */
+  directory?: string;
+  /** The least recently used blobs go when there is more than this. Default 8 GiB. */
+  maxBytes?: number;
+}
+
+/** How a frame is cut up and carried. Only `tileFormat` can change a pixel. */
+export interface Tiling {
+  /** The side of a tile in pixels. By default tiles are cut to suit the threads, and shrink near the end. */
+  tile?: number;
+  /** Leases that a node holds for each of its threads, the running one included. By default, two and one to spare. */
+  tilesInFlight?: number;
+  /** Default `f32`. */
+  tileFormat?: TileFormat;
+  /** Renders passes of 1, 1, 2, 4... samples over the whole frame. No effect with `noise` or a lossy `tileFormat`. */
+  progressive?: boolean;
+}
+
+export interface FrameRequest extends Tiling {
+  /** Its blobs must be in the farm's tracer when `render` is called; the farm holds them until the frame is done. */
+  manifest: Manifest;
+  settings: RenderSettings;
+  /** Default: the whole image. */
+  region?: Rect;
+  /**
+   * A file in which finished tiles are kept, and from which the same request continues. The caller deletes it once the
+   * output is safe. A frame that takes under a second never writes one.
+   */
+  checkpoint?: string;
+}
+
+export interface NodeInfo {
+  /** Counts from 0, local nodes first. A worker that rejoins keeps its id. */
+  id: number;
+  /** Chosen by the worker: text, never markup. */
+  name: string;
+  threads: number;
+}
+
+/** Totals since the farm started, seen from the node. */
+export interface NodeStatistics extends NodeInfo {
+  connected: boolean;
+  /** Tiles that went into a frame. A duplicate that lost the race does not count. */
+  tiles: number;
+  /** Pixels × samples in those tiles. */
+  samples: number;
+  /** Thread time spent on them; simulated on `sim`. */
+  busySeconds: number;
+  /** To and from the coordinator and other workers. */
+  bytesSent: number;
+  bytesReceived: number;
+}
+
+export interface FarmStatistics {
+  nodes: NodeStatistics[];
+  /** The counts are over all nodes; `bufferBytes` is the coordinator's receive buffers at their peak. */
+  transport: { name: string; rnrNaks: number; retransmittedBytes: number; bufferBytes: number };
+}
+
+export interface RenderedFrame extends FarmStatistics {
+  frame: Frame;
+  /** Wall time from the call until the last tile was in the frame. */
+  seconds: number;
+  /** The same span on the simulated clock; only on `sim`. */
+  simulatedSeconds?: number;
+  tiles: number;
+  /** Tiles that came from the checkpoint. */
+  resumedTiles: number;
+}
+
+/** `frameId` counts calls of `render` from 0. Progress is in samples: pixels × samples a pixel. */
+export interface FarmEvents {
+  /** `frame` fills as tiles arrive, and already holds what the checkpoint had. */
+  frame: [{ frameId: number; frame: Frame; resumedTiles: number; doneSamples: number; totalSamples: number }];
+  /** The tile is in the frame, whose pixels there now hold `sampleEnd` samples. */
+  tile: [
+    {
+      frameId: number;
+      nodeId: number;
+      rect: Rect;
+      sampleStart: number;
+      sampleEnd: number;
+      doneSamples: number;
+      totalSamples: number;
+    },
+  ];
+  join: [{ node: NodeInfo; rejoined: boolean }];
+  /** Its leases have gone back to be shared out. */
+  leave: [{ node: NodeInfo; reason: string; leases: number }];
+  /** There is work and no worker; unless one joins in `timeoutMs`, the frames fail. */
+  waiting: [{ timeoutMs: number }];
+  /** Trouble that the job survives: a tile to be retried, a refused worker, a checkpoint that cannot be written. */
+  warning: [message: string];
+}
+
+export interface Farm extends EventEmitter<FarmEvents> {
+  /** `HOST:PORT` and token with which a worker joins; undefined on `sim`. */
+  readonly join: { address: string; token: string } | undefined;
+  /**
+   * Frames may overlap: earlier ones are served first. Workers keep the scene of the last frame, so that the next costs
+   * only the blobs that changed. An abort saves the checkpoint, then rejects with the signal's reason.
+   */
+  render(request: FrameRequest, options?: { signal?: AbortSignal }): Promise<RenderedFrame>;
+  statistics(): FarmStatistics;
+  /** Tells the workers that the job is over, and ends the local ones. Frames in progress reject with `closed`. */
+  close(): Promise<void>;
+}
+
+export interface WorkerOptions {
+  /** The coordinator's `HOST:PORT`. It need not be listening yet. */
+  join: string;
+  token: string;
+  /** Default `tcp`; it must be the coordinator's. */
+  transport?: TransportOptions;
+  /** Default: all that the process may use. */
+  threads?: number;
+  /** Default: the host name. */
+  name?: string;
+  /** The host at which other workers reach this one. Default: the address from which it reaches the coordinator. */
+  advertise?: string;
+  cache?: CacheOptions | false;
+  /** When the job ends, waits for the next one at the same address, for ever. */
+  stay?: boolean;
+  /** Otherwise, how long it looks for the coordinator, at first or after losing it. Default 300,000. */
+  waitMs?: number;
+  /** Makes the worker leave, and `runWorker` resolve. */
+  signal?: AbortSignal;
+  onEvent?(event: WorkerEvent): void;
+}
+
+export type WorkerEvent =
+  | { kind: 'searching'; reason: string }
+  | { kind: 'joined'; id: number }
+  | { kind: 'scene'; blobs: number; fetchedBlobs: number; fetchedBytes: number }
+  | { kind: 'lost'; reason: string }
+  | { kind: 'finished'; tiles: number }
+  | { kind: 'warning'; message: string };
