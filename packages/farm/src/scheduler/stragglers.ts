@@ -1,3 +1,4 @@
+import { mayWorkOn } from './next-job.js';
 import type { Job, ScheduledNode } from './state.js';
 import { samplesIn } from './tile-queue.js';
 
@@ -51,5 +52,7 @@ export function reviewStragglers(nodes: ScheduledNode[], fleetPace: number, nowM
 }
 
 function mayRace(job: Job, node: ScheduledNode): boolean {
-  return job.frame.ready.has(node) && !job.failedOn.includes(node.id) && job.leases.every((lease) => lease.node !== node);
+  return (
+    mayWorkOn(job.frame, node) && !job.failedOn.includes(node.id) && job.leases.every((lease) => lease.node !== node)
+  );
 }
