@@ -5,7 +5,12 @@ import { samplesIn } from './tile-queue.js';
 const SUSPECT_AFTER = 3;
 
 /** Takes the job of this frame that the node should have next, if it should have one. */
-export function nextJob(frame: ScheduledFrame, node: ScheduledNode, threads: number, lastFrame: boolean): Job | undefined {
+export function nextJob(
+  frame: ScheduledFrame,
+  node: ScheduledNode,
+  threads: number,
+  lastFrame: boolean,
+): Job | undefined {
   const window = frame.tilesInFlight === undefined ? 2 * node.threads + 1 : frame.tilesInFlight * node.threads;
   if (node.leases.size >= window || !mayWorkOn(frame, node)) return undefined;
 

@@ -161,7 +161,8 @@ export class Scheduler {
       while (this.leaseNext(node));
       if (node.leases.size > node.threads) this.hungry.delete(node);
       else this.hungry.add(node);
-      if (node.leases.size < node.threads && this.frames.size > 0) this.nextReviewMs ??= this.now() + SHORTEST_REVIEW_MS;
+      if (node.leases.size < node.threads && this.frames.size > 0)
+        this.nextReviewMs ??= this.now() + SHORTEST_REVIEW_MS;
     }
   }
 
