@@ -75,14 +75,14 @@ export class ComputedSubnet implements Subnet {
 
   #fillTable(switchId: number): Uint16Array {
     const table = new Uint16Array(tableLength(this.#lids)).fill(NO_ROUTE);
-    const paths = this.#paths;
-    const stride = this.#routes.stride(switchId);
-    for (let destination = 0; destination < this.topology.hostCount; destination++) {
-      const ports = this.candidatePorts(switchId, destination);
-      if (ports.length === 0) continue;
-      for (let lid = 0; lid < 1 << this.lmc; lid++) {
-        const choice = this.#scheme.choose({ destination, offset: lid % paths, paths, choices: ports.length, stride });
-        table[this.baseLid(destination) + lid] = ports[choice];
+    const entry = { destination: 0, offset: 0, paths: this.#paths, choices: 0, stride: this.#routes.stride(switchId) };
+    for (; entry.destination < this.topology.hostCount; entry.destination++) {
+      const ports = this.candidatePorts(switchId, entry.destination);
+      const base = this.baseLid(entry.destination);
+      entry.choices = ports.length;
+      for (let lid = 0; ports.length > 0 && lid < 1 << this.lmc; lid++) {
+        entry.offset = lid % entry.paths;
+        table[base + lid] = ports[ports.length === 1 ? 0 : this.#scheme.choose(entry)];
       }
     }
     return table;

@@ -19,3 +19,16 @@ export function traceLid(subnet: Subnet, source: number, lid: number): Link[] {
 export function traceRoute(subnet: Subnet, source: number, destination: number, queue = 0): Link[] {
   return traceLid(subnet, source, subnet.destinationLid(source, destination, queue));
 }
+
+/** The route to every host LID from one host of each leaf, which is every way that the tables can send a packet. */
+export function* everyRoute(subnet: Subnet): Generator<{ destination: number; lid: number; links: Link[] }> {
+  const { topology, lmc } = subnet;
+  const hosts = topology.nodes.slice(0, topology.hostCount).map(({ id }) => id);
+  for (const source of new Map(hosts.map((host) => [hostLink(topology, host).to, host])).values()) {
+    for (const destination of hosts) {
+      const base = subnet.baseLid(destination);
+      for (let lid = base; lid < base + 2 ** lmc; lid++)
+        yield { destination, lid, links: traceLid(subnet, source, lid) };
+    }
+  }
+}

@@ -1,8 +1,8 @@
 import { FabricError } from '../errors.js';
 import { type LidPlan, tableLength } from '../lids.js';
-import { traceLid } from '../routes.js';
+import { everyRoute } from '../routes.js';
 import { NO_ROUTE, type Subnet } from '../subnet.js';
-import { hostLink, switchesOf, type Topology } from '../topology.js';
+import { switchesOf, type Topology } from '../topology.js';
 import { readLines, unexpected } from './lines.js';
 
 const HEADER = /^Unicast lids \[.*?\] of switch .*?\bguid (0x[0-9a-f]+)/i;
@@ -62,20 +62,14 @@ function parseTables(path: string, topology: Topology, lids: LidPlan): Uint16Arr
 
 /** OpenSM loads tables with gaps and loops without complaint, so walk from every leaf to every LID. */
 function checkDelivery(path: string, subnet: Subnet): void {
-  const { topology, lmc } = subnet;
-  const hosts = topology.nodes.slice(0, topology.hostCount);
-  const onePerLeaf = new Map(hosts.map(({ id }) => [hostLink(topology, id).to, id])).values();
-  for (const source of onePerLeaf) {
-    for (const { id, name } of hosts) {
-      for (let lid = subnet.baseLid(id); lid < subnet.baseLid(id) + 2 ** lmc; lid++) {
-        const end = traceLid(subnet, source, lid).at(-1)?.to as number;
-        if (end === id) continue;
-        throw new FabricError(
-          'no-route',
-          `${path}: packets from "${hosts[source].name}" for "${name}" (LID ${lid}) are lost or loop at ` +
-            `"${topology.nodes[end].name}"; dump the whole tables and the topology from one sweep of the subnet`,
-        );
-      }
-    }
+  for (const { destination, lid, links } of everyRoute(subnet)) {
+    const ends = [links[0].from, destination, links[links.length - 1].to];
+    if (ends[2] === destination) continue;
+    const [from, to, at] = ends.map((node) => subnet.topology.nodes[node].name);
+    throw new FabricError(
+      'no-route',
+      `${path}: packets from "${from}" for "${to}" (LID ${lid}) are lost or loop at "${at}"; ` +
+        'dump the whole tables and the topology from one sweep of the subnet',
+    );
   }
 }

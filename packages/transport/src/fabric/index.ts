@@ -1,0 +1,12 @@
+export { buildSubnet } from './build-subnet.js';
+export { hasCreditLoop } from './credit-loops.js';
+export { type DrawingOptions, drawSubnet } from './draw.js';
+export { FabricError, type FabricErrorCode } from './errors.js';
+export { exportSubnet, type SubnetFiles } from './files/export-subnet.js';
+export { type LinkLoads, linkLoads } from './link-loads.js';
+export { PATTERNS, type PatternName, type PatternOptions } from './patterns.js';
+export { traceRoute } from './routes.js';
+export { ROUTINGS, type RoutingName } from './schemes.js';
+export { NO_ROUTE, type Subnet, type SubnetOptions } from './subnet.js';
+export { type FabricNode, type Link, linkName, type Topology } from './topology.js';
+export { simulateTraffic, type TrafficOptions, type TrafficResult } from './traffic.js';
