@@ -3,7 +3,7 @@ import { FabricError } from '../errors.js';
 
 const QUOTED_CHARACTERS = 60;
 
-/** A line that says something, trimmed, with the means to blame it. */
+/** A line that says something, with its spacing made plain, and the means to blame it. */
 export interface Line {
   readonly text: string;
   error(problem: string): FabricError;
@@ -20,7 +20,7 @@ export function readLines(path: string, hint: string): Line[] {
   return content
     .split(/\r\n?|\n/)
     .map((text, index) => ({
-      text: text.trim(),
+      text: text.replace(/\s+/g, ' ').trim(),
       error: (problem: string) => new FabricError('malformed-file', `${path}, line ${index + 1}: ${problem}`),
     }))
     .filter(({ text }) => text !== '' && !text.startsWith('#'));

@@ -57,6 +57,7 @@ function parseTables(path: string, topology: Topology, lids: LidPlan): Uint16Arr
       );
     }
   }
+  if (current === undefined) throw new FabricError('malformed-file', `${path} holds no forwarding table`);
   return tables;
 }
 
