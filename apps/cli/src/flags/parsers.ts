@@ -23,6 +23,12 @@ export function number(min = -Infinity, max = Infinity): Parser<number> {
   };
 }
 
+export function positive(text: string): number {
+  const value = decimal(text);
+  if (Number.isFinite(value) && value > 0) return value;
+  throw new InvalidArgumentError('Expected a number above 0.');
+}
+
 export function integer(min: number, max = Infinity): Parser<number> {
   return (text) => {
     const value = decimal(text);
@@ -99,4 +105,17 @@ export function imageSize(text: string): { width: number; height: number } {
   const [, width, height = width] = /^(\d+)(?:\s*[x×*]\s*(\d+))?$/.exec(NAMED_SIZES.get(typed) ?? typed) ?? [];
   if (Number(width) > 0 && Number(height) > 0) return { width: Number(width), height: Number(height) };
   throw new InvalidArgumentError(`Expected WIDTHxHEIGHT, such as 1920x1080, or ${[...NAMED_SIZES.keys()].join(', ')}.`);
+}
+
+export interface Address {
+  /** An IPv6 address keeps its brackets. */
+  host: string;
+  port: number;
+}
+
+/** `HOST:PORT`, `[IPV6]:PORT`, or a port alone for loopback. */
+export function address(text: string): Address {
+  const [, host = '127.0.0.1', port] = /^(?:([^\s:/[\]]+|\[[^\s\]]+\])?:)?(\d+)$/.exec(text.trim()) ?? [];
+  if (Number(port) <= 65535) return { host, port: Number(port) };
+  throw new InvalidArgumentError('Expected HOST:PORT, such as 0.0.0.0:7000.');
 }

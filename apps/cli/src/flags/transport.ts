@@ -1,0 +1,47 @@
+import type { TransportOptions } from '@rayfabric/transport';
+import { choiceFlag, type FlagGroup, flag, valuesOf } from './flag.js';
+import { byteCount, integer, number, probability } from './parsers.js';
+
+export const TRANSPORT_FLAGS: FlagGroup = {
+  title: 'Transport',
+  flags: [
+    choiceFlag('--transport <name>', '', ['sim', 'tcp', 'verbs'], 'sim; tcp between machines'),
+    flag('--queues <n>', 'queue pairs to each peer, used in turn', integer(1), 1),
+    choiceFlag('--buffers <kind>', 'receive buffers', ['shared', 'per-peer'], 'shared'),
+    choiceFlag('--flow-control <kind>', '', ['credits', 'none'], 'credits'),
+    flag('--credit-window <n>', "buffers that one peer's messages may fill", integer(1)),
+    flag('--pool-bytes <size>', 'limit on the shared buffer pool', byteCount),
+    flag('--eager-threshold <size>', 'larger messages go by RDMA Write', byteCount),
+    flag('--rnr-retries <n>', 'after receiver-not-ready; 7 is for ever', integer(0, 7)),
+    flag('--mtu <size>', "a packet's payload", byteCount, 4096),
+  ],
+};
+
+export const FABRIC_FLAGS: FlagGroup = {
+  title: 'Simulated fabric',
+  flags: [
+    flag('--link <name|file>', 'SDR to XDR, 10GbE, 25GbE, 100GbE, or a calibration from bench', String, 'EDR'),
+    flag('--topology <name|file>', 'fat-tree:M,N, switch, or ibnetdiscover output', String, 'fits the nodes'),
+    flag('--tables <file>', "OpenSM's table dump for a topology file", String),
+    choiceFlag('--routing <scheme>', '', ['mlid', 'dmodk', 'adaptive'], 'mlid'),
+    flag('--oversubscription <ratio>', 'how many times slower the uplinks are', number(1), 1),
+    flag('--loss <p>', 'chance that a packet is lost, end to end', probability, 0),
+    choiceFlag('--recovery <scheme>', '', ['selective', 'go-back-n', 'whole-message'], 'selective'),
+    choiceFlag('--read <scheme>', 'RDMA Read', ['ra', 'r2w', 'hybrid'], 'hybrid'),
+    choiceFlag('--connections <scheme>', '', ['rc', 'srq', 'xrc', 'grouped'], 'srq'),
+  ],
+};
+
+export const DEVICE_FLAGS: FlagGroup = {
+  title: 'RDMA device',
+  flags: [
+    flag('--device <name>', 'such as mlx5_0', String, 'the first that is active'),
+    flag('--port <n>', "the device's port", integer(1, 255), 'the first that is active'),
+    flag('--gid-index <n>', 'which of its GIDs to use', integer(0, 255), 'automatic'),
+    flag('--busy-poll', 'spin on completions: lower latency for a core'),
+  ],
+};
+
+export function transportOptionsOf(values: object): TransportOptions {
+  return valuesOf(values, TRANSPORT_FLAGS, FABRIC_FLAGS, DEVICE_FLAGS);
+}

@@ -1,0 +1,130 @@
+import type { Pass, Rect, TileFormat, ToneMapping } from '@rayfabric/film';
+import type { Rgb, Vector } from '@rayfabric/scene';
+import type { Filter } from '@rayfabric/tracer';
+import type { TransportOptions } from '@rayfabric/transport';
+
+/** Which samples are taken. */
+export interface SamplingOptions {
+  width?: number;
+  height?: number;
+  /** Samples a pixel; with `noise`, the most that a pixel gets. */
+  spp?: number;
+  /** Indirect bounces: 0 is direct light only. */
+  bounces?: number;
+  seed?: number;
+  filter?: Filter;
+  /** Renders only these pixels of the image. */
+  region?: Rect;
+  /** Caps the luminance of each indirect contribution, which removes fireflies and some light. */
+  clamp?: number;
+  /** Stops sampling a patch of pixels once its relative error is below this. */
+  noise?: number;
+}
+
+/** What is seen, and how it is lit. */
+export interface StagingOptions {
+  /** One of the scene's cameras by name or index, or 'auto' to frame the model. */
+  camera?: string | number;
+  lookFrom?: Vector;
+  lookAt?: Vector;
+  /** Vertical field of view, in degrees. */
+  fov?: number;
+  projection?: 'perspective' | 'orthographic';
+  /** The lens's radius in scene units, for depth of field. */
+  aperture?: number;
+  focusDistance?: number;
+  /** An equirectangular HDR or EXR file, or a colour. Replaces the scene's environment and background. */
+  env?: string | Rgb;
+  /** Degrees about +y. */
+  envRotation?: number;
+  envStrength?: number;
+  /** The strength of a light at the camera; 1 suits most rooms. */
+  cameraLight?: number;
+  /** Adds a floor that shows only shadows, over the backdrop (white by default) or as alpha. */
+  floor?: boolean;
+  /** A glTF material variant, by name or index. */
+  variant?: string | number;
+  /** A clip by name or index, 'all' or 'none'. */
+  animation?: string | number;
+  /** Poses the animation at this many seconds. */
+  time?: number;
+  maxTextureSize?: number;
+}
+
+/** How the samples become a picture. */
+export interface DevelopingOptions {
+  /** In stops. */
+  exposure?: number | 'auto';
+  toneMapping?: ToneMapping;
+  /** Leaves the environment out of the picture, as alpha. It still lights the scene. */
+  transparent?: boolean;
+  /** Shows this colour in place of the environment: linear rgb, 'r,g,b' or '#rrggbb'. */
+  backdrop?: string | Rgb;
+  passes?: readonly Pass[];
+  /** Needs Intel Open Image Denoise. */
+  denoise?: boolean;
+  /** 16 is for PNG. */
+  bitDepth?: 8 | 16;
+  /** 1 to 100, for JPEG, WebP and AVIF. */
+  quality?: number;
+}
+
+/** Who does the work. Of these, only `tileFormat` can change a pixel. */
+export interface FarmingOptions {
+  /** Nodes to start on this machine: 1 by default, or 0 with `listen`. */
+  nodes?: number;
+  /** This machine's total. Default: every core. */
+  threads?: number;
+  /** A tile's side in pixels. Default: several tiles for every thread. */
+  tile?: number;
+  tilesInFlight?: number;
+  tileFormat?: TileFormat;
+  /** Refines the whole frame in passes, rather than finishing tile by tile. */
+  progressive?: boolean;
+  /** A transport's name, or all of its settings. Default 'sim', or 'tcp' with `listen`. */
+  transport?: TransportOptions['transport'] | TransportOptions;
+  /** `HOST:PORT` at which `rayfabric worker` may join. */
+  listen?: string;
+  /** The host that workers are told to join, if not the one in `listen`. */
+  advertise?: string;
+  /** What a worker must know to join. Default: `RAYFABRIC_TOKEN`, or else a random one. */
+  token?: string;
+  /** How long a frame waits, with no worker left, before it fails. */
+  waitSeconds?: number;
+  /** How long a worker may be silent before its tiles go to others. */
+  leaseSeconds?: number;
+}
+
+export interface Progress {
+  /** From 0 to 1. */
+  fraction: number;
+  /** Pixels × samples. */
+  doneSamples: number;
+  totalSamples: number;
+}
+
+export interface RenderOptions extends SamplingOptions, StagingOptions, DevelopingOptions, FarmingOptions {
+  /** Writes the picture here, checked beforehand, and keeps a checkpoint beside it from which the same call resumes. */
+  output?: string;
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+  /** Hears of whatever cannot be drawn, and of trouble that the render survives. Default: `process.emitWarning`. */
+  onWarning?(message: string): void;
+}
+
+export const DEFAULTS = {
+  width: 1280,
+  height: 720,
+  spp: 64,
+  bounces: 8,
+  seed: 0,
+  filter: 'blackman-harris',
+  exposure: 0,
+  toneMapping: 'neutral',
+  tileFormat: 'f32',
+  waitSeconds: 300,
+  leaseSeconds: 10,
+} as const satisfies RenderOptions;
+
+export const MAX_LOCAL_NODES = 4096;
+export const MAX_THREADS = 1024;

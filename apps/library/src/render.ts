@@ -1,0 +1,44 @@
+import type { Camera, Object3D } from 'three';
+import { checkOptions } from './check-options.js';
+import { OptionError } from './errors.js';
+import type { RenderOptions } from './options.js';
+import type { Rendering } from './rendering.js';
+import { checkOutputs, Studio } from './studio.js';
+
+/**
+ * Path-traces one frame of a three.js scene, or of the scene file at a path. The scene is left as it was.
+ *
+ * With no camera, the scene's first is used, or else one that frames the model. The camera's vertical field of view is
+ * kept, and the image's aspect ratio sets the horizontal one.
+ */
+export async function render(scene: Object3D | string, camera?: Camera | null, options: RenderOptions = {}): Promise<Rendering> {
+  checkSubject(scene, camera);
+  const checked = checkOptions(options);
+  const { output, signal, onProgress } = checked;
+  signal?.throwIfAborted();
+  if (output !== undefined) await checkOutputs(output, checked);
+
+  const studio = await Studio.open(checked);
+  try {
+    studio.farm.on('tile', ({ doneSamples, totalSamples }) => {
+      onProgress?.({ fraction: doneSamples / totalSamples, doneSamples, totalSamples });
+    });
+    const stage = await studio.load(typeof scene === 'string' ? scene : { scene, cameras: camera ? [camera] : undefined });
+    return await studio.render(await stage.pack({ seconds: checked.time }), output);
+  } finally {
+    await studio.close();
+  }
+}
+
+/** By flags rather than classes, since the caller may have their own copy of three. */
+function checkSubject(scene: Object3D | string, camera?: Camera | null): void {
+  if (typeof scene !== 'string' && !scene?.isObject3D) {
+    throw new OptionError("render's first argument must be a three.js scene or object, or a file's path");
+  }
+  if (camera && !camera.isCamera) {
+    throw new OptionError("render's second argument must be a three.js camera, or undefined; options come third");
+  }
+  if (camera && typeof scene === 'string') {
+    throw new OptionError("a scene file takes no three.js camera; use the camera, lookFrom or lookAt option");
+  }
+}

@@ -1,0 +1,61 @@
+// The one flat set of options, as each package wants its share.
+import type { FarmOptions } from '@rayfabric/farm';
+import type { Layer, Look } from '@rayfabric/film';
+import { type FlattenOptions, parseColor, type Rgb } from '@rayfabric/scene';
+import { checkSettings, LAYERS, type RenderSettings } from '@rayfabric/tracer';
+import type { CheckedOptions } from './check-options.js';
+import { OptionError } from './errors.js';
+
+const WHITE: Rgb = [1, 1, 1];
+const DENOISER_GUIDES: readonly Layer[] = ['albedo', 'normal'];
+
+export function settingsOf(options: CheckedOptions): RenderSettings {
+  const { width, height, spp, bounces, seed, filter, clamp, noise, passes = [], denoise, floor } = options;
+  const wanted = [...passes, ...(denoise ? DENOISER_GUIDES : []), ...(floor ? ['shadow'] : [])];
+  const layers = LAYERS.filter((layer) => wanted.includes(layer));
+  const transparentBackground = Boolean(options.transparent || options.backdrop || floor);
+  const settings = { width, height, spp, bounces, seed, filter, clamp, noise, layers, transparentBackground };
+  checkSettings(settings);
+  return settings;
+}
+
+export function lookOf({ exposure, toneMapping, transparent, backdrop, floor }: CheckedOptions): Look {
+  const color = typeof backdrop === 'string' ? parseColor(backdrop) : backdrop;
+  if (backdrop !== undefined && !color) throw new OptionError(`--backdrop ${backdrop} is not a colour; use r,g,b or #rrggbb`);
+  return { exposure, toneMapping, transparent, backdrop: color ?? (floor && !transparent ? WHITE : undefined) };
+}
+
+export function flattenOptionsOf(options: CheckedOptions): FlattenOptions {
+  return {
+    aspect: options.width / options.height,
+    camera: options.camera,
+    lookFrom: options.lookFrom,
+    lookAt: options.lookAt,
+    fovDegrees: options.fov,
+    projection: options.projection,
+    apertureRadius: options.aperture,
+    focusDistance: options.focusDistance,
+    environmentRotationDegrees: options.envRotation,
+    environmentStrength: options.envStrength,
+    cameraLight: options.cameraLight,
+    shadowFloor: options.floor,
+    maxTextureSize: options.maxTextureSize,
+    animation: options.animation,
+    onWarning: options.onWarning,
+  };
+}
+
+export function farmOptionsOf(options: CheckedOptions): Omit<FarmOptions, 'tracer'> {
+  const { nodes, threads, listen, advertise } = options;
+  const transport = typeof options.transport === 'string' ? { transport: options.transport } : options.transport;
+  return {
+    nodes,
+    threads,
+    listen,
+    advertise,
+    transport: { ...transport, transport: transport?.transport ?? (listen ? 'tcp' : 'sim') },
+    token: options.token ?? (process.env.RAYFABRIC_TOKEN || undefined),
+    waitForWorkersMs: options.waitSeconds * 1000,
+    leaseMs: options.leaseSeconds * 1000,
+  };
+}

@@ -1,0 +1,53 @@
+import { hostname, networkInterfaces } from 'node:os';
+import type { TransportOptions } from '@rayfabric/transport';
+import type { WorkerOptions } from '../api.js';
+import { LaunchError } from './launch-error.js';
+
+const INVITATION_VERSION = 1;
+
+/** All that a launched worker needs in order to join. It holds the token, so it travels only by a private channel. */
+export interface Invitation {
+  port: number;
+  token: string;
+  transport: TransportOptions;
+  /** The coordinator's host name. */
+  hostname: string;
+  /** The host to dial, when the user has chosen one. */
+  advertise?: string;
+  /** The network interface on which workers reach each other, when the user has chosen one. */
+  interface?: string;
+  /** For each worker; by default its share of its host. */
+  threads?: number;
+}
+
+export function encodeInvitation(invitation: Invitation): string {
+  return `${JSON.stringify({ version: INVITATION_VERSION, ...invitation })}\n`;
+}
+
+export function decodeInvitation(text: string): Invitation {
+  const { version, ...invitation } = JSON.parse(text);
+  if (version === INVITATION_VERSION) return invitation;
+  throw new LaunchError('bad-invitation', 'the coordinator runs another version of rayfabric; install the same one on every host');
+}
+
+/** `seenAt` is an address from which the coordinator has reached this host, and so the likeliest way back. */
+export function acceptInvitation(invitation: Invitation, seenAt?: string): WorkerOptions {
+  const { port, token, transport, threads } = invitation;
+  const host = invitation.advertise ?? seenAt ?? (invitation.hostname === hostname() ? '127.0.0.1' : invitation.hostname);
+  const advertise = invitation.interface === undefined ? undefined : interfaceAddress(invitation.interface);
+  return { join: hostAndPort(host, port), token, transport, threads, advertise };
+}
+
+export function hostAndPort(host: string, port: number): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** The address of a network interface such as `ib0`: its IPv4 one if it has one. */
+export function interfaceAddress(name: string): string {
+  const interfaces = new Map(Object.entries(networkInterfaces()));
+  const addresses = interfaces.get(name) ?? [];
+  const chosen = addresses.find(({ family }) => family === 'IPv4') ?? addresses[0];
+  if (chosen) return chosen.address;
+  const known = [...interfaces.keys()].join(', ');
+  throw new LaunchError('bad-interface', `--interface ${name}: ${hostname()} has addresses only on ${known}`);
+}
