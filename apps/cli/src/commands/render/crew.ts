@@ -1,0 +1,162 @@
+// The workers beyond this machine's own: those that join by hand, over ssh, or as the ranks of srun or mpirun.
+import { hostname } from 'node:os';
+import type { Farm } from '@rayfabric/farm';
+import {
+  allocatedThreads,
+  hostAndPort,
+  type Invitation,
+  interfaceAddress,
+  isLoopback,
+  LaunchError,
+  type LeadingRank,
+  parseHosts,
+  type Rank,
+  readHostFile,
+  startRemoteWorkers,
+} from '@rayfabric/farm/launch';
+import type { RenderOptions } from '@rayfabric/library';
+import type { TransportOptions } from '@rayfabric/transport';
+import { address } from '../../flags/parsers.js';
+import { rdmaObstacle } from '../../rdma.js';
+import { tell, warn } from '../../terminal/output.js';
+import { UsageError } from '../../usage-error.js';
+import { DEFAULT_REMOTE_COMMAND, DEFAULT_SSH, type RenderFlags } from './flags.js';
+
+export interface Crew {
+  /** What the farm needs in order to take them in. */
+  options: Pick<RenderOptions, 'listen' | 'advertise' | 'transport' | 'nodes' | 'threads'>;
+  expectedThreads?: number;
+  /** `fail` ends the job, if the crew turns out to be nobody. */
+  call(farm: Farm, fail: (reason: Error) => void): Promise<void>;
+  /** After the farm has closed. */
+  dismiss?(): Promise<void>;
+}
+
+export interface CrewRequest {
+  flags: RenderFlags;
+  transport: TransportOptions;
+  nodes?: number;
+  threads?: number;
+}
+
+/** Without --listen, only this machine's nodes. */
+export function joinersCrew(request: CrewRequest): Crew {
+  const { flags, threads = allocatedThreads() } = request;
+  if (!flags.listen && (flags.advertise || flags.interface)) {
+    throw new UsageError('--advertise and --interface are for other machines; add --listen or --hosts');
+  }
+  return {
+    options: { threads, ...(flags.listen && network(request, true)) },
+    call: async (farm) => printJoinCommand(farm, request),
+  };
+}
+
+export async function sshCrew(request: CrewRequest): Promise<Crew> {
+  const { flags, threads = allocatedThreads(), nodes = flags.listen ? 0 : 1 } = request;
+  if (flags.hosts !== undefined && flags.hostfile !== undefined)
+    throw new UsageError('give --hosts or --hostfile, not both');
+  const hosts = flags.hostfile === undefined ? parseHosts(flags.hosts ?? '') : await readHostFile(flags.hostfile);
+  const options = { threads, nodes, ...network(request, hosts.every(isLoopback)) };
+  const crew: Crew = {
+    options,
+    expectedThreads: hosts.reduce((sum, host) => sum + (host.threads ?? threads), 0),
+    async call(farm, fail) {
+      printJoinCommand(farm, request);
+      let remaining = hosts.length;
+      crew.dismiss = startRemoteWorkers(hosts, invitationTo(farm, flags, options), {
+        ssh: flags.ssh ?? DEFAULT_SSH,
+        remoteCommand: flags.remoteCommand ?? DEFAULT_REMOTE_COMMAND,
+        onFailure(host, reason) {
+          warn(`${host.destination}: ${reason}`);
+          if (--remaining === 0 && nodes === 0 && !flags.listen)
+            fail(new LaunchError('no-hosts', 'every host has failed'));
+        },
+      }).close;
+    },
+  };
+  return crew;
+}
+
+export async function ranksCrew(
+  request: CrewRequest,
+  rank: Rank,
+  leader: LeadingRank,
+  signal: AbortSignal,
+): Promise<Crew> {
+  const { flags, nodes = 1 } = request;
+  if (flags.hosts ?? flags.hostfile)
+    throw new UsageError(`${rank.launcher} has started the workers; leave out --hosts`);
+  const { name, why } = await chooseTransport(request.transport, leader, signal);
+  const threads = rankThreads(request.threads, rank);
+  const transport = { ...request.transport, transport: name };
+  const options = { threads, nodes, ...network({ ...request, transport }, rank.localSize === rank.size) };
+  return {
+    options,
+    expectedThreads: threads * (rank.size - 1),
+    async call(farm) {
+      tell(`${rank.size} ranks from ${rank.launcher}, using ${name} ${why}.`);
+      printJoinCommand(farm, { ...request, transport });
+      await leader.invite(invitationTo(farm, flags, options));
+    },
+  };
+}
+
+/** `--threads` is a machine's total, whichever ranks share it. */
+export function rankThreads(threads: number | undefined, rank: Rank): number {
+  return threads === undefined ? allocatedThreads() : Math.max(1, Math.floor(threads / rank.localSize));
+}
+
+async function chooseTransport(
+  options: TransportOptions,
+  leader: LeadingRank,
+  signal: AbortSignal,
+): Promise<{ name: TransportOptions['transport']; why: string }> {
+  const asked = options.transport;
+  if (asked && asked !== 'verbs') return { name: asked, why: 'as asked' };
+  const obstacle = await rdmaObstacle(options);
+  if (!obstacle && (await leader.followersHaveRdma(signal)))
+    return { name: 'verbs', why: 'since every rank has an RDMA device' };
+  if (asked)
+    throw new UsageError(`--transport verbs: ${obstacle ?? 'not every rank has an RDMA device; see rayfabric doctor'}`);
+  return { name: 'tcp', why: 'since not every rank has an RDMA device' };
+}
+
+/** Listens on loopback unless there are other machines, and then on the chosen interface alone if there is one. */
+function network({ flags, transport }: CrewRequest, allLocal: boolean): Crew['options'] {
+  if (transport.transport === 'sim') {
+    throw new UsageError(
+      '--transport sim simulates its nodes in one process, so other workers cannot join; use tcp or verbs',
+    );
+  }
+  const chosen = flags.interface === undefined ? undefined : interfaceAddress(flags.interface);
+  const advertise = flags.advertise ?? chosen;
+  const fallback = hostAndPort(chosen ?? (allLocal && !advertise ? '127.0.0.1' : '0.0.0.0'), 0);
+  return {
+    listen: flags.listen ? `${flags.listen.host}:${flags.listen.port}` : fallback,
+    advertise,
+    transport: { ...transport, transport: transport.transport ?? 'tcp' },
+  };
+}
+
+function invitationTo({ join }: Farm, flags: RenderFlags, options: Crew['options']): Invitation {
+  const { address: joinAt, token } = join as NonNullable<Farm['join']>;
+  const bound = address(options.listen as string).host.replace(/[[\]]/g, '');
+  return {
+    port: address(joinAt).port,
+    token,
+    transport: options.transport as TransportOptions,
+    hostname: hostname(),
+    advertise: options.advertise ?? (['0.0.0.0', '::'].includes(bound) ? undefined : bound),
+    interface: flags.interface,
+  };
+}
+
+function printJoinCommand({ join }: Farm, { flags, transport }: CrewRequest): void {
+  if (!flags.listen || !join) return;
+  // A token that the user chose may guard other jobs too, and stays out of logs.
+  const token = process.env.RAYFABRIC_TOKEN ? '' : `RAYFABRIC_TOKEN=${join.token} `;
+  const verbs = transport.transport === 'verbs' ? ' --transport verbs' : '';
+  tell(
+    `Workers join with${token ? '' : ' the same RAYFABRIC_TOKEN and'}:\n  ${token}rayfabric worker --join ${join.address}${verbs}`,
+  );
+}

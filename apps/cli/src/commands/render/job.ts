@@ -1,0 +1,123 @@
+import { basename, resolve } from 'node:path';
+import {
+  type CheckedOptions,
+  checkOptions,
+  checkOutputs,
+  prepareSequence,
+  renderSequence,
+  type Sequence,
+  Studio,
+} from '@rayfabric/library/internal';
+import type { Viewer } from '@rayfabric/viewer';
+import { renderOptionsOf } from '../../flags/picture.js';
+import { tell, warn } from '../../terminal/output.js';
+import { UsageError } from '../../usage-error.js';
+import type { Crew } from './crew.js';
+import { DEFAULT_FPS, type RenderFlags } from './flags.js';
+import { type FrameOutcome, followProgress, type Outcome } from './report.js';
+
+/** Everything from checking the outputs to saving the last frame. */
+export async function runJob(
+  scene: string,
+  flags: RenderFlags,
+  crew: Crew,
+  interrupted: AbortSignal,
+): Promise<Outcome> {
+  const failure = new AbortController();
+  const warnings: string[] = [];
+  const watch = Boolean(flags.watch || flags.watchAt);
+  const options = checkOptions({
+    progressive: watch,
+    ...renderOptionsOf(flags),
+    ...crew.options,
+    waitSeconds: flags.wait,
+    leaseSeconds: flags.lease,
+    signal: AbortSignal.any([interrupted, failure.signal]),
+    onWarning(message) {
+      warnings.push(message);
+      warn(message);
+    },
+  });
+  const sequence = sequenceOf(flags, options);
+  if (typeof options.env === 'string' && resolve(options.env) === resolve(flags.output)) {
+    throw new UsageError(`${flags.output} is the --env map; choose another output`);
+  }
+  await (sequence ? prepareSequence(sequence, options) : checkOutputs(flags.output, options));
+
+  const studio = await Studio.open(options, crew.expectedThreads);
+  let viewer: Viewer | undefined;
+  let ending: 'finished' | 'stopped' = 'stopped';
+  try {
+    const progress = followProgress(
+      studio.farm,
+      sequence ? sequence.last - sequence.first + 1 : 1,
+      Boolean(options.listen),
+    );
+    if (watch) viewer = await serveLivePage(scene, flags, studio);
+    await crew.call(studio.farm, (reason) => failure.abort(reason));
+    const { frames, seconds } = sequence
+      ? await animate(scene, studio, sequence, progress.skip)
+      : await shoot(scene, studio, flags.output);
+    progress.finish();
+    ending = 'finished';
+    return { frames, seconds, warnings, ...studio.farm.statistics() };
+  } finally {
+    await viewer?.close(ending);
+    await studio.close();
+    await crew.dismiss?.();
+  }
+}
+
+function sequenceOf(
+  { frames, fps, turntable, turnFrames, output }: RenderFlags,
+  { time }: CheckedOptions,
+): Sequence | undefined {
+  if (!frames) {
+    if (fps || turntable || turnFrames)
+      throw new UsageError('--fps and --turntable need --frames, such as --frames 1-120');
+    return undefined;
+  }
+  if (time !== undefined) throw new UsageError('--time is for a still; leave it out with --frames');
+  return {
+    ...frames,
+    fps: fps ?? DEFAULT_FPS,
+    turnFrames: turnFrames ?? (turntable ? frames.last : undefined),
+    pattern: output,
+  };
+}
+
+type Shots = Pick<Outcome, 'frames' | 'seconds'>;
+
+const secondsSince = (ms: number): number => (performance.now() - ms) / 1000;
+
+async function shoot(scene: string, studio: Studio, output: string): Promise<Shots> {
+  const startedMs = performance.now();
+  const packed = await (await studio.load(scene)).pack({ seconds: studio.options.time });
+  const load = secondsSince(startedMs);
+  const { statistics } = await studio.render(packed, output);
+  return { frames: [{ file: resolve(output), statistics }], seconds: { load, render: statistics.seconds } };
+}
+
+async function animate(scene: string, studio: Studio, sequence: Sequence, onSkip: () => void): Promise<Shots> {
+  const startedMs = performance.now();
+  const stage = await studio.load(scene, sequence.turnFrames ? 'turntable' : 'animation');
+  const load = secondsSince(startedMs);
+  const frames: FrameOutcome[] = [];
+  await renderSequence(studio, stage, sequence, ({ frame, file, statistics }) => {
+    frames[frame - sequence.first] = { frame, file: resolve(file), statistics };
+    if (!statistics) onSkip();
+  });
+  return { frames, seconds: { load, render: secondsSince(startedMs) - load } };
+}
+
+async function serveLivePage(scene: string, { watchAt }: RenderFlags, studio: Studio): Promise<Viewer> {
+  const { startViewer } = await import('@rayfabric/viewer');
+  const { farm, settings } = studio;
+  const summary = `${settings.width} × ${settings.height}, ${settings.spp} samples a pixel, over ${farm.statistics().transport.name}`;
+  const job = { title: basename(scene), summary, farm, develop: studio.develop.bind(studio) };
+  const viewer = await startViewer(job, watchAt ?? { host: '127.0.0.1', port: 0 }).catch((error: Error) => {
+    throw new UsageError(`--watch cannot serve its page: ${error.message}`);
+  });
+  tell(`Watch at ${viewer.url}`);
+  return viewer;
+}

@@ -1,0 +1,102 @@
+// The flags that decide a picture, named after the options of render().
+import { PASSES, TILE_FORMATS, TONE_MAPPINGS } from '@rayfabric/film';
+import type { RenderOptions } from '@rayfabric/library';
+import { DEFAULTS, MAX_LOCAL_NODES, MAX_THREADS } from '@rayfabric/library/internal';
+import { FILTERS } from '@rayfabric/tracer';
+import { choiceFlag, type FlagGroup, flag, valuesOf } from './flag.js';
+import { choice, findChoice, imageSize, integer, list, number, positive, tuple } from './parsers.js';
+import { transportOptionsOf } from './transport.js';
+
+function region(text: string): RenderOptions['region'] {
+  const [x, y, width, height] = tuple<number[]>('x,y,width,height', integer(0))(text);
+  return { x, y, width, height };
+}
+
+const exposure = (text: string): RenderOptions['exposure'] =>
+  findChoice(text, ['auto'] as const) ?? number(-64, 64)(text);
+const bitDepth = (text: string): number => Number(choice(['8', '16'])(text));
+const point = tuple('x,y,z');
+
+export const SAMPLING_FLAGS: FlagGroup = {
+  title: 'Sampling',
+  flags: [
+    flag('--size <WxH>', 'in pixels, or 1080p, 4k, 8k', imageSize, `${DEFAULTS.width}x${DEFAULTS.height}`),
+    flag('--spp <n>', 'samples a pixel', integer(1), DEFAULTS.spp),
+    flag('--bounces <n>', 'indirect bounces; 0 is direct light only', integer(0), DEFAULTS.bounces),
+    flag('--seed <n>', 'another seed gives other noise', integer(0, 2 ** 32 - 1), DEFAULTS.seed),
+    choiceFlag('--filter <name>', '', FILTERS, DEFAULTS.filter),
+    flag('--region <x,y,w,h>', 'render only these pixels', region),
+    flag('--clamp <luminance>', 'cap indirect light, against fireflies', positive),
+    flag('--noise <error>', 'stop sampling where it is this clean, e.g. 0.02', positive),
+  ],
+};
+
+export const CAMERA_FLAGS: FlagGroup = {
+  title: 'Camera',
+  flags: [
+    flag('--camera <name|index>', "one of the scene's, or auto", String, 'the first'),
+    flag('--look-from <x,y,z>', 'where the camera is', point),
+    flag('--look-at <x,y,z>', 'what it faces', point, "the model's middle"),
+    flag('--fov <degrees>', 'vertical field of view', number(0.01, 179)),
+    choiceFlag('--projection <kind>', '', ['perspective', 'orthographic']),
+    flag('--aperture <radius>', 'of the lens, for depth of field', number(0), 0),
+    flag('--focus-distance <units>', 'what is sharp', positive, 'what it faces'),
+  ],
+};
+
+export const SCENE_FLAGS: FlagGroup = {
+  title: 'Scene and lighting',
+  flags: [
+    flag('--env <file|r,g,b>', 'an HDR or EXR map, or a colour', String, 'a studio, if the scene has no light'),
+    flag('--env-rotation <degrees>', 'about the vertical', number(), 0),
+    flag('--env-strength <factor>', 'scales its light', number(0), 1),
+    flag('--camera-light [strength]', 'a light at the camera, for interiors', number(0)),
+    flag('--floor', 'a floor that shows only shadows'),
+    flag('--variant <name|index>', 'a glTF material variant', String),
+    flag('--animation <name|index>', 'a clip, all or none', String, 'the first'),
+    flag('--time <seconds>', 'pose the animation at this time', number(0)),
+    flag('--max-texture-size <n>', 'scale larger textures down', integer(1)),
+  ],
+};
+
+export const DEVELOPING_FLAGS: FlagGroup = {
+  title: 'Look',
+  flags: [
+    flag('--exposure <stops|auto>', 'not applied to EXR', exposure, DEFAULTS.exposure),
+    choiceFlag('--tone-mapping <curve>', '', TONE_MAPPINGS, DEFAULTS.toneMapping),
+    flag('--transparent', 'leave the environment out, as alpha'),
+    flag('--backdrop <#rrggbb|r,g,b>', 'show this colour in its place', String),
+    flag('--passes <names>', `also write ${PASSES.join(',')}`, list(choice(PASSES))),
+    flag('--denoise', 'with Intel Open Image Denoise'),
+    flag('--bit-depth <8|16>', '16 is for PNG', bitDepth, 8),
+    flag('--quality <1-100>', 'of JPEG, WebP and AVIF', integer(1, 100), 90),
+  ],
+};
+
+export const FARM_FLAGS: FlagGroup = {
+  title: 'Farm',
+  flags: [
+    flag('--nodes <n>', 'to start on this machine', integer(0, MAX_LOCAL_NODES), '1; 0 with --listen'),
+    flag('--threads <n>', "this machine's total", integer(1, MAX_THREADS), 'every core'),
+    flag('--tile <pixels>', "a tile's side", integer(1), 'automatic'),
+    flag('--tiles-in-flight <n>', 'held by a node for each thread', integer(1), 'automatic'),
+    choiceFlag('--tile-format <name>', 'on the wire', TILE_FORMATS, DEFAULTS.tileFormat),
+    flag('--progressive', 'refine the whole frame in passes'),
+  ],
+};
+
+type Typed = Omit<RenderOptions, 'cameraLight'> & {
+  size?: { width: number; height: number };
+  cameraLight?: number | true;
+};
+
+export function renderOptionsOf(values: object): RenderOptions {
+  const groups = [SAMPLING_FLAGS, CAMERA_FLAGS, SCENE_FLAGS, DEVELOPING_FLAGS, FARM_FLAGS];
+  const { size, cameraLight, ...same } = valuesOf<Typed>(values, ...groups);
+  return {
+    ...same,
+    ...size,
+    cameraLight: cameraLight === true ? 1 : cameraLight,
+    transport: transportOptionsOf(values),
+  };
+}
