@@ -1,4 +1,13 @@
-/** How messages are buffered and paced. Each end applies its own; a connection uses the smaller `queues` and `eagerThreshold`. */
+import type { RoutingName } from './fabric/schemes.js';
+import type { LinkCalibration } from './providers/sim/link-calibration.js';
+import type { ConnectionScheme, ReadMode, RecoveryMode } from './providers/sim/types.js';
+
+export type TransportName = 'sim' | 'tcp' | 'verbs';
+
+/**
+ * How messages are buffered and paced. The two ends may differ: each one's options govern what it receives, and a
+ * connection uses the larger `queues` and the smaller `eagerThreshold`.
+ */
 export interface MessagingOptions {
   /** Queue pairs per peer, used in turn. */
   queues?: number;
@@ -22,18 +31,20 @@ export interface MessagingOptions {
 
 /** Everything that configures the transport: plain JSON, spelled as the command's flags are, in camel case. */
 export interface TransportOptions extends MessagingOptions {
-  transport?: 'sim' | 'tcp' | 'verbs';
+  transport?: TransportName;
   mtu?: number;
-  /** `SDR` to `XDR`, `10GbE`, `25GbE`, `100GbE`, or the path of a calibration file. */
-  link?: string;
+  /** `SDR` to `XDR`, `10GbE`, `25GbE`, `100GbE`, or a calibration or the path of its file. */
+  link?: string | LinkCalibration;
   /** `fat-tree:M,N`, `switch`, or the path of `ibnetdiscover` output. By default it fits the number of hosts. */
   topology?: string;
-  routing?: 'mlid' | 'dmodk' | 'adaptive';
+  routing?: RoutingName;
+  /** The path of OpenSM's dump of forwarding tables, with a topology from a file. */
+  tables?: string;
   /** The chance that a packet is lost, end to end. */
   loss?: number;
-  recovery?: 'selective' | 'go-back-n' | 'whole-message';
-  read?: 'ra' | 'r2w' | 'hybrid';
-  connections?: 'rc' | 'srq' | 'xrc' | 'grouped';
+  recovery?: RecoveryMode;
+  read?: ReadMode;
+  connections?: ConnectionScheme;
   /** How many times slower the links between switches are than a full fat-tree needs. */
   oversubscription?: number;
   /** Seeds the simulated fabric's random choices. */

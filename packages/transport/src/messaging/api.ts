@@ -30,16 +30,17 @@ export interface Message {
   readonly expectsReply: boolean;
   /**
    * Puts the body at the start of `memory`; a large one lands there by RDMA Write, with no copy.
-   * Once this settles, either way, the peer can no longer touch that memory.
+   * Once this settles, either way, the peer can no longer touch that memory. Nothing else can stop an RDMA Write,
+   * so aborting one that is under way destroys the connection.
    */
   into(memory: Memory, options?: Abortable): Promise<void>;
   /** The body in new memory. Refused past the `maxAllocationBytes` option. */
-  bytes(options?: Abortable): Promise<Uint8Array>;
+  bytes(options?: Abortable): Promise<Buffer>;
   text(options?: Abortable): Promise<string>;
   json(options?: Abortable): Promise<unknown>;
   /** Declines the body. Does nothing once the body has been taken. */
   discard(): void;
-  /** Answers a request, once. Resolves as `send` does. */
+  /** Answers a request, once, and discards its body if that has not been taken. Resolves as `send` does. */
   reply(payload: Payload, options?: SendOptions): Promise<void>;
 }
 
@@ -86,7 +87,7 @@ export interface Connection extends AsyncIterable<Message> {
   readonly localAddress: string;
   readonly remoteAddress: string;
   readonly encrypted: boolean;
-  /** Resolves, never rejects, with why the connection ended: the code is `closed` if either end chose to. */
+  /** Resolves, never rejects, with why the connection ended: the code is `closed` if either end called `close`. */
   readonly closed: Promise<TransportError>;
   /**
    * Resolves when the payload's memory may be reused, so awaiting it gives back-pressure. Messages arrive in the order
@@ -106,9 +107,9 @@ export interface Connection extends AsyncIterable<Message> {
   /** The connection as a byte stream. Both ends must use it, and for nothing else. */
   stream(): Duplex;
   counters(): TrafficCounters;
-  /** Delivers what was already sent, then closes. Never rejects. */
+  /** Takes no more from the peer, waits until it has what was already sent, then closes. Never rejects. */
   close(): Promise<void>;
-  /** Closes at once. When this returns, the peer can reach no memory through this connection. */
+  /** Closes at once, and the peer sees `connection-lost`. It can reach no memory through this connection now. */
   destroy(reason?: TransportError): void;
 }
 

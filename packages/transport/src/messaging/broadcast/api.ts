@@ -1,4 +1,18 @@
+import type { SecurityOptions } from '../../verbs/index.js';
 import type { Abortable, Connection, Memory } from '../api.js';
+
+export interface BroadcastRootOptions {
+  /** How many members pull a blob from any one node at once. Default 2. */
+  fanout?: number;
+  /** A member is moved to another source when it has waited this long, and twice as long as the fastest. Default 100. */
+  patienceMs?: number;
+}
+
+/** The security options guard the links between members, so every member must give the same. */
+export interface JoinOptions extends SecurityOptions, Abortable {
+  /** Where to listen for other members. Default: a free port on the interface that reaches the root. */
+  address?: string;
+}
 
 /**
  * The source of a broadcast. It publishes named blobs, and each member fetches those that it lacks whenever it is
@@ -7,9 +21,9 @@ import type { Abortable, Connection, Memory } from '../api.js';
 export interface BroadcastRoot {
   /** Serves the member at the other end until it closes. The connection stays free for the caller's own messages. */
   add(connection: Connection): void;
-  /** A name must always mean the same bytes. Leave them unchanged until they are withdrawn. */
+  /** A name must always mean the same bytes. Leave them unchanged until they are withdrawn. Harmless when repeated. */
   publish(name: string, memory: Memory): void;
-  /** Once this resolves, the memory is no longer read. Fetches that still need the root's copy fail. */
+  /** Once this resolves, the memory is no longer read. Unfinished fetches fail with `withdrawn`. */
   withdraw(name: string): Promise<void>;
 }
 

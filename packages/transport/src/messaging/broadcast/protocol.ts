@@ -1,0 +1,78 @@
+import { TransportError } from '../../errors.js';
+import type { Connection, Message } from '../api.js';
+import { SessionConnection } from '../connection.js';
+import { MessageFlag, violation } from '../link/wire.js';
+import type { Session } from '../session.js';
+
+/** The headers of a broadcast's service messages. Members talk to the root, and pull from the root or each other. */
+export type Note =
+  /** Member to root, as a request: where other members can reach this one. */
+  | { type: 'join'; address: string }
+  /** Member to root: I need this blob, I have all of it, or I no longer offer it. */
+  | { type: 'want' | 'have'; name: string; byteLength: number }
+  | { type: 'drop'; name: string }
+  /** Member to root: the relay at this address has failed me. */
+  | { type: 'lost'; name: string; address: string }
+  /** Root to member: pull the rest from this address, or from me if it is empty. */
+  | { type: 'source'; name: string; address: string }
+  /** Root to member: give up. */
+  | { type: 'missing'; name: string; reason: string }
+  /** Member to source, as a request. The reply's body is the chunk, or is empty if the source lacks the blob. */
+  | { type: 'pull'; name: string; offset: number; byteLength: number };
+
+export type NoteOf<T extends Note['type']> = Note & { type: T };
+
+const isText = (value: unknown): boolean => typeof value === 'string';
+const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
+
+const FIELDS = new Map<unknown, Record<string, (value: unknown) => boolean>>([
+  ['join', { address: isText }],
+  ['want', { name: isText, byteLength: isCount }],
+  ['have', { name: isText, byteLength: isCount }],
+  ['drop', { name: isText }],
+  ['lost', { name: isText, address: isText }],
+  ['source', { name: isText, address: isText }],
+  ['missing', { name: isText, reason: isText }],
+  ['pull', { name: isText, offset: isCount, byteLength: isCount }],
+]);
+
+function noteOf({ header, expectsReply }: Message): Note | undefined {
+  const note = Object(header);
+  const fields = FIELDS.get(note.type);
+  if (!fields || expectsReply !== (note.type === 'join' || note.type === 'pull')) return undefined;
+  for (const key in fields) if (!fields[key](note[key])) return undefined;
+  return note;
+}
+
+/** Leaves room in a header for the other fields, even if every character needs escaping. */
+const MAX_NAME_LENGTH = 128;
+
+export function checkName(name: string): void {
+  if (typeof name === 'string' && name.length <= MAX_NAME_LENGTH) return;
+  throw new TransportError('invalid-argument', `a blob's name is a string of up to ${MAX_NAME_LENGTH} characters`);
+}
+
+/** Carries notes over a connection, beside the caller's own messages. */
+export class NoteLine {
+  private readonly session: Session;
+
+  constructor(readonly connection: Connection) {
+    this.session = SessionConnection.sessionOf(connection);
+  }
+
+  listen(onNote: (note: Note, message: Message) => void): void {
+    this.session.serviceMessages.listen((message) => {
+      const note = noteOf(message);
+      if (note) onNote(note, message);
+      else this.connection.destroy(violation('a malformed broadcast message'));
+    });
+  }
+
+  tell(note: Note): void {
+    this.session.send(MessageFlag.service, 0, '', { header: note });
+  }
+
+  ask(note: Note, signal?: AbortSignal): Promise<Message> {
+    return this.session.request(MessageFlag.service, '', { header: note, signal });
+  }
+}

@@ -1,0 +1,27 @@
+import { TransportError } from '../errors.js';
+import type { Memory } from './api.js';
+import { Kind, MAX_BODY_BYTES, MAX_HEADER_BYTES, type OutgoingRecord } from './link/wire.js';
+import { bytesOf } from './memory.js';
+
+/** The record that carries, or offers, a caller's message. Throws if the message is past a limit. */
+export function encodeMessage(
+  id: number,
+  flags: number,
+  reference: number,
+  memory: Memory,
+  header: unknown,
+  eagerThreshold: number,
+): OutgoingRecord {
+  const { byteLength } = memory;
+  if (byteLength > MAX_BODY_BYTES) {
+    throw new TransportError('too-large', `a body of ${byteLength} bytes is past ${MAX_BODY_BYTES}; send it in parts`);
+  }
+  const json = header === undefined ? '' : (JSON.stringify(header) ?? '');
+  const jsonBytes = json === '' ? 0 : Buffer.byteLength(json);
+  if (jsonBytes > MAX_HEADER_BYTES) {
+    throw new TransportError('too-large', `a header of ${jsonBytes} bytes is past ${MAX_HEADER_BYTES}; use the body`);
+  }
+  const kind = byteLength <= eagerThreshold ? Kind.eager : Kind.offer;
+  const body = kind === Kind.eager && ArrayBuffer.isView(memory) ? bytesOf(memory) : undefined;
+  return { kind, flags, id, reference, byteLength, address: 0, json, jsonBytes, body };
+}

@@ -1,0 +1,148 @@
+import type { Clock } from '../clock.js';
+import { TransportError } from '../errors.js';
+import { resolveOptions } from '../option-specs.js';
+import type { TransportOptions } from '../options.js';
+import type { ControlChannel, Device } from '../verbs/index.js';
+import type {
+  Connection,
+  ConnectOptions,
+  Endpoint,
+  EndpointCounters,
+  Loan,
+  Memory,
+  Server,
+  ServerOptions,
+  TrafficCounters,
+} from './api.js';
+import { SessionConnection } from './connection.js';
+import { shakeHands } from './link/handshake.js';
+import { Resources } from './link/resources.js';
+import { checkMemory } from './memory.js';
+import { onAbort } from './promises.js';
+import { ConnectionServer } from './server.js';
+import { emptyCounters, Session } from './session.js';
+
+const HANDSHAKE_TIMEOUT_MS = 10_000;
+
+/** Messaging over a device of any provider. The endpoint owns the device from now on, and closes it. */
+export function createEndpoint(device: Device, options?: TransportOptions): Endpoint {
+  return new DeviceEndpoint(device, options);
+}
+
+export class DeviceEndpoint implements Endpoint {
+  readonly clock: Clock;
+  readonly #resources: Resources;
+  readonly #sessions = new Set<Session>();
+  readonly #servers = new Set<Server>();
+  /** The traffic of connections that have ended. */
+  readonly #past = emptyCounters();
+  #closeWhenUnused = false;
+  #closed = false;
+
+  constructor(
+    readonly device: Device,
+    options?: TransportOptions,
+  ) {
+    this.clock = device.clock;
+    this.#resources = new Resources(device, resolveOptions(options));
+  }
+
+  async listen(options: ServerOptions = {}): Promise<Server> {
+    this.#checkOpen();
+    const server = new ConnectionServer(this, options, {
+      establish: (channel) => this.#establish(channel, {}),
+      onClose: () => this.#forget(this.#servers, server),
+    });
+    await server.start();
+    this.#servers.add(server);
+    return server;
+  }
+
+  async connect(address: string, options: ConnectOptions = {}): Promise<Connection> {
+    this.#checkOpen();
+    return this.#establish(await this.device.dial(address, options), options);
+  }
+
+  lend(memory: Memory, { read = false, write = false }: { read?: boolean; write?: boolean } = {}): Loan {
+    this.#checkOpen();
+    if (!read && !write)
+      throw new TransportError('invalid-argument', 'lend() needs { read: true }, { write: true } or both');
+    const region = this.#resources.domain.registerMemory(checkMemory(memory), { remoteRead: read, remoteWrite: write });
+    return {
+      remote: { address: region.address, rkey: region.rkey, byteLength: region.length },
+      revoke: () => region.deregister(),
+    };
+  }
+
+  counters(): EndpointCounters {
+    const traffic = { ...this.#past };
+    for (const session of this.#sessions) addTo(traffic, session.counters);
+    const { rnrNaks, retransmittedBytes } = this.device.counters();
+    const bufferBytes = this.#resources.peakBufferBytes;
+    return { ...traffic, connections: this.#sessions.size, rnrNaks, retransmittedBytes, bufferBytes };
+  }
+
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    for (const server of this.#servers) server.close();
+    for (const session of this.#sessions) session.destroy(new TransportError('closed', 'the endpoint was closed'));
+    this.#resources.close();
+  }
+
+  /** For an endpoint that nobody holds: it closes with the last of its servers and connections. */
+  closeWhenUnused(): void {
+    this.#closeWhenUnused = true;
+    if (this.#servers.size + this.#sessions.size === 0) this.close();
+  }
+
+  async #establish(
+    channel: ControlChannel,
+    { signal, timeoutMs = HANDSHAKE_TIMEOUT_MS }: ConnectOptions,
+  ): Promise<Connection> {
+    let interruption: unknown;
+    const interrupt = (reason: unknown): void => {
+      interruption = reason;
+      channel.close();
+    };
+    const timer = this.clock.setTimer(timeoutMs, () => {
+      interrupt(
+        new TransportError('timed-out', `${channel.remoteAddress} did not finish connecting in ${timeoutMs} ms`),
+      );
+    });
+    const handshake = shakeHands(this.#resources, channel, (agreement) =>
+      this.#adopt(new Session(this.#resources, channel, agreement)),
+    );
+    if (signal?.aborted) interrupt(signal.reason);
+    onAbort(signal, handshake, interrupt);
+    try {
+      return new SessionConnection(this, channel, await handshake);
+    } catch (error) {
+      throw interruption ?? error;
+    } finally {
+      timer.cancel();
+    }
+  }
+
+  #adopt(session: Session): Session {
+    this.#sessions.add(session);
+    session.closed.then(() => {
+      addTo(this.#past, session.counters);
+      this.#forget(this.#sessions, session);
+    });
+    return session;
+  }
+
+  #forget<T>(users: Set<T>, user: T): void {
+    users.delete(user);
+    if (this.#closeWhenUnused) this.closeWhenUnused();
+  }
+
+  #checkOpen(): void {
+    if (this.#closed) throw new TransportError('closed', 'the endpoint was closed');
+  }
+}
+
+function addTo(total: TrafficCounters, part: TrafficCounters): void {
+  for (const key of Object.keys(part) as (keyof TrafficCounters)[]) total[key] += part[key];
+}

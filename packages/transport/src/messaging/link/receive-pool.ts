@@ -1,0 +1,95 @@
+import type {
+  CompletionQueue,
+  Device,
+  ProtectionDomain,
+  ReceiveRequest,
+  SharedReceiveQueue,
+  WorkCompletion,
+} from '../../verbs/index.js';
+import { Budget } from './budget.js';
+import { allocateFrameBuffers, type FrameBuffer } from './frame-buffers.js';
+
+export interface ReceivePoolOptions {
+  frameBytes: number;
+  /** In buffers. */
+  capacity: number;
+  guaranteedCredits: number;
+  /** Told of every change in the memory that the pool takes. */
+  onResize: (deltaBytes: number) => void;
+}
+
+/** Owns `buffer` until it calls `release`. */
+export type FrameReceiver = (buffer: FrameBuffer, completion: WorkCompletion) => void;
+
+/** Receive buffers on a shared receive queue. There are always as many in service as the budget has promised. */
+export class ReceivePool {
+  readonly budget: Budget;
+  readonly srq: SharedReceiveQueue;
+  readonly cq: CompletionQueue;
+  /** By queue-pair number. */
+  readonly receivers = new Map<number, FrameReceiver>();
+  private readonly buffers: FrameBuffer[] = [];
+  private readonly requests: ReceiveRequest[] = [];
+  private unposted: ReceiveRequest[] = [];
+  private destroyed = false;
+
+  constructor(
+    private readonly device: Device,
+    private readonly domain: ProtectionDomain,
+    private readonly options: ReceivePoolOptions,
+  ) {
+    const depth = options.capacity;
+    this.budget = new Budget(depth, options.guaranteedCredits, (promised) => this.growTo(promised));
+    this.srq = domain.createSharedReceiveQueue({ depth });
+    this.cq = device.createCompletionQueue({ depth, onCompletions: (completions) => this.dispatch(completions) });
+  }
+
+  release(buffer: FrameBuffer): void {
+    if (this.unposted.push(this.requests[buffer.id]) === 1) this.device.clock.defer(this.repost);
+  }
+
+  /** Posts every released buffer, in one batch. This must come before any frame that grants credits for them. */
+  readonly repost = (): void => {
+    if (this.unposted.length === 0 || this.destroyed) return;
+    this.srq.postReceive(this.unposted);
+    this.unposted = [];
+  };
+
+  /** Handles the completions that are waiting, which destroying a queue pair would lose along with their buffers. */
+  drain(): void {
+    for (let batch = this.cq.poll(); batch.length > 0; batch = this.destroyed ? [] : this.cq.poll()) {
+      this.dispatch(batch);
+    }
+  }
+
+  destroy(): void {
+    this.destroyed = true;
+    this.srq.destroy();
+    this.cq.destroy();
+    for (const { segment } of this.buffers) segment.region.deregister();
+    this.options.onResize(-this.buffers.length * this.options.frameBytes);
+  }
+
+  private dispatch(completions: WorkCompletion[]): void {
+    for (const completion of completions) {
+      const buffer = this.buffers[completion.id];
+      const receiver = this.receivers.get(completion.queuePairNumber);
+      if (receiver) receiver(buffer, completion);
+      else this.release(buffer);
+    }
+  }
+
+  private growTo(promised: number): void {
+    const firstId = this.buffers.length;
+    if (promised <= firstId) return;
+    const { capacity, frameBytes } = this.options;
+    // Growing by at least an eighth keeps the regions few, and the memory close to what is needed.
+    const count = Math.min(capacity, Math.max(promised, Math.ceil(firstId * 1.125))) - firstId;
+    for (const buffer of allocateFrameBuffers(this.domain, { firstId, count, frameBytes })) {
+      this.buffers.push(buffer);
+      this.requests.push({ id: buffer.id, segments: [buffer.segment] });
+    }
+    this.srq.postReceive(this.requests.slice(firstId));
+    this.options.onResize(count * frameBytes);
+  }
+}

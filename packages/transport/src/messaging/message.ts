@@ -1,0 +1,123 @@
+import { TransportError } from '../errors.js';
+import type { Abortable, Memory, Message, Payload, SendOptions } from './api.js';
+import type { ReceivedFrame } from './link/received-frame.js';
+import { type IncomingRecord, Kind, MessageFlag } from './link/wire.js';
+import { bytesOf, checkMemory, slice } from './memory.js';
+import { RESOLVED } from './promises.js';
+
+/** What a message needs of its connection. */
+export interface MessageSource {
+  readonly maxAllocationBytes: number;
+  acceptBody(id: number, memory: Memory, signal?: AbortSignal): Promise<void>;
+  declineBody(id: number): void;
+  sendReply(requestId: number, payload: Payload, options?: SendOptions): Promise<void>;
+}
+
+const NO_BYTES: Buffer = Buffer.alloc(0);
+
+export class IncomingMessage implements Message {
+  readonly header: unknown;
+  readonly byteLength: number;
+  readonly expectsReply: boolean;
+  readonly #source: MessageSource;
+  readonly #record: IncomingRecord;
+  #frame: ReceivedFrame | undefined;
+  /** Holds an eager body, at the record's offset. */
+  #frameBytes = NO_BYTES;
+  #taken = false;
+  #replied = false;
+
+  constructor(source: MessageSource, record: IncomingRecord, frame: ReceivedFrame) {
+    this.header = record.header;
+    this.byteLength = record.byteLength;
+    this.expectsReply = (record.flags & MessageFlag.request) !== 0;
+    this.#source = source;
+    this.#record = record;
+    this.#frame = frame;
+    frame.retain();
+  }
+
+  /** Lets go of the receive buffer: the message is about to be handed over, or its connection has ended. */
+  leaveFrame(): this {
+    const frame = this.#frame;
+    if (!frame) return this;
+    if (this.#record.kind === Kind.eager && this.byteLength > 0) this.#frameBytes = frame.ownBytes();
+    this.#frame = undefined;
+    frame.release();
+    return this;
+  }
+
+  into(memory: Memory, options?: Abortable): Promise<void> {
+    try {
+      if (checkMemory(memory).byteLength < this.byteLength) {
+        throw new TransportError(
+          'too-large',
+          `a body of ${this.byteLength} bytes does not fit in ${memory.byteLength}`,
+        );
+      }
+      this.#take(options);
+      const { id, kind, bodyOffset } = this.#record;
+      if (kind === Kind.offer) return this.#source.acceptBody(id, slice(memory, 0, this.byteLength), options?.signal);
+      if (ArrayBuffer.isView(memory) && this.byteLength > 0) {
+        this.#frameBytes.copy(bytesOf(memory), 0, bodyOffset, bodyOffset + this.byteLength);
+      }
+      return RESOLVED;
+    } catch (error) {
+      return Promise.reject(error);
+    }
+  }
+
+  async bytes(options?: Abortable): Promise<Buffer> {
+    const { byteLength } = this;
+    if (this.#record.kind === Kind.eager) {
+      this.#take(options);
+      return this.#frameBytes.subarray(this.#record.bodyOffset, this.#record.bodyOffset + byteLength);
+    }
+    if (byteLength > this.#source.maxAllocationBytes) {
+      this.discard();
+      throw new TransportError(
+        'too-large',
+        `a body of ${byteLength} bytes is past maxAllocationBytes (${this.#source.maxAllocationBytes}); ` +
+          'raise that, or use into()',
+      );
+    }
+    // Zeroed, since a peer could say that it is done without writing anything.
+    const bytes = Buffer.alloc(byteLength);
+    await this.into(bytes, options);
+    return bytes;
+  }
+
+  async text(options?: Abortable): Promise<string> {
+    return (await this.bytes(options)).toString();
+  }
+
+  async json(options?: Abortable): Promise<unknown> {
+    return JSON.parse(await this.text(options));
+  }
+
+  discard(): void {
+    if (!this.#taken && this.#record.kind === Kind.offer) this.#source.declineBody(this.#record.id);
+    this.#taken = true;
+  }
+
+  reply(payload: Payload, options?: SendOptions): Promise<void> {
+    if (!this.expectsReply || this.#replied) {
+      const why = this.#replied
+        ? 'has been answered already'
+        : 'came from send(), not request(), so nobody awaits a reply';
+      return Promise.reject(new TransportError('invalid-state', `this message ${why}`));
+    }
+    this.#replied = true;
+    this.discard();
+    return this.#source.sendReply(this.#record.id, payload, options);
+  }
+
+  #take(options?: Abortable): void {
+    if (this.#taken) throw new TransportError('invalid-state', 'the body of this message has been taken already');
+    if (options?.signal?.aborted) {
+      this.discard();
+      throw options.signal.reason;
+    }
+    this.#taken = true;
+  }
+}
