@@ -1,4 +1,4 @@
-import { add, dot, getX, getY, getZ, mul, splatX, splatY, splatZ, vec3 } from './vector';
+import { add, dotEach, getX, getY, getZ, mul, splatX, splatY, splatZ, vec3 } from './vector';
 
 /** An orthonormal basis. In its local space the normal is +z. */
 @unmanaged
@@ -24,7 +24,7 @@ export class Frame {
 
   /** @inline */
   toLocal(v: v128): v128 {
-    return vec3(dot(v, this.tangent), dot(v, this.bitangent), dot(v, this.normal));
+    return dotEach(v, this.tangent, this.bitangent, this.normal);
   }
 
   /** @inline */

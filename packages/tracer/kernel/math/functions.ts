@@ -69,3 +69,22 @@ export function exp4(x: v128): v128 {
 export function exp(x: f32): f32 {
   return getX(exp4(splat(x)));
 }
+
+/**
+ * The natural logarithm of each lane, which must not be negative; about −88 at 0.
+ * @inline
+ */
+export function log4(x: v128): v128 {
+  // Splits x into a power of two and a mantissa between √½ and √2, where the series for atanh converges quickly.
+  const exponent = i32x4.shr_s(i32x4.sub(x, splat(Mathf.SQRT1_2)), 23);
+  const mantissa = i32x4.sub(x, i32x4.shl(exponent, 23));
+  const t = div(sub(mantissa, splat(1)), add(mantissa, splat(1)));
+  const t2 = mul(t, t);
+  const series = horner(t2, horner(t2, horner(t2, splat(2.0 / 7.0), 2.0 / 5.0), 2.0 / 3.0), 2);
+  return add(mul(t, series), mul(f32x4.convert_i32x4_s(exponent), splat(Mathf.LN2)));
+}
+
+/** @inline */
+export function pow4(base: v128, exponent: v128): v128 {
+  return exp4(mul(log4(base), exponent));
+}

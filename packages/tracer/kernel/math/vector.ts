@@ -33,6 +33,16 @@ export function getW(v: v128): f32 {
 }
 
 /** @inline */
+export function withZ(v: v128, z: f32): v128 {
+  return f32x4.replace_lane(v, 2, z);
+}
+
+/** @inline */
+export function withW(v: v128, w: f32): v128 {
+  return f32x4.replace_lane(v, 3, w);
+}
+
+/** @inline */
 export function splatX(v: v128): v128 {
   return v128.shuffle<f32>(v, v, 0, 0, 0, 0);
 }
@@ -95,10 +105,32 @@ export function lerp(a: v128, b: v128, t: f32): v128 {
   return addScaled(a, sub(b, a), t);
 }
 
+/**
+ * Each lane held between `low` and `high`; NaN becomes `low`.
+ * @inline
+ */
+export function clamp4(v: v128, low: v128, high: v128): v128 {
+  return f32x4.pmin(high, f32x4.pmax(low, v));
+}
+
 /** @inline */
 export function dot(a: v128, b: v128): f32 {
   const product = mul(a, b);
   return getX(product) + getY(product) + getZ(product);
+}
+
+/**
+ * The dot products of `v` with `a`, `b` and `c`, at little more than the cost of one.
+ * @inline
+ */
+export function dotEach(v: v128, a: v128, b: v128, c: v128): v128 {
+  const va = mul(v, a);
+  const vb = mul(v, b);
+  const vc = mul(v, c);
+  const low = v128.shuffle<f32>(va, vb, 0, 4, 1, 5);
+  const high = v128.shuffle<f32>(va, vb, 2, 6, 3, 7);
+  const xy = add(v128.shuffle<f32>(low, vc, 0, 1, 4, 4), v128.shuffle<f32>(low, vc, 2, 3, 5, 5));
+  return add(xy, v128.shuffle<f32>(high, vc, 0, 1, 6, 6));
 }
 
 /** @inline */

@@ -1,6 +1,6 @@
 import { unitCircle } from './functions';
 import { safeSqrt } from './scalar';
-import { scale } from './vector';
+import { scale, withZ } from './vector';
 
 // Maps from the unit square, [0, 1)², to the shapes that get sampled.
 
@@ -17,7 +17,7 @@ export function uniformDisk(u: f32, v: f32): v128 {
  * @inline
  */
 export function cosineHemisphere(u: f32, v: f32): v128 {
-  return f32x4.replace_lane(uniformDisk(u, v), 2, Mathf.sqrt(1 - u));
+  return withZ(uniformDisk(u, v), Mathf.sqrt(1 - u));
 }
 
 /**
@@ -25,5 +25,5 @@ export function cosineHemisphere(u: f32, v: f32): v128 {
  * @inline
  */
 export function directionAtHeight(z: f32, turns: f32): v128 {
-  return f32x4.replace_lane(scale(unitCircle(turns), safeSqrt(1 - z * z)), 2, z);
+  return withZ(scale(unitCircle(turns), safeSqrt(1 - z * z)), z);
 }

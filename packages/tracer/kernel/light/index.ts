@@ -1,0 +1,89 @@
+import { minf, ONE_MINUS_EPSILON } from '../math/scalar';
+import { getX, getY, getZ, scale, splat, sumLanes, vec3 } from '../math/vector';
+import { reserve } from '../scratch';
+import { bindLightBlob, inLightBlob, lights } from './lights';
+import { listIrradiance, sampleList } from './punctual';
+import type { LightSample } from './sample';
+import type { Sky } from './sky';
+import { sampleTree, treeIrradiance, treePdf } from './tree';
+import { reserveEmitterScratch } from './triangle';
+
+export { LIGHT_SAMPLE_BYTES, LightSample } from './sample';
+
+// Lights come in three groups: the sky, a short list of punctual lights, and a tree of all the others. Throughout,
+// `position` is the point being lit, and `normal` the BSDF's receiving normal there, which is zero for any side.
+
+let spare = changetype<LightSample>(0);
+
+/** Points this thread at a scene's lights blob, and at a table of its environment maps' addresses. */
+export function bindLights(address: usize, mapTable: usize): void {
+  bindLightBlob(address, mapTable);
+  reserveEmitterScratch();
+  if (changetype<usize>(spare) === 0) spare = reserve<LightSample>();
+}
+
+/** @inline */
+function sky(): Sky {
+  return inLightBlob<Sky>(lights.lighting);
+}
+
+/** The square root hedges: indoors, the sky and the sun promise the most and mostly bring nothing. */
+function weighGroups(position: v128, normal: v128): v128 {
+  const irradiances = vec3(
+    getX(lights.groups) > 0 ? sky().irradiance(normal) : 0,
+    listIrradiance(spare, position, normal),
+    lights.tree !== 0 ? treeIrradiance(position, normal) : 0,
+  );
+  const weights = f32x4.sqrt(irradiances);
+  return sumLanes(weights) > 0 ? scale(weights, 1 / sumLanes(weights)) : splat(0);
+}
+
+/**
+ * The chance of sampling the sky, the list and the tree.
+ * @inline
+ */
+function groupChances(position: v128, normal: v128): v128 {
+  return lights.groupCount > 1 ? weighGroups(position, normal) : lights.groups;
+}
+
+/** Chooses one light, and a direction towards it. False if that brings nothing. */
+export function sampleLight(sample: LightSample, position: v128, normal: v128, uPick: f32, u: f32, v: f32): bool {
+  const chances = groupChances(position, normal);
+  const pastSky = uPick - getX(chances);
+  const pastList = pastSky - getY(chances);
+  let chance: f32 = 0;
+  if (pastSky < 0) {
+    if (sky().sample(sample, normal, u, v)) chance = getX(chances);
+  } else if (pastList < 0) {
+    if (sampleList(sample, position, normal, minf(ONE_MINUS_EPSILON, pastSky / getY(chances)))) chance = getY(chances);
+  } else if (getZ(chances) > 0) {
+    const uTree = minf(ONE_MINUS_EPSILON, pastList / getZ(chances));
+    if (sampleTree(sample, position, normal, uTree, u, v)) chance = getZ(chances);
+  }
+  sample.pdf *= chance;
+  return sample.pdf > 0;
+}
+
+/** The density with which `sampleLight` gives `point` of an emissive triangle; 0 for a negative `emitter`. */
+export function emitterPdf(emitter: i32, position: v128, normal: v128, point: v128): f32 {
+  const place = emitter < 0 ? 0 : load<u32>(inLightBlob<usize>(lights.emitterPlaces) + (emitter << 2));
+  return place === 0 ? 0 : getZ(groupChances(position, normal)) * treePdf(place, position, normal, point);
+}
+
+/** The density with which `sampleLight` gives a direction of the sky. */
+export function skyPdf(direction: v128, position: v128, normal: v128): f32 {
+  return getX(lights.groups) === 0 ? 0 : getX(groupChances(position, normal)) * sky().pdf(direction, normal);
+}
+
+/** @inline */
+export function skyRadiance(direction: v128): v128 {
+  return sky().radiance(direction);
+}
+
+/**
+ * What the camera sees where it hits nothing.
+ * @inline
+ */
+export function backgroundRadiance(direction: v128): v128 {
+  return inLightBlob<Sky>(lights.background).radiance(direction);
+}

@@ -1,0 +1,15 @@
+/** A direction towards a light, and what arrives from it if nothing is in the way. */
+@unmanaged
+export class LightSample {
+  direction: v128;
+  /** For a light with no size, the irradiance on a surface that faces it. */
+  radiance: v128;
+  /** Infinity for the sky and directional lights. */
+  distance: f32;
+  /** Per solid angle, and including the choice of this light; for a light with no size, that choice alone. */
+  pdf: f32;
+  /** Whether a path can also find this light by hitting it. */
+  hittable: bool;
+}
+
+export const LIGHT_SAMPLE_BYTES = offsetof<LightSample>();

@@ -1,0 +1,154 @@
+import { emission } from '../material/emission';
+import { MaterialFlag, materialAt } from '../material/material';
+import type { Surface } from '../material/surface';
+import { opacity } from '../material/transparency';
+import { atan2, unitCircle } from '../math/functions';
+import { safeSqrt, square, TWO_PI } from '../math/scalar';
+import {
+  add,
+  addScaled,
+  cross,
+  dot,
+  dotEach,
+  getX,
+  getY,
+  getZ,
+  length,
+  lengthSquared,
+  mul,
+  negate,
+  normalize,
+  scale,
+  splat,
+  splatX,
+  splatY,
+  splatZ,
+  sub,
+  vec3,
+} from '../math/vector';
+import { reserve } from '../scratch';
+import { inLightBlob } from './lights';
+import type { LightSample } from './sample';
+
+/**
+ * A triangle that looks smaller than this, in steradians, is as good as equally far all over, and is sampled by area.
+ * A larger one is sampled by solid angle, which costs more but has no 1/d² to spike.
+ */
+const LEAST_SOLID_ANGLE: f32 = 0.02;
+
+let surface = changetype<Surface>(0);
+
+export function reserveEmitterScratch(): void {
+  if (changetype<usize>(surface) === 0) surface = reserve<Surface>();
+}
+
+/** What a triangle's textures and alpha need: a value for each of its corners. */
+@unmanaged
+class Corners {
+  a: v128;
+  b: v128;
+  c: v128;
+
+  /** @inline */
+  blend(weights: v128): v128 {
+    return add(add(mul(this.a, splatX(weights)), mul(this.b, splatY(weights))), mul(this.c, splatZ(weights)));
+  }
+}
+
+/** An emissive triangle, or half of a rectangle light, in world space. src/pack/light-emitters.ts writes it. */
+@unmanaged
+export class TriangleLight extends Corners {
+  /** Unit, out of the front. */
+  normal: v128;
+  radiance: v128;
+  area: f32;
+  material: u32;
+  /** Where its corners' two pairs of UV sets and its corners' alpha are; 0 if `radiance` holds all over. */
+  attributes: u32;
+  twoSided: bool;
+  hittable: bool;
+
+  /** Fills in `sample`, with the density of the direction given this triangle. */
+  sample(sample: LightSample, position: v128, u: f32, v: f32): bool {
+    const height = dot(sub(position, this.a), this.normal);
+    if (height === 0 || (height < 0 && !this.twoSided)) return false;
+    const solidAngle = this.solidAngleIfLarge(position, height);
+    if (solidAngle > 0) {
+      sample.direction = this.sampleSolidAngle(position, solidAngle, u, v);
+      sample.distance = -height / dot(sample.direction, this.normal);
+      sample.pdf = 1 / solidAngle;
+    } else {
+      const root = Mathf.sqrt(u);
+      const offset = sub(this.blend(vec3(1 - root, root - root * v, root * v)), position);
+      sample.distance = length(offset);
+      sample.direction = scale(offset, 1 / sample.distance);
+      sample.pdf = this.areaPdf(sample.distance, height);
+    }
+    if (!(sample.distance > 0 && sample.distance < f32.MAX_VALUE)) return false;
+    sample.hittable = this.hittable;
+    sample.radiance = this.attributes === 0 ? this.radiance : this.shade(position, sample);
+    return true;
+  }
+
+  /** The density, per solid angle, with which `sample` gives `point`. */
+  pdf(position: v128, point: v128): f32 {
+    const height = dot(sub(position, this.a), this.normal);
+    if (height === 0) return 0;
+    const solidAngle = this.solidAngleIfLarge(position, height);
+    return solidAngle > 0 ? 1 / solidAngle : this.areaPdf(length(sub(point, position)), height);
+  }
+
+  /** @inline */
+  private areaPdf(distance: f32, height: f32): f32 {
+    return (square(distance) / this.area) * (distance / Mathf.abs(height));
+  }
+
+  /**
+   * By Van Oosterom and Strackee's formula; 0 if less than `LEAST_SOLID_ANGLE`.
+   * @inline
+   */
+  private solidAngleIfLarge(position: v128, height: f32): f32 {
+    const a = sub(this.a, position);
+    const b = sub(this.b, position);
+    const c = sub(this.c, position);
+    const lengths = f32x4.sqrt(vec3(lengthSquared(a), lengthSquared(b), lengthSquared(c)));
+    const volume: f32 = 2 * this.area * Mathf.abs(height);
+    const spread = getX(lengths) * getY(lengths) * getZ(lengths) + dot(lengths, vec3(dot(b, c), dot(a, c), dot(a, b)));
+    return volume * 2 > LEAST_SOLID_ANGLE * spread ? 2 * atan2(volume, spread) : 0;
+  }
+
+  /** Arvo's (1995) map, in half angles: cuts off a share `u` of the spherical triangle, and goes `v` along the cut. */
+  private sampleSolidAngle(position: v128, solidAngle: f32, u: f32, v: f32): v128 {
+    const a = normalize(sub(this.a, position));
+    const b = normalize(sub(this.b, position));
+    const edge = sub(this.c, this.a);
+    const towardsC = normalize(addScaled(edge, a, -dot(edge, a)));
+    const half = unitCircle((u * solidAngle) / (2 * TWO_PI));
+    // The cut meets the arc from a to c at an angle whose half has the tangent rise / run.
+    const rise = getY(half) * (1 + dot(a, b));
+    const run = getX(half) * Mathf.abs(dot(cross(a, towardsC), b)) - getY(half) * dot(b, towardsC);
+    const cut = normalize(addScaled(scale(a, square(run) - square(rise)), towardsC, 2 * rise * run));
+    const chord = sub(cut, b);
+    const drop: f32 = 0.5 * lengthSquared(chord);
+    const sideways = safeSqrt((v * (2 - v * drop)) / (2 - drop));
+    return normalize(addScaled(scale(b, 1 - v * drop), addScaled(chord, b, drop), sideways));
+  }
+
+  /** The radiance at a sampled point of a triangle whose look varies. */
+  private shade(position: v128, sample: LightSample): v128 {
+    const point = addScaled(position, sample.direction, sample.distance);
+    const a = sub(this.a, point);
+    const b = sub(this.b, point);
+    const c = sub(this.c, point);
+    const areas = dotEach(this.normal, cross(b, c), cross(c, a), cross(a, b));
+    const weights = scale(areas, 1 / dot(areas, splat(1)));
+    const cornersBytes = <u32>offsetof<Corners>();
+    surface.uv01 = inLightBlob<Corners>(this.attributes).blend(weights);
+    surface.uv23 = inLightBlob<Corners>(this.attributes + cornersBytes).blend(weights);
+    surface.color = splat(dot(v128.load(inLightBlob<usize>(this.attributes + 2 * cornersBytes)), weights));
+    surface.geometricNormal = this.normal;
+    const material = materialAt(this.material);
+    const radiance = emission(material, surface, negate(sample.direction));
+    return material.has(MaterialFlag.HasAlpha) ? scale(radiance, opacity(material, surface)) : radiance;
+  }
+}

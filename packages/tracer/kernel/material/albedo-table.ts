@@ -1,0 +1,21 @@
+import { clamp } from '../math/scalar';
+import { lerp } from '../math/vector';
+import { inMaterialBlob } from './material';
+
+const SIZE = 32;
+const ENTRY_BYTES = 8;
+/** Just short of the last row and column, so that each has a next one to blend with. */
+const LAST: f32 = <f32>(SIZE - 1) - <f32>1e-4;
+
+/**
+ * How much light a lobe scatters in all, as two numbers whose meaning depends on the lobe. A table has a row for each
+ * roughness and a column for each √cos θ of the viewer; src/pack/material-albedo.ts integrates it.
+ * @inline
+ */
+export function lookUpAlbedo(table: u32, cosine: f32, roughness: f32): v128 {
+  const x = clamp(Mathf.sqrt(cosine) * LAST, 0, LAST);
+  const y = clamp(roughness * LAST, 0, LAST);
+  const entry = inMaterialBlob<usize>(table) + (<i32>y * SIZE + <i32>x) * ENTRY_BYTES;
+  const pair = lerp(v128.load(entry), v128.load(entry + SIZE * ENTRY_BYTES), y - Mathf.floor(y));
+  return lerp(pair, v128.shuffle<f32>(pair, pair, 2, 3, 2, 3), x - Mathf.floor(x));
+}

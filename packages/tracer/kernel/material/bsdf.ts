@@ -1,0 +1,130 @@
+import { dot } from '../math/vector';
+import type { Interior } from './interior';
+import type { DiffuseLobe } from './lobes/diffuse';
+import type { GlassLobe } from './lobes/glass';
+import { Lobe } from './lobes/lobe';
+import type { SheenLobe } from './lobes/sheen';
+import type { SpecularLobe } from './lobes/specular';
+import type { ThinWallLobe } from './lobes/thin-wall';
+import type { Material } from './material';
+
+export enum Scatter {
+  Diffuse,
+  Glossy,
+  /** A mirror reflection or a sharp refraction, which light sampling cannot find. */
+  Specular,
+  /** Straight on through a smooth thin wall, as shadow rays also go. */
+  Straight,
+}
+
+/** The record, the lobes' chances and each lobe have a compartment of this size. */
+const COMPARTMENT_BYTES = 192;
+export const BSDF_BYTES = (2 + Lobe.Count) * COMPARTMENT_BYTES;
+
+/** The lobes that one point of a surface shows to one viewer. `prepareBsdf` fills it in. */
+@unmanaged
+export class Bsdf {
+  /** The surface's overall colour and its shading normal, as a denoiser wants them. */
+  albedo: v128;
+  normal: v128;
+  /** Only light from above this normal's horizon matters; zero if light from any side may. */
+  receivingNormal: v128;
+  /** The geometric normal, on the viewer's side. */
+  facingNormal: v128;
+  wo: v128;
+
+  /** What `sampleBsdf` found: the weight is the BSDF times the cosine, over the density. */
+  direction: v128;
+  weight: v128;
+  event: Scatter;
+  /** Per solid angle, of the direction last sampled or evaluated. */
+  pdf: f32;
+
+  material: Material;
+  interior: Interior;
+  /** A bit for each lobe that is present, and for each of those that is not smooth. */
+  lobes: u32;
+  roughLobes: u32;
+  totalChance: f32;
+  fromBehind: bool;
+
+  /** @inline */
+  get scatters(): bool {
+    return this.lobes !== 0;
+  }
+
+  /**
+   * Whether sampling a light can bring anything.
+   * @inline
+   */
+  get isDiffuseOrGlossy(): bool {
+    return this.roughLobes !== 0;
+  }
+
+  /**
+   * Whether a ray in this direction starts on the far side of the surface. Any other starts on the viewer's side: if a
+   * shading normal has sent it below the horizon it meets the surface again, so light neither leaks nor is lost.
+   * @inline
+   */
+  passesThrough(direction: v128): bool {
+    return (this.lobes & ((1 << Lobe.ThinWall) | (1 << Lobe.Glass))) !== 0 && dot(direction, this.facingNormal) < 0;
+  }
+
+  /**
+   * Makes a prepared lobe part of the BSDF, to be sampled in proportion to `chance`.
+   * @inline
+   */
+  include(lobe: Lobe, chance: f32, isSmooth: bool): void {
+    if (!(chance > 0)) return;
+    this.lobes |= 1 << lobe;
+    if (!isSmooth) this.roughLobes |= 1 << lobe;
+    store<f32>(changetype<usize>(this) + (lobe << 2), chance, COMPARTMENT_BYTES);
+    this.totalChance += chance;
+  }
+
+  /** @inline */
+  chance(lobe: Lobe): f32 {
+    return load<f32>(changetype<usize>(this) + (lobe << 2), COMPARTMENT_BYTES);
+  }
+
+  /** @inline */
+  isRough(lobe: Lobe): bool {
+    return (this.roughLobes & (1 << lobe)) !== 0;
+  }
+
+  /** @inline */
+  get diffuse(): DiffuseLobe {
+    return this.compartment<DiffuseLobe>(Lobe.Diffuse);
+  }
+
+  /** @inline */
+  get specular(): SpecularLobe {
+    return this.compartment<SpecularLobe>(Lobe.Specular);
+  }
+
+  /** @inline */
+  get thinWall(): ThinWallLobe {
+    return this.compartment<ThinWallLobe>(Lobe.ThinWall);
+  }
+
+  /** @inline */
+  get glass(): GlassLobe {
+    return this.compartment<GlassLobe>(Lobe.Glass);
+  }
+
+  /** @inline */
+  get sheen(): SheenLobe {
+    return this.compartment<SheenLobe>(Lobe.Sheen);
+  }
+
+  /** @inline */
+  get clearcoat(): SpecularLobe {
+    return this.compartment<SpecularLobe>(Lobe.Clearcoat);
+  }
+
+  /** @inline */
+  private compartment<T>(lobe: Lobe): T {
+    if (<i32>offsetof<T>() > COMPARTMENT_BYTES) ERROR('A lobe has outgrown its compartment');
+    return changetype<T>(changetype<usize>(this) + (2 + lobe) * COMPARTMENT_BYTES);
+  }
+}

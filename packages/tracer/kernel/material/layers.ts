@@ -1,0 +1,215 @@
+import { mix } from '../math/scalar';
+import {
+  average,
+  dot,
+  getW,
+  getX,
+  getY,
+  getZ,
+  isBlack,
+  lerp,
+  maxComponent,
+  mul,
+  negate,
+  scale,
+  splat,
+} from '../math/vector';
+import type { Bsdf } from './bsdf';
+import { COAT_F0 } from './fresnel';
+import type { Interior } from './interior';
+import { filmReflectance } from './iridescence';
+import { Lobe } from './lobes/lobe';
+import { type Material, MaterialFlag, textureColor, textureData } from './material';
+import { anisotropyDirection, reflectingNormal, shadingNormal } from './normals';
+import type { Surface } from './surface';
+
+// glTF's material as a stack: clear coat, sheen, then a blend of metal and dielectric, the dielectric being a specular
+// layer over diffuse reflection and transmission. Each layer passes down exactly the light that it does not reflect, so
+// the stack never gains energy and a white one loses none.
+
+/** Reads a material's textures at a surface, and sets up the lobes that it shows towards `wo`. */
+export function prepareBsdf(bsdf: Bsdf, material: Material, surface: Surface, wo: v128, interior: Interior): void {
+  const fromBehind = dot(wo, surface.geometricNormal) < 0;
+  const facingNormal = fromBehind ? negate(surface.geometricNormal) : surface.geometricNormal;
+  const normal = shadingNormal(
+    surface,
+    facingNormal,
+    material.normalTexture,
+    material.normalScaleX,
+    material.normalScaleY,
+  );
+  bsdf.albedo = baseColor(material, surface);
+  bsdf.normal = normal;
+  bsdf.receivingNormal = normal;
+  bsdf.lobes = 0;
+  bsdf.roughLobes = 0;
+  bsdf.totalChance = 0;
+  if (material.has(MaterialFlag.Lambert)) {
+    addDiffuse(bsdf, bsdf.albedo);
+    return;
+  }
+  if (material.has(MaterialFlag.Unlit)) return;
+
+  bsdf.facingNormal = facingNormal;
+  bsdf.fromBehind = fromBehind;
+  bsdf.wo = wo;
+  bsdf.material = material;
+  bsdf.interior = interior;
+  let remaining: f32 = 1;
+  if (!(fromBehind && material.has(MaterialFlag.Volume))) {
+    if (material.clearcoat > 0) remaining = addClearcoat(bsdf, material, surface);
+    if (!isBlack(material.sheenColor)) remaining = addSheen(bsdf, material, surface, remaining);
+  }
+  addBase(bsdf, material, surface, remaining);
+}
+
+/** @inline */
+export function baseColor(material: Material, surface: Surface): v128 {
+  return mul(mul(material.baseColor, surface.color), textureColor(material.baseColorTexture, surface));
+}
+
+/** @inline */
+function addDiffuse(bsdf: Bsdf, color: v128): void {
+  bsdf.diffuse.prepare(bsdf.normal, color);
+  bsdf.include(Lobe.Diffuse, average(color), false);
+}
+
+/**
+ * A rough lobe about another normal gathers light from below the shading normal's horizon.
+ * @inline
+ */
+function receiveAbout(bsdf: Bsdf, normal: v128, isSmooth: bool): void {
+  if (!isSmooth && (i32x4.bitmask(f32x4.ne(normal, bsdf.normal)) & 0b111) !== 0) bsdf.receivingNormal = splat(0);
+}
+
+/** Gives the part of the light that goes on to the layers below. */
+function addClearcoat(bsdf: Bsdf, material: Material, surface: Surface): f32 {
+  const weight = material.clearcoat * getX(textureData(material.clearcoatTexture, surface));
+  if (weight === 0) return 1;
+  const roughness = material.clearcoatRoughness * getY(textureData(material.clearcoatRoughnessTexture, surface));
+  const texture = material.clearcoatNormalTexture;
+  const normal = shadingNormal(
+    surface,
+    bsdf.facingNormal,
+    texture,
+    material.clearcoatNormalScaleX,
+    material.clearcoatNormalScaleY,
+  );
+  const coat = bsdf.clearcoat;
+  coat.prepare(reflectingNormal(normal, bsdf.facingNormal, bsdf.wo), bsdf.wo, roughness);
+  coat.clear();
+  const albedo = weight * getX(coat.addReflector(splat(COAT_F0), splat(1), weight));
+  bsdf.include(Lobe.Clearcoat, albedo, coat.isSmooth);
+  receiveAbout(bsdf, coat.normal, coat.isSmooth);
+  return 1 - albedo;
+}
+
+/** Gives the part of the light that goes on to the layers below. */
+function addSheen(bsdf: Bsdf, material: Material, surface: Surface, weight: f32): f32 {
+  const color = scale(mul(material.sheenColor, textureColor(material.sheenColorTexture, surface)), weight);
+  const roughness = material.sheenRoughness * getW(textureData(material.sheenRoughnessTexture, surface));
+  const normal = reflectingNormal(bsdf.normal, bsdf.facingNormal, bsdf.wo);
+  const albedo = scale(color, bsdf.sheen.prepare(normal, bsdf.wo, color, roughness));
+  bsdf.include(Lobe.Sheen, average(albedo), false);
+  receiveAbout(bsdf, normal, false);
+  return weight - maxComponent(albedo);
+}
+
+function addBase(bsdf: Bsdf, material: Material, surface: Surface, weight: f32): void {
+  // glTF keeps roughness and metalness in one image, which need be read only once.
+  const roughnessTexel = textureData(material.roughnessTexture, surface);
+  const metallicTexel =
+    material.metallicTexture === material.roughnessTexture
+      ? roughnessTexel
+      : textureData(material.metallicTexture, surface);
+  const metallic = material.metallic * getZ(metallicTexel);
+  prepareFacets(bsdf, material, surface, material.roughness * getY(roughnessTexel));
+
+  const specular = bsdf.specular;
+  specular.clear();
+  if (metallic > 0) addMetal(bsdf, material, surface, weight * metallic);
+  if (metallic < 1) addDielectric(bsdf, material, surface, weight * (1 - metallic));
+  bsdf.include(Lobe.Specular, average(specular.albedo()), specular.isSmooth);
+  receiveAbout(bsdf, specular.normal, specular.isSmooth);
+}
+
+/** @inline */
+function prepareFacets(bsdf: Bsdf, material: Material, surface: Surface, roughness: f32): void {
+  const normal = reflectingNormal(bsdf.normal, bsdf.facingNormal, bsdf.wo);
+  if (material.anisotropy === 0) {
+    bsdf.specular.prepare(normal, bsdf.wo, roughness);
+    return;
+  }
+  const texel = textureData(material.anisotropyTexture, surface);
+  const direction = anisotropyDirection(material, surface, texel);
+  bsdf.specular.prepareAnisotropic(normal, bsdf.wo, roughness, direction, material.anisotropy * getZ(texel));
+}
+
+/** @inline */
+function filmWeight(material: Material, surface: Surface): f32 {
+  return material.iridescence > 0 ? material.iridescence * getX(textureData(material.iridescenceTexture, surface)) : 0;
+}
+
+/** The film's colour is taken at the viewer's angle to the surface, not to each facet, which keeps the albedo known. */
+function film(bsdf: Bsdf, material: Material, surface: Surface, baseF0: v128): v128 {
+  const level = getY(textureData(material.iridescenceThicknessTexture, surface));
+  const thicknessNm = mix(material.thinnestFilmNm, material.thickestFilmNm, level);
+  return filmReflectance(baseF0, material.iridescenceIor, thicknessNm, getZ(bsdf.specular.wo));
+}
+
+/** @inline */
+function addMetal(bsdf: Bsdf, material: Material, surface: Surface, weight: f32): void {
+  const iridescence = filmWeight(material, surface);
+  bsdf.specular.addReflector(bsdf.albedo, splat(1), weight * (1 - iridescence));
+  if (iridescence === 0) return;
+  const reflectance = film(bsdf, material, surface, bsdf.albedo);
+  bsdf.specular.addReflector(reflectance, reflectance, weight * iridescence);
+}
+
+/** @inline */
+function addDielectric(bsdf: Bsdf, material: Material, surface: Surface, weight: f32): void {
+  let f90 = splat(material.specular * getW(textureData(material.specularTexture, surface)));
+  let f0 = mul(
+    f90,
+    f32x4.pmin(splat(1), mul(material.dielectricF0, textureColor(material.specularColorTexture, surface))),
+  );
+  const iridescence = filmWeight(material, surface);
+  if (iridescence > 0) {
+    const reflectance = film(bsdf, material, surface, f0);
+    f0 = lerp(f0, reflectance, iridescence);
+    f90 = lerp(f90, reflectance, iridescence);
+  }
+
+  let transmission = material.transmission * getX(textureData(material.transmissionTexture, surface));
+  if (transmission > 0 && material.has(MaterialFlag.Volume)) {
+    bsdf.glass.setFresnel(f0, f90);
+    addGlass(bsdf, material, weight * transmission);
+    weight *= 1 - transmission;
+    transmission = 0;
+  }
+  const below = scale(bsdf.albedo, weight * (1 - maxComponent(bsdf.specular.addReflector(f0, f90, weight))));
+  if (transmission > 0) addThinWall(bsdf, scale(below, transmission));
+  addDiffuse(bsdf, scale(below, 1 - transmission));
+}
+
+function addThinWall(bsdf: Bsdf, tint: v128): void {
+  bsdf.thinWall.prepare(bsdf.specular, bsdf.wo, tint);
+  bsdf.include(Lobe.ThinWall, average(tint), bsdf.specular.isSmooth);
+  if (!bsdf.specular.isSmooth) bsdf.receivingNormal = splat(0);
+}
+
+function addGlass(bsdf: Bsdf, material: Material, weight: f32): void {
+  const ior = bsdf.interior.ior(material);
+  // Light crosses the boundary twice, and should take on the base colour once.
+  const tint = mul(f32x4.sqrt(bsdf.albedo), bsdf.interior.dispersionTint(material));
+  bsdf.glass.prepare(
+    bsdf.specular,
+    bsdf.fromBehind ? 1 / ior : ior,
+    tint,
+    weight,
+    material.glassTable,
+    bsdf.fromBehind,
+  );
+  bsdf.include(Lobe.Glass, weight, bsdf.glass.isSmooth);
+  if (!bsdf.glass.isSmooth) bsdf.receivingNormal = splat(0);
+}

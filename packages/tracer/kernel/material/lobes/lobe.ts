@@ -1,0 +1,27 @@
+import { splat } from '../../math/vector';
+
+// Every lobe is a record with these methods, on unit directions in world space that point away from the surface:
+//
+//   prepare(…)     takes its inputs, with the weights of the layers above already in its colour
+//   evaluate(wi)   gives a response: the BSDF times |cos θi| in rgb, and the density of `sample` in the fourth lane
+//   sample(u, v)   gives a direction, or `nothing()`
+//
+// A smooth lobe has no density. Its `evaluate` is never called, and it has a `smoothWeight` instead.
+
+export enum Lobe {
+  Diffuse,
+  Specular,
+  ThinWall,
+  Glass,
+  Sheen,
+  Clearcoat,
+  Count,
+}
+
+/**
+ * No response, or no direction.
+ * @inline
+ */
+export function nothing(): v128 {
+  return splat(0);
+}

@@ -1,0 +1,85 @@
+import type { Surface } from '../material/surface';
+import { add, clamp4, mul, scale, splat, splatX, splatY, sub } from '../math/vector';
+import { blend, Wrapping } from './bilinear';
+
+const TEXEL_BYTES = 4;
+const BYTE_TO_UNIT: f32 = 1.0 / 255.0;
+
+/** 256 floats: the linear value of each sRGB byte. */
+let srgbTable: usize = 0;
+/** The address of each image. */
+let imageTable: usize = 0;
+
+export function bindTextures(srgb: usize, images: usize): void {
+  srgbTable = srgb;
+  imageTable = images;
+}
+
+/** @inline */
+function linearTexel(address: usize): v128 {
+  return f32x4.convert_i32x4_s(i32x4.extend_low_i16x8_u(i16x8.extend_low_i8x16_u(v128.load32_zero(address))));
+}
+
+/** @inline */
+function srgbEntry(address: usize): usize {
+  return srgbTable + ((<usize>load<u8>(address)) << 2);
+}
+
+/** @inline */
+function srgbTexel(address: usize): v128 {
+  const red = v128.load32_zero(srgbEntry(address));
+  return v128.load32_lane(srgbEntry(address + 2), v128.load32_lane(srgbEntry(address + 1), red, 1), 2);
+}
+
+/** One use of an image, whose own blob is rows of 8-bit rgba. src/pack/texture.ts writes it. */
+@unmanaged
+export class Texture extends Wrapping {
+  /** The texel position of (u, v) is u × `perU` + v × `perV` + `origin`; whole numbers are texels' centres. */
+  perU: v128;
+  perV: v128;
+  origin: v128;
+  /** 1, or 0 for nearest-texel filtering. */
+  smoothing: v128;
+  image: u32;
+  rowBytes: u32;
+  uvSet: u32;
+  srgb: bool;
+
+  /** Linear rgb. The fourth lane is alpha only in a texture that is not sRGB. */
+  color(surface: Surface): v128 {
+    return this.srgb ? this.filter(surface, true) : this.filter(surface, false);
+  }
+
+  /** The four channels as stored, from 0 to 1. Alpha tests use this: it is the cheaper lookup. */
+  data(surface: Surface): v128 {
+    return this.filter(surface, false);
+  }
+
+  /** @inline */
+  private filter(surface: Surface, decodeSrgb: bool): v128 {
+    const uv = v128.load64_zero(changetype<usize>(surface) + offsetof<Surface>('uv01') + (this.uvSet << 3));
+    const position = add(add(mul(splatX(uv), this.perU), mul(splatY(uv), this.perV)), this.origin);
+    const corner = f32x4.floor(position);
+    const fraction = clamp4(sub(position, corner), splat(0), this.smoothing);
+    const indices = this.indices(corner);
+    const image = load<usize>(imageTable + (this.image << 2));
+    const left = i32x4.extract_lane(indices, 0) * TEXEL_BYTES;
+    const right = i32x4.extract_lane(indices, 2) * TEXEL_BYTES;
+    const top = image + i32x4.extract_lane(indices, 1) * this.rowBytes;
+    const bottom = image + i32x4.extract_lane(indices, 3) * this.rowBytes;
+    // glTF filters after decoding.
+    if (decodeSrgb) {
+      const topLeft = srgbTexel(top + left);
+      return blend(topLeft, srgbTexel(top + right), srgbTexel(bottom + left), srgbTexel(bottom + right), fraction);
+    }
+    const topLeft = linearTexel(top + left);
+    const bytes = blend(
+      topLeft,
+      linearTexel(top + right),
+      linearTexel(bottom + left),
+      linearTexel(bottom + right),
+      fraction,
+    );
+    return scale(bytes, BYTE_TO_UNIT);
+  }
+}

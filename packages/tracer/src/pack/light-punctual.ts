@@ -1,0 +1,45 @@
+import type { FlatLight, Rgb, Vector } from '@rayfabric/scene';
+import { length, mean, minus, PUNCTUAL_KIND, type TreeLight, times } from './light-cluster.js';
+import type { RecordWriter } from './record-writer.js';
+
+export const PUNCTUAL_BYTES = 80;
+
+export type PunctualLight = Exclude<FlatLight, { kind: 'rectangle' }>;
+export type PositionedLight = Exclude<PunctualLight, { kind: 'directional' }>;
+
+export function intensityOf(light: PunctualLight): Rgb {
+  return light.kind === 'directional' ? light.lux : light.candela;
+}
+
+function axisOf(light: PunctualLight): Vector {
+  return light.kind === 'point' ? [0, 0, 0] : times(light.direction, 1 / length(light.direction));
+}
+
+/** The kernel's `PunctualLight`. */
+export function writePunctual(out: RecordWriter, light: PunctualLight, origin: Vector): void {
+  const positioned = light.kind === 'directional' ? undefined : light;
+  const outer = light.kind === 'spot' ? Math.cos(light.outerConeRadians) : 0;
+  const slope = light.kind === 'spot' ? 1 / Math.max(1e-5, Math.cos(light.innerConeRadians) - outer) : 0;
+  out.v128(...minus(positioned?.position ?? origin, origin));
+  out.v128(...axisOf(light)).v128(...intensityOf(light));
+  out.f32(slope).f32(light.kind === 'spot' ? -outer * slope : 1);
+  out
+    .f32(positioned ? positioned.range ** -2 : 0)
+    .f32(positioned?.decay ?? 0)
+    .u32(!positioned);
+}
+
+/** A spot shines like a flat emitter, and a point like a ball, which shows each viewer a quarter of its area. */
+export function punctualInTree(light: PositionedLight, origin: Vector, offset: number): TreeLight {
+  const position = minus(light.position, origin);
+  const isFlat = light.kind === 'spot' && light.outerConeRadians <= Math.PI / 2;
+  return {
+    low: position,
+    high: position,
+    axis: isFlat ? axisOf(light) : [0, 0, 0],
+    spread: isFlat ? 0 : 1,
+    frontPower: mean(light.candela) * (isFlat ? 1 : 4),
+    backPower: 0,
+    link: offset | PUNCTUAL_KIND,
+  };
+}

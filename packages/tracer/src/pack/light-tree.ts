@@ -1,0 +1,135 @@
+import { type Cluster, length, merge, type TreeLight } from './light-cluster.js';
+
+const WIDTH = 4;
+const NODE_BYTES = 256;
+const NODE_WORDS = NODE_BYTES / 4;
+const CHILDREN_WORD = 14 * WIDTH;
+const PARENT_WORD = 15 * WIDTH;
+/** Within a cluster, its lights count as this far away, as a share of its radius, squared. */
+const NEAR_SQUARED = 0.5;
+
+/** A run of the lights in `order`, and the longest side of the box round their centres. */
+interface Span {
+  start: number;
+  end: number;
+  axis: number;
+  low: number;
+  extent: number;
+}
+
+/** The tree that kernel/light/tree.ts walks. Nodes halve space four ways, so lights that are close stay together. */
+export class LightTree {
+  /** For each light, the link to its place. */
+  readonly places: Uint32Array;
+  readonly #lights: readonly TreeLight[];
+  readonly #offset: number;
+  readonly #order: Uint32Array;
+  readonly #centres: Float32Array;
+  readonly #floats: Float32Array;
+  readonly #words: Uint32Array;
+  #nodeCount = 0;
+
+  /** `offset` is where the root will be in the blob. */
+  constructor(lights: readonly TreeLight[], offset: number) {
+    this.#lights = lights;
+    this.#offset = offset;
+    this.places = new Uint32Array(lights.length);
+    this.#order = this.places.map((_, index) => index);
+    this.#centres = new Float32Array(3 * lights.length);
+    lights.forEach(({ low, high }, index) => {
+      for (let axis = 0; axis < 3; axis++) this.#centres[3 * index + axis] = (low[axis] + high[axis]) / 2;
+    });
+    this.#floats = new Float32Array(lights.length * NODE_WORDS);
+    this.#words = new Uint32Array(this.#floats.buffer);
+    if (lights.length > 0) this.#build(this.#measure(0, lights.length), 0);
+  }
+
+  get bytes(): Uint8Array {
+    return new Uint8Array(this.#floats.buffer, 0, this.#nodeCount * NODE_BYTES);
+  }
+
+  #build(whole: Span, parent: number): Cluster {
+    const node = this.#nodeCount++;
+    this.#words[node * NODE_WORDS + PARENT_WORD] = parent;
+    const clusters = this.#quarter(whole).map((span, lane) => {
+      const place = this.#offset + node * NODE_BYTES + lane;
+      const light = this.#order[span.start];
+      const isLeaf = span.end - span.start === 1;
+      const link = isLeaf ? this.#lights[light].link : this.#offset + this.#nodeCount * NODE_BYTES;
+      if (isLeaf) this.places[light] = place;
+      const cluster = isLeaf ? this.#lights[light] : this.#build(span, place);
+      this.#writeLane(node * NODE_WORDS + lane, cluster, link);
+      return cluster;
+    });
+    return merge(clusters);
+  }
+
+  #quarter(whole: Span): Span[] {
+    const spans = [whole];
+    while (spans.length < WIDTH) {
+      let widest = -1;
+      spans.forEach((span, index) => {
+        if (span.end - span.start > 1 && (widest < 0 || span.extent > spans[widest].extent)) widest = index;
+      });
+      if (widest < 0) break;
+      const { start, end } = spans[widest];
+      const middle = this.#partition(spans[widest]);
+      spans.splice(widest, 1, this.#measure(start, middle), this.#measure(middle, end));
+    }
+    return spans;
+  }
+
+  #measure(start: number, end: number): Span {
+    const span = { start, end, axis: 0, low: 0, extent: 0 };
+    for (let axis = 0; axis < 3; axis++) {
+      let low = this.#centres[3 * this.#order[start] + axis];
+      let high = low;
+      for (let i = start + 1; i < end; i++) {
+        const centre = this.#centres[3 * this.#order[i] + axis];
+        if (centre < low) low = centre;
+        if (centre > high) high = centre;
+      }
+      if (high - low > span.extent) {
+        span.axis = axis;
+        span.low = low;
+        span.extent = high - low;
+      }
+    }
+    return span;
+  }
+
+  /** Gives where the upper half starts. */
+  #partition({ start, end, axis, low, extent }: Span): number {
+    if (extent === 0) return (start + end) >> 1;
+    const order = this.#order;
+    let middle = start;
+    for (let i = start; i < end; i++) {
+      const light = order[i];
+      if (this.#centres[3 * light + axis] - low >= extent / 2) continue;
+      order[i] = order[middle];
+      order[middle++] = light;
+    }
+    return middle;
+  }
+
+  /** One lane of the kernel's `TreeNode`. */
+  #writeLane(word: number, { low, high, axis, spread, frontPower, backPower }: Cluster, link: number): void {
+    const floats = this.#floats;
+    let radiusSquared = 0;
+    let depth = 0;
+    for (let i = 0; i < 3; i++) {
+      const halfSize = (high[i] - low[i]) / 2;
+      floats[word + i * WIDTH] = low[i] + halfSize;
+      floats[word + (3 + i) * WIDTH] = halfSize;
+      floats[word + (7 + i) * WIDTH] = axis[i];
+      radiusSquared += halfSize * halfSize;
+      depth += halfSize * Math.abs(axis[i]);
+    }
+    floats[word + 6 * WIDTH] = NEAR_SQUARED * radiusSquared;
+    floats[word + 10 * WIDTH] = spread;
+    floats[word + 11 * WIDTH] = depth + Math.min(spread, length(axis)) * Math.sqrt(radiusSquared);
+    floats[word + 12 * WIDTH] = frontPower;
+    floats[word + 13 * WIDTH] = backPower;
+    this.#words[word + CHILDREN_WORD] = link;
+  }
+}

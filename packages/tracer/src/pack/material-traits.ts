@@ -1,0 +1,93 @@
+import type { FlatMaterial, Rgb } from '@rayfabric/scene';
+
+// What follows from a material's factors and textures, settled once so that the kernel need not ask at every hit.
+
+/** The kernel's `MaterialFlag`, in the order of its bits. */
+const FLAGS: Record<string, (material: FlatMaterial) => boolean> = {
+  emissive: (material) => isEmitter(material) || material.shading === 'unlit',
+  culledFromBehind: (material) => !material.doubleSided && material.transmission === 0,
+  hasAlpha: (material) => material.alphaMode !== 'opaque',
+  seeThrough: (material) => material.transmission > 0 && !isVolume(material) && canBeSmooth(material),
+  needsTangents: (material) => tangentTexture(material) !== undefined || material.anisotropy > 0,
+  shadowCatcher: (material) => material.shading === 'shadow-catcher',
+  doubleSided: (material) => material.doubleSided,
+  alphaMask: (material) => material.alphaMode === 'mask',
+  unlit: (material) => material.shading === 'unlit',
+  lambert: isLambert,
+  volume: isVolume,
+};
+
+/** The kernel takes anything smoother for a mirror. */
+const MIRROR_ROUGHNESS = 0.0317;
+/** Stands for the infinite index that glTF writes as 0. */
+const GREATEST_IOR = 1e4;
+
+export function flagsOf(material: FlatMaterial): number {
+  return Object.values(FLAGS).reduce((flags, holds, bit) => flags | (Number(holds(material)) << bit), 0);
+}
+
+/** Whether a material's triangles are sampled as lights. Unlit ones glow, but only paths that hit them see it. */
+export function isEmitter(material: FlatMaterial): boolean {
+  return material.shading === 'lit' && material.emissive.some((channel) => channel > 0);
+}
+
+export function isVolume(material: FlatMaterial): boolean {
+  return material.transmission > 0 && material.thickness > 0;
+}
+
+export function hasSheen(material: FlatMaterial): boolean {
+  return material.sheenColor.some((channel) => channel > 0);
+}
+
+export function isLambert(material: FlatMaterial): boolean {
+  if (material.shading !== 'lit') return material.shading === 'shadow-catcher';
+  const { metallic, specular, transmission, clearcoat, iridescence } = material;
+  return metallic + specular + transmission + clearcoat + iridescence === 0 && !hasSheen(material);
+}
+
+export function canBeRough(material: FlatMaterial): boolean {
+  return material.roughness > 0 || material.anisotropy > 0;
+}
+
+function canBeSmooth(material: FlatMaterial): boolean {
+  return material.roughness < MIRROR_ROUGHNESS || material.textures.roughness !== undefined;
+}
+
+/** The texture whose UV set gives the tangents of a mesh that has none. */
+export function tangentTexture({ textures }: FlatMaterial) {
+  return textures.normal ?? textures.clearcoatNormal ?? textures.anisotropy;
+}
+
+const within = (value: number, greatest: number) => (value > 0 ? Math.min(value, greatest) : 0);
+const unit = (value: number) => within(value, 1);
+const color = ([r, g, b]: Rgb, greatest: number): Rgb => [
+  within(r, greatest),
+  within(g, greatest),
+  within(b, greatest),
+];
+
+/** Holds each factor to the range that glTF allows: beyond it a surface would gain energy, or give NaN. */
+export function withValidFactors(material: FlatMaterial): FlatMaterial {
+  const lit = material.shading === 'lit';
+  return {
+    ...material,
+    baseColor: color(material.baseColor, material.shading === 'unlit' ? 1e30 : 1),
+    emissive: color(material.emissive, 1e30),
+    specularColor: color(material.specularColor, 1e30),
+    sheenColor: color(material.sheenColor, 1),
+    attenuationColor: color(material.attenuationColor, 1),
+    alpha: unit(material.alpha),
+    metallic: unit(material.metallic),
+    roughness: unit(material.roughness),
+    specular: unit(material.specular),
+    transmission: lit ? unit(material.transmission) : 0,
+    clearcoat: unit(material.clearcoat),
+    clearcoatRoughness: unit(material.clearcoatRoughness),
+    sheenRoughness: unit(material.sheenRoughness),
+    iridescence: unit(material.iridescence),
+    anisotropy: unit(material.anisotropy),
+    dispersion: within(material.dispersion, 20),
+    ior: material.ior === 0 ? GREATEST_IOR : Math.max(1, within(material.ior, GREATEST_IOR)),
+    iridescenceIor: Math.max(1, within(material.iridescenceIor, GREATEST_IOR)),
+  };
+}

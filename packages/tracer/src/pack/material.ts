@@ -1,0 +1,153 @@
+import type { FlatImage, FlatMaterial, FlatTexture, Rgb, TextureSlot } from '@rayfabric/scene';
+import {
+  ALBEDO_TABLE_BYTES,
+  GGX_ALBEDO,
+  glassAlbedo,
+  type RoughnessRange,
+  SHEEN_ALBEDO,
+  sheenRange,
+} from './material-albedo.js';
+import {
+  canBeRough,
+  flagsOf,
+  hasSheen,
+  isLambert,
+  isVolume,
+  tangentTexture,
+  withValidFactors,
+} from './material-traits.js';
+import type { Packing } from './packing.js';
+import { RecordWriter } from './record-writer.js';
+import { SRGB_TO_LINEAR, TEXTURE_BYTES, uvSetOf, writeTexture } from './texture.js';
+
+// kernel/material/material.ts describes the blob.
+const SRGB_TABLE_OFFSET = 64;
+const MATERIALS_OFFSET = SRGB_TABLE_OFFSET + SRGB_TO_LINEAR.byteLength;
+const MATERIAL_BYTES = 256;
+
+/** In the order of the kernel's fields. Thickness is not among them: rays measure it. */
+const TEXTURE_SLOTS: readonly TextureSlot[] = [
+  ...(['baseColor', 'alpha', 'metallic', 'roughness', 'normal', 'emissive', 'specular', 'specularColor'] as const),
+  ...(['transmission', 'clearcoat', 'clearcoatRoughness', 'clearcoatNormal', 'sheenColor', 'sheenRoughness'] as const),
+  ...(['iridescence', 'iridescenceThickness', 'anisotropy'] as const),
+];
+
+/** Closer to air than this, rough refraction blurs too little for single precision to follow. */
+const LEAST_BLURRING_IOR = 1.01;
+
+/** The blob names each image by its place in `images`. */
+export function packMaterials(given: readonly FlatMaterial[]): Packing & { images: FlatImage[] } {
+  const materials = given.map(withValidFactors);
+  const appendix = new Appendix(MATERIALS_OFFSET + materials.length * MATERIAL_BYTES);
+  const layered = materials.filter((material) => material.shading === 'lit' && !isLambert(material));
+  const ggxTable = appendix.table(GGX_ALBEDO.covering(layered.flatMap(ggxRanges)));
+  const sheenTable = appendix.table(SHEEN_ALBEDO.covering(layered.filter(hasSheen).map(sheenRoughnessRange)));
+  const glassTables = addGlassTables(layered, appendix);
+  const textures = materials.map((material) => TEXTURE_SLOTS.map((slot) => appendix.texture(material.textures[slot])));
+
+  const write = (target: Uint8Array) => {
+    const out = new RecordWriter(target);
+    out.u32(ggxTable).u32(sheenTable).seek(SRGB_TABLE_OFFSET).floats(SRGB_TO_LINEAR);
+    for (const [index, material] of materials.entries()) {
+      const glassTable = blurs(material) ? glassTables.get(material.ior) : undefined;
+      writeMaterial(out.seek(MATERIALS_OFFSET + index * MATERIAL_BYTES), material, textures[index], glassTable ?? 0);
+    }
+    appendix.write(out);
+  };
+  return { byteLength: appendix.end, write, images: [...appendix.images.keys()] };
+}
+
+/** The records that follow the materials. Each addition gives its offset. */
+class Appendix {
+  end: number;
+  readonly images = new Map<FlatImage, number>();
+  readonly #parts: ((out: RecordWriter) => void)[] = [];
+  readonly #textures = new Map<string, number>();
+
+  constructor(start: number) {
+    this.end = start;
+  }
+
+  table(values: Float32Array): number {
+    return this.#add(ALBEDO_TABLE_BYTES, (out) => out.floats(values));
+  }
+
+  /** Equal textures share a record, which is how the kernel knows that one lookup serves two slots. */
+  texture(texture: FlatTexture | undefined): number {
+    if (!texture) return 0;
+    const { image, srgb, uvSet, transform, wrapU, wrapV, filter } = texture;
+    const index = this.images.get(image) ?? this.images.size;
+    this.images.set(image, index);
+    const key = [index, srgb, uvSet, transform, wrapU, wrapV, filter].join();
+    const offset = this.#textures.get(key) ?? this.#add(TEXTURE_BYTES, (out) => writeTexture(out, texture, index));
+    this.#textures.set(key, offset);
+    return offset;
+  }
+
+  write(out: RecordWriter): void {
+    for (const part of this.#parts) part(out);
+  }
+
+  #add(size: number, write: (out: RecordWriter) => void): number {
+    const offset = this.end;
+    this.end += size;
+    this.#parts.push((out) => write(out.seek(offset)));
+    return offset;
+  }
+}
+
+const rangeOf = (factor: number, texture?: FlatTexture): RoughnessRange => [texture ? 0 : factor, factor];
+
+function baseRange({ roughness, anisotropy, textures }: FlatMaterial): RoughnessRange {
+  return [textures.roughness ? 0 : roughness, anisotropy > 0 ? 1 : roughness];
+}
+
+function ggxRanges(material: FlatMaterial): RoughnessRange[] {
+  const coat = rangeOf(material.clearcoatRoughness, material.textures.clearcoatRoughness);
+  return material.clearcoat > 0 ? [baseRange(material), coat] : [baseRange(material)];
+}
+
+function sheenRoughnessRange(material: FlatMaterial): RoughnessRange {
+  return sheenRange(rangeOf(material.sheenRoughness, material.textures.sheenRoughness));
+}
+
+function blurs(material: FlatMaterial): boolean {
+  return isVolume(material) && canBeRough(material) && material.ior >= LEAST_BLURRING_IOR;
+}
+
+/** Gives the offset of a table for each index of refraction. */
+function addGlassTables(materials: readonly FlatMaterial[], appendix: Appendix): Map<number, number> {
+  const frosted = materials.filter(blurs);
+  const tableFor = (ior: number) =>
+    glassAlbedo(ior).covering(frosted.filter((each) => each.ior === ior).map(baseRange));
+  return new Map([...new Set(frosted.map(({ ior }) => ior))].map((ior) => [ior, appendix.table(tableFor(ior))]));
+}
+
+function absorption({ attenuationColor: [r, g, b], attenuationDistance }: FlatMaterial): Rgb {
+  const perDistance = (kept: number) =>
+    attenuationDistance > 0 ? -Math.log(Math.max(kept, 1e-30)) / attenuationDistance : 0;
+  return [perDistance(r), perDistance(g), perDistance(b)];
+}
+
+/** The kernel's `Material`. */
+function writeMaterial(out: RecordWriter, material: FlatMaterial, textures: number[], glassTable: number): void {
+  const f0 = ((material.ior - 1) / (material.ior + 1)) ** 2;
+  const [specularR, specularG, specularB] = material.specularColor;
+  const uvSets = TEXTURE_SLOTS.flatMap((slot) => material.textures[slot] ?? []).map(uvSetOf);
+  const tangentSource = tangentTexture(material);
+
+  out.v128(...material.baseColor, material.alpha).v128(f0 * specularR, f0 * specularG, f0 * specularB);
+  out.u32(flagsOf(material)).u32(Math.max(-1, ...uvSets) + 1);
+  out.u32(tangentSource ? uvSetOf(tangentSource) : 0).f32(material.alphaCutoff);
+  out.floats([material.metallic, material.roughness, material.specular, material.transmission]);
+  out.floats([material.clearcoat, material.sheenRoughness, material.iridescence, material.anisotropy]);
+  for (const offset of textures) out.u32(offset);
+  out.floats([material.ior, material.dispersion, material.clearcoatRoughness]);
+  out.floats([material.iridescenceIor, ...material.iridescenceThicknessNm]);
+  out.f32(material.anisotropyRotationRadians / (2 * Math.PI));
+  out.floats([...material.normalScale, ...material.clearcoatNormalScale]).u32(glassTable);
+  out
+    .v128(...material.emissive)
+    .v128(...material.sheenColor)
+    .v128(...absorption(material));
+}

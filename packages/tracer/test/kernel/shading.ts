@@ -1,0 +1,145 @@
+import {
+  backgroundRadiance,
+  emitterPdf,
+  LIGHT_SAMPLE_BYTES,
+  type LightSample,
+  sampleLight,
+  skyPdf,
+  skyRadiance,
+} from '../../kernel/light';
+import {
+  BSDF_BYTES,
+  type Bsdf,
+  emission,
+  evaluateBsdf,
+  type Interior,
+  materialAt,
+  opacity,
+  prepareBsdf,
+  type Surface,
+  sampleBsdf,
+  shadowTransmittance,
+} from '../../kernel/material';
+import { atan2x4, exp4, log4, sinTurns4 } from '../../kernel/math/functions';
+import { splat, vec3, withW } from '../../kernel/math/vector';
+import { bindScratch, reserve, reserveBytes } from '../../kernel/scratch';
+
+// The shading half of the kernel, with numbers for arguments. Vectors come back through `results`.
+
+export { bindLights } from '../../kernel/light';
+export { bindMaterials } from '../../kernel/material';
+
+let results: usize = 0;
+let surface = changetype<Surface>(0);
+let interior = changetype<Interior>(0);
+let bsdf = changetype<Bsdf>(0);
+let light = changetype<LightSample>(0);
+
+/** Gives the address of the results. */
+export function start(scratch: usize, bytes: usize): usize {
+  bindScratch(scratch, bytes);
+  results = reserveBytes(64);
+  surface = reserve<Surface>();
+  interior = reserve<Interior>();
+  bsdf = changetype<Bsdf>(reserveBytes(BSDF_BYTES));
+  light = changetype<LightSample>(reserveBytes(LIGHT_SAMPLE_BYTES));
+  return results;
+}
+
+function give(index: u32, vector: v128, w: f32): void {
+  v128.store(results + index * 16, withW(vector, w));
+}
+
+export function functions(x: f32, y: f32): void {
+  v128.store(results, sinTurns4(splat(x)));
+  v128.store(results + 4, atan2x4(splat(y), splat(x)));
+  v128.store(results + 8, exp4(splat(x)));
+  v128.store(results + 12, log4(splat(Mathf.abs(x))));
+}
+
+/** The geometric normal is +z. */
+export function setNormal(x: f32, y: f32, z: f32): void {
+  surface.geometricNormal = vec3(0, 0, 1);
+  surface.normal = vec3(x, y, z);
+}
+
+export function setTangents(tx: f32, ty: f32, tz: f32, bx: f32, by: f32, bz: f32, own: bool): void {
+  surface.tangent = vec3(tx, ty, tz);
+  surface.bitangent = vec3(bx, by, bz);
+  surface.hasOwnTangents = own;
+}
+
+export function setUvs(u0: f32, v0: f32, u1: f32, v1: f32, u2: f32, v2: f32, u3: f32, v3: f32): void {
+  surface.uv01 = f32x4(u0, v0, u1, v1);
+  surface.uv23 = f32x4(u2, v2, u3, v3);
+}
+
+export function setColor(r: f32, g: f32, b: f32, a: f32): void {
+  surface.color = f32x4(r, g, b, a);
+}
+
+export function startPath(hue: f32): void {
+  interior.reset(hue);
+}
+
+export function flags(material: u32): u32 {
+  return materialAt(material).flags;
+}
+
+export function prepare(material: u32, x: f32, y: f32, z: f32): void {
+  prepareBsdf(bsdf, materialAt(material), surface, vec3(x, y, z), interior);
+  give(0, bsdf.albedo, 0);
+  give(1, bsdf.normal, 0);
+  give(2, bsdf.receivingNormal, 0);
+}
+
+export function evaluate(x: f32, y: f32, z: f32): void {
+  const value = evaluateBsdf(bsdf, vec3(x, y, z));
+  give(0, value, bsdf.pdf);
+}
+
+export function sample(uLobe: f32, u: f32, v: f32): bool {
+  const found = sampleBsdf(bsdf, uLobe, u, v);
+  give(0, bsdf.direction, bsdf.pdf);
+  give(1, bsdf.weight, <f32>bsdf.event);
+  return found;
+}
+
+export function transmittance(distance: f32): void {
+  give(0, interior.transmittance(distance), 0);
+}
+
+export function opacityOf(material: u32): f32 {
+  return opacity(materialAt(material), surface);
+}
+
+export function seeThrough(material: u32, x: f32, y: f32, z: f32): void {
+  give(0, shadowTransmittance(materialAt(material), surface, vec3(x, y, z)), 0);
+}
+
+export function emit(material: u32, x: f32, y: f32, z: f32): void {
+  give(0, emission(materialAt(material), surface, vec3(x, y, z)), 0);
+}
+
+/** The surface's position and normal stand for the point being lit. */
+export function setReceiver(x: f32, y: f32, z: f32, nx: f32, ny: f32, nz: f32): void {
+  surface.position = vec3(x, y, z);
+  surface.normal = vec3(nx, ny, nz);
+}
+
+export function sampleLights(uPick: f32, u: f32, v: f32): bool {
+  const found = sampleLight(light, surface.position, surface.normal, uPick, u, v);
+  give(0, light.direction, light.pdf);
+  give(1, light.radiance, light.distance);
+  give(2, splat(0), light.hittable ? 1 : 0);
+  return found;
+}
+
+export function emitterDensity(emitter: i32, x: f32, y: f32, z: f32): f32 {
+  return emitterPdf(emitter, surface.position, surface.normal, vec3(x, y, z));
+}
+
+export function sky(x: f32, y: f32, z: f32): void {
+  give(0, skyRadiance(vec3(x, y, z)), skyPdf(vec3(x, y, z), surface.position, surface.normal));
+  give(1, backgroundRadiance(vec3(x, y, z)), 0);
+}
