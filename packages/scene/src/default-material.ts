@@ -32,3 +32,6 @@ export const DEFAULT_MATERIAL: Readonly<FlatMaterial> = {
   anisotropyRotationRadians: 0,
   textures: {},
 };
+
+/** What a dielectric of the default index reflects head on. `specularColor` scales it, and may exceed 1. */
+export const DIELECTRIC_REFLECTANCE = 0.04;

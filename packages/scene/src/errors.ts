@@ -21,3 +21,23 @@ export class SceneError extends Error {
     super(message, options);
   }
 }
+
+export function messageOf(error: unknown): string {
+  // three's loaders sign their messages, which tells a user nothing.
+  return (error instanceof Error ? error.message : String(error)).replace(/^THREE\.\w+: /, '');
+}
+
+export function malformed(file: string, problem: string): SceneError {
+  return new SceneError('malformed-file', `${file}: ${problem}. Export or download it again.`);
+}
+
+/** Runs a parser. Whatever it trips over in a file is the file's fault, and is reported as such. */
+export async function parsing<T>(file: string, format: string, parse: () => T | Promise<T>): Promise<T> {
+  try {
+    return await parse();
+  } catch (error) {
+    if (error instanceof SceneError) throw error;
+    const fault = malformed(file, `this is damaged or not ${format} (${messageOf(error).replace(/\.$/, '')})`);
+    throw Object.assign(fault, { cause: error });
+  }
+}

@@ -1,4 +1,4 @@
-import type { AnimationClip, Camera, Object3D } from 'three';
+import type { AnimationClip, Camera, Object3D, Texture } from 'three';
 import type { Rgb } from './flat-material.js';
 import type { FlatSky, Vector } from './flat-scene.js';
 
@@ -8,12 +8,23 @@ export type WarningListener = (message: string) => void;
 /** A three.js scene, from any copy of three. Flattening leaves it as it was. */
 export interface SceneSource {
   scene: Object3D;
+  /** What messages call the scene: its file, if it has one. */
+  name?: string;
   /** The cameras to choose from, the default first. When absent, those in the scene. */
   cameras?: readonly Camera[];
   /** When absent, the scene's own `animations`. */
   animations?: readonly AnimationClip[];
   /** Poses the scene for a time, before any clip does. */
   update?(seconds: number): void | Promise<void>;
+  /** How long `update`'s motion lasts. */
+  durationSeconds?: number;
+}
+
+/** What a scene module's exported function is given. Paths are relative to the module. */
+export interface ModuleContext {
+  loadModel(path: string, options?: LoadOptions): Promise<LoadedScene>;
+  /** An image file as a texture. An HDR or EXR file is ready to be `scene.environment`. */
+  loadTexture(path: string): Promise<Texture>;
 }
 
 export interface LoadedScene extends SceneSource {

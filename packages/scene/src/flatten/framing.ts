@@ -1,0 +1,62 @@
+import { type Box3, Matrix4, Vector3 } from 'three';
+import type { FlatCamera } from '../flat-scene.js';
+import type { Extent } from './extent.js';
+
+export type Lens = Pick<FlatCamera, 'projection' | 'halfHeight'>;
+
+/** How much of the picture's width or height a framed model fills. */
+const FILL = 0.88;
+/** A model this much thinner one way than the others is a panel or a floor plan. */
+const FLATNESS = 0.25;
+
+/** Where to stand, seen from the model: a three-quarter view of glTF's front, +z, or facing a flat model more squarely. */
+export function viewpointFor(bounds: Box3): Vector3 {
+  const { x, y, z } = bounds.getSize(new Vector3());
+  if (z < FLATNESS * Math.max(x, y) && z <= Math.min(x, y)) return new Vector3(0.15, 0.12, 1).normalize();
+  if (y < FLATNESS * Math.min(x, z)) return new Vector3(0.4, 1, 1).normalize();
+  if (x < 0.2 * FLATNESS * Math.min(y, z)) return new Vector3(1, 0.12, 0.15).normalize();
+  return new Vector3(0.6, 0.42, 1).normalize();
+}
+
+/** Camera to world for a camera at `eye` that faces `target`, upright. */
+export function lookingAt(eye: Vector3, target: Vector3): Matrix4 {
+  const isVertical = eye.x === target.x && eye.z === target.z;
+  const up = isVertical ? new Vector3(0, 0, Math.sign(target.y - eye.y)) : new Vector3(0, 1, 0);
+  return new Matrix4().lookAt(eye, target, up).setPosition(eye);
+}
+
+/**
+ * The closest view from the direction `back` that shows the whole shape, with `target` in the middle if one is given.
+ * An orthographic lens is resized to fit; a perspective one is moved.
+ */
+export function frame(
+  extent: Extent,
+  back: Vector3,
+  lens: Lens,
+  aspect: number,
+  target?: Vector3,
+): { matrix: Matrix4; halfHeight: number } {
+  const matrix = lookingAt(back, new Vector3());
+  const slope = lens.projection === 'perspective' ? FILL * lens.halfHeight : 0;
+  const [nearest, farthest] = [extent(back), -extent(back.clone().negate())];
+
+  // Slide each pair of opposite frustum planes in until they touch the shape. The eye is where they meet.
+  const [across, up] = [aspect, 1].map((width, column) => {
+    const axis = new Vector3().setFromMatrixColumn(matrix, column);
+    const [high, low] = [1, -1].map((sign) =>
+      extent(
+        axis
+          .clone()
+          .multiplyScalar(sign)
+          .addScaledVector(back, slope * width),
+      ),
+    );
+    const middle = target ? target.dot(axis) : (high - low) / 2;
+    return { offset: axis.multiplyScalar(middle), reach: Math.max(high - middle, low + middle) / width };
+  });
+  const reach = Math.max(across.reach, up.reach);
+  const depth = nearest - farthest;
+  const distance = slope > 0 ? Math.max(reach / slope, nearest + depth / 10) : nearest + Math.max(depth, reach);
+  matrix.setPosition(across.offset.add(up.offset).addScaledVector(back, distance));
+  return { matrix, halfHeight: slope > 0 ? lens.halfHeight : reach / FILL || 1 };
+}

@@ -1,0 +1,85 @@
+import {
+  type AmbientLight,
+  type DirectionalLight,
+  type HemisphereLight,
+  type Light,
+  type Object3D,
+  type PointLight,
+  type RectAreaLight,
+  type SpotLight,
+  Vector3,
+} from 'three';
+import { isBlack, rgbOf } from '../color.js';
+import type { Rgb } from '../flat-material.js';
+import type { FlatLight, Vector } from '../flat-scene.js';
+import type { WarningListener } from '../options.js';
+import { label } from '../warnings.js';
+import { is } from './objects.js';
+import type { Pose } from './pose.js';
+
+/** An ambient or hemisphere light, as the radiance of the sky above and below a horizon. */
+export interface Dome {
+  up: Vector;
+  above: Rgb;
+  below: Rgb;
+}
+
+export interface Lights {
+  lights: FlatLight[];
+  domes: Dome[];
+}
+
+export function flattenLights(sources: readonly Light[], pose: Pose, warn: WarningListener): Lights {
+  const { lights, domes }: Lights = { lights: [], domes: [] };
+  const positionOf = (object: Object3D): Vector3 => new Vector3().setFromMatrixPosition(pose.world(object));
+
+  for (const source of sources) {
+    const light = pose.of(source);
+    const color = rgbOf(light.color, light.intensity);
+    const position = positionOf(source).toArray();
+    const aimAt = (target: Object3D): Vector => direction(positionOf(target).sub(positionOf(source)), [0, -1, 0]);
+
+    if (is<AmbientLight>(light, 'isAmbientLight') || is<HemisphereLight>(light, 'isHemisphereLight')) {
+      // three gives these as irradiance, and an even sky's irradiance is π times its radiance.
+      const { color: sky, groundColor: ground = sky, intensity } = light as Partial<HemisphereLight> & Light;
+      const [above, below] = [rgbOf(sky, intensity / Math.PI), rgbOf(ground, intensity / Math.PI)];
+      domes.push({ up: direction(positionOf(source), [0, 1, 0]), above, below });
+    } else if (is<DirectionalLight>(light, 'isDirectionalLight')) {
+      if (!isBlack(color)) lights.push({ kind: 'directional', direction: aimAt(light.target), lux: color });
+    } else if (is<PointLight>(light, 'isPointLight')) {
+      if (!isBlack(color)) lights.push({ kind: 'point', position, candela: color, ...falloff(light) });
+    } else if (is<SpotLight>(light, 'isSpotLight')) {
+      if (light.map) warn(`the map of ${label('light', light)} is not supported, and is ignored`);
+      const cone = { innerConeRadians: light.angle * (1 - light.penumbra), outerConeRadians: light.angle };
+      if (!isBlack(color))
+        lights.push({
+          kind: 'spot',
+          position,
+          direction: aimAt(light.target),
+          candela: color,
+          ...cone,
+          ...falloff(light),
+        });
+    } else if (is<RectAreaLight>(light, 'isRectAreaLight')) {
+      // Like three, this ignores scale. It shines down its own −z, which is x × −y.
+      const axis = (column: number): Vector3 =>
+        new Vector3().setFromMatrixColumn(pose.world(source), column).normalize();
+      const [x, y, z] = [axis(0), axis(1), axis(2)];
+      const handedness = Math.sign(x.clone().cross(y).dot(z));
+      const halfU = x.multiplyScalar(light.width / 2).toArray();
+      const halfV = y.multiplyScalar((-handedness * light.height) / 2).toArray();
+      if (!isBlack(color)) lights.push({ kind: 'rectangle', center: position, halfU, halfV, nits: color });
+    } else {
+      warn(`${label(source.type, source)} is not supported, and gives no light`);
+    }
+  }
+  return { lights, domes };
+}
+
+function falloff({ distance, decay }: PointLight | SpotLight): { range: number; decay: number } {
+  return { range: distance > 0 ? distance : Infinity, decay };
+}
+
+function direction(vector: Vector3, fallback: Vector): Vector {
+  return vector.lengthSq() > 0 ? vector.normalize().toArray() : fallback;
+}

@@ -1,0 +1,77 @@
+import type { Material } from 'three';
+import type { FlatInstances, FlatMesh } from '../flat-scene.js';
+import type { WarningListener } from '../options.js';
+import { label } from '../warnings.js';
+import { deformationOf } from './deformation.js';
+import type { Drawable } from './drawables.js';
+import { type Surface, surfaceOf } from './materials.js';
+import type { Meshes } from './meshes.js';
+import { memo } from './objects.js';
+import type { Pose } from './pose.js';
+
+/** A scene's geometry at one instant. */
+export interface Model {
+  meshes: FlatMesh[];
+  instances: FlatInstances[];
+}
+
+interface Batch {
+  matrices: number[];
+  /** Stops at the last copy that has a colour. */
+  colors: number[];
+}
+
+/** Gathers every copy of each mesh and material into one batch, whether three drew them as instances or one by one. */
+export function buildModel(
+  drawables: readonly Drawable[],
+  pose: Pose,
+  meshes: Meshes,
+  warn: WarningListener,
+): Model & { surfaces: Surface[] } {
+  const surfaces = new Map<Material, Surface>();
+  const batches = new Map<FlatMesh, Map<Surface, Batch>>();
+
+  for (const { mesh, parts, morphWeights, copies } of drawables) {
+    const deformation = deformationOf(mesh, morphWeights, pose);
+    for (const [material, ranges] of parts) {
+      if (!pose.of(material).visible || material.colorWrite === false) continue;
+      const surface = memo(surfaces, material, () => surfaceOf(pose.of(material), warn));
+      const flat = meshes.flatten({ mesh, ranges, needs: surface.needs, deformation });
+      if (!flat) continue;
+      for (const { matrix, color } of copies()) {
+        if (!matrix.elements.every(Number.isFinite)) {
+          warn(`${label('mesh', mesh)} has a transform that is not finite, and is left out`);
+        } else if (!isCollapsed(matrix.elements)) {
+          const bySurface = memo(batches, flat, () => new Map<Surface, Batch>());
+          const { matrices, colors } = memo(bySurface, surface, (): Batch => ({ matrices: [], colors: [] }));
+          while (color && colors.length < (matrices.length / 16) * 3) colors.push(1);
+          if (color) colors.push(color.r, color.g, color.b);
+          matrices.push(...matrix.elements);
+        }
+      }
+    }
+  }
+  meshes.endFrame();
+
+  const drawn = new Map<Surface, number>();
+  const instances = [...batches.values()].flatMap((bySurface, mesh) =>
+    [...bySurface].map(([surface, batch]) => ({
+      mesh,
+      material: memo(drawn, surface, () => drawn.size),
+      ...arraysOf(batch),
+    })),
+  );
+  return { meshes: [...batches.keys()], instances, surfaces: [...drawn.keys()] };
+}
+
+/** Scaling to nothing is how animations hide things. One flattened axis still leaves a surface. */
+function isCollapsed(m: readonly number[]): boolean {
+  return [0, 4, 8].filter((column) => m[column] === 0 && m[column + 1] === 0 && m[column + 2] === 0).length > 1;
+}
+
+function arraysOf({ matrices, colors }: Batch): Pick<FlatInstances, 'matrices' | 'colors'> {
+  if (colors.length === 0) return { matrices: new Float64Array(matrices) };
+  const padded = new Float32Array((matrices.length / 16) * 3).fill(1);
+  padded.set(colors);
+  return { matrices: new Float64Array(matrices), colors: padded };
+}

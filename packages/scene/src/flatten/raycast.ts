@@ -1,0 +1,36 @@
+import { Matrix4, Ray, Vector3 } from 'three';
+import type { FlatCamera } from '../flat-scene.js';
+import { boxOfMesh } from './extent.js';
+import type { Model } from './model.js';
+
+/**
+ * How far along the camera's axis the first surface lies, at a point of the view: (0, 0) is its middle and (0, 1) its
+ * top. Infinity for a miss. It tests every triangle of the meshes in the way, which suits a handful of rays.
+ */
+export function depthAt({ meshes, instances }: Model, camera: FlatCamera, x: number, y: number): number {
+  const across = new Vector3(camera.shift[0] + x * camera.halfHeight, camera.shift[1] + y * camera.halfHeight, 0);
+  const view =
+    camera.projection === 'perspective' ? new Ray(new Vector3(), across.setZ(-1).normalize()) : new Ray(across);
+  view.recast(camera.near);
+  const cameraToWorld = new Matrix4().fromArray(camera.matrix);
+  const worldToCamera = cameraToWorld.clone().invert();
+  const [toCamera, toObject, ray] = [new Matrix4(), new Matrix4(), new Ray()];
+  const [a, b, c, hit] = [new Vector3(), new Vector3(), new Vector3(), new Vector3()];
+
+  let depth = Infinity;
+  for (const { mesh, matrices } of instances) {
+    const { positions, indices } = meshes[mesh];
+    for (let offset = 0; offset < matrices.length; offset += 16) {
+      toCamera.fromArray(matrices, offset).premultiply(worldToCamera);
+      ray.copy(view).applyMatrix4(toObject.copy(toCamera).invert());
+      if (!ray.intersectsBox(boxOfMesh(meshes[mesh]))) continue;
+      for (let i = 0; i < indices.length; i += 3) {
+        a.fromArray(positions, 3 * indices[i]);
+        b.fromArray(positions, 3 * indices[i + 1]);
+        c.fromArray(positions, 3 * indices[i + 2]);
+        if (ray.intersectTriangle(a, b, c, false, hit)) depth = Math.min(depth, -hit.applyMatrix4(toCamera).z);
+      }
+    }
+  }
+  return depth;
+}

@@ -1,0 +1,87 @@
+import { linearToSrgb, srgbToLinear } from '../color.js';
+import type { EnvironmentMap } from '../flat-scene.js';
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** One to four channels a pixel, as in a three.js DataTexture: bytes, half floats (in a Uint16Array) or floats. */
+export interface Pixels extends Size {
+  data: Uint8Array | Uint8ClampedArray | Uint16Array | Float32Array;
+}
+
+export interface BytePixels extends Size {
+  data: Uint8Array;
+}
+
+/** An image whose size is known before the memory for its pixels is spent. */
+export interface OpenImage extends Size {
+  /** Scaled to `size` if one is given. */
+  decode(size?: Size): Promise<Pixels>;
+}
+
+export function channelsOf({ width, height, data }: Pixels): number {
+  return data.length / (width * height);
+}
+
+function halfToFloat(half: number): number {
+  const exponent = (half >> 10) & 0x1f;
+  const fraction = half & 0x3ff;
+  const magnitude = exponent === 0 ? fraction / (1 << 24) : ((1024 + fraction) * (1 << exponent)) / (1 << 25);
+  return half & 0x8000 ? -magnitude : magnitude;
+}
+
+/** Reads an element as a level from 0 to 1, or beyond for floats. */
+function levelReader({ data }: Pixels): (index: number) => number {
+  if (data.BYTES_PER_ELEMENT === 1) return (index) => data[index] / 255;
+  return data.BYTES_PER_ELEMENT === 2 ? (index) => halfToFloat(data[index]) : (index) => data[index];
+}
+
+/** Eight-bit rgba, shared with the source if that is what it holds. Missing channels read as on a GPU: 0, 0, 1. */
+export function toBytes(pixels: Pixels, options: { encodeSrgb: boolean }): BytePixels {
+  const { width, height, data } = pixels;
+  const channels = channelsOf(pixels);
+  if (channels === 4 && data.BYTES_PER_ELEMENT === 1) {
+    return { width, height, data: new Uint8Array(data.buffer, data.byteOffset, data.length) };
+  }
+  const level = levelReader(pixels);
+  const bytes = new Uint8ClampedArray(width * height * 4);
+  for (let pixel = 0; pixel < width * height; pixel++) {
+    bytes[4 * pixel + 3] = 255;
+    for (let channel = 0; channel < channels; channel++) {
+      const value = level(channels * pixel + channel);
+      bytes[4 * pixel + channel] = 255 * (options.encodeSrgb && channel < 3 ? linearToSrgb(value) : value);
+    }
+  }
+  return { width, height, data: new Uint8Array(bytes.buffer) };
+}
+
+export function flipRows({ width, height, data }: BytePixels): BytePixels {
+  const flipped = new Uint8Array(data.length);
+  const stride = 4 * width;
+  for (let row = 0; row < height; row++) {
+    flipped.set(data.subarray(row * stride, (row + 1) * stride), (height - 1 - row) * stride);
+  }
+  return { width, height, data: flipped };
+}
+
+/** Suns in EXR files are often infinite: the largest half float is what was meant. */
+const BRIGHTEST_HALF = 65_504;
+
+export function toEnvironmentMap(pixels: Pixels, options: { srgb: boolean; topRowFirst: boolean }): EnvironmentMap {
+  const { width, height } = pixels;
+  const channels = channelsOf(pixels);
+  const level = levelReader(pixels);
+  const rgb = new Float32Array(width * height * 3);
+  for (let row = 0, next = 0; row < height; row++) {
+    const start = (options.topRowFirst ? row : height - 1 - row) * width * channels;
+    for (let column = 0; column < width; column++) {
+      for (let channel = 0; channel < 3; channel++, next++) {
+        const value = channel < channels ? level(start + column * channels + channel) : 0;
+        if (value > 0) rgb[next] = value === Infinity ? BRIGHTEST_HALF : options.srgb ? srgbToLinear(value) : value;
+      }
+    }
+  }
+  return { width, height, rgb };
+}

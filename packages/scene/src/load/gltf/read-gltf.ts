@@ -1,0 +1,117 @@
+import type { GLTF } from '@gltf-transform/core';
+import {
+  type BufferAttribute,
+  type Camera,
+  ClampToEdgeWrapping,
+  type DirectionalLight,
+  LinearFilter,
+  MirroredRepeatWrapping,
+  NearestFilter,
+  type Object3D,
+  RepeatWrapping,
+  Texture,
+  type Wrapping,
+} from 'three';
+import { GLTFLoader, type GLTFParser } from 'three/addons/loaders/GLTFLoader.js';
+import { parsing } from '../../errors.js';
+import { camerasIn } from '../../flatten/objects.js';
+import type { EncodedImage } from '../../image/encoded-image.js';
+import type { SceneReader } from '../load-scene.js';
+import { Accessors } from './accessors.js';
+import { BufferViews } from './buffers.js';
+import { extensionOf, readDocument } from './document.js';
+import { decodeDraco } from './draco.js';
+import { applyVariant, convertSpecularGlossiness, textureImages } from './materials.js';
+import { validate } from './validate.js';
+
+const NEAREST = 9728;
+const WRAPPINGS: Record<number, Wrapping> = { 33071: ClampToEdgeWrapping, 33648: MirroredRepeatWrapping };
+
+/** GLTFLoader builds the objects. We supply its bytes and images, since it would fetch, copy and decode them. */
+export const read: SceneReader = ({ path, bytes, variant, warn }) =>
+  parsing(path, 'valid glTF', async () => {
+    const document = await readDocument(path, bytes);
+    const { json } = document;
+    const variants = applyVariant(json, variant);
+    validate(document, warn);
+
+    const views = new BufferViews(document);
+    const accessors = new Accessors(document, views);
+    const decoded = await decodeDraco(json, views);
+    const images = textureImages(document, views);
+    convertSpecularGlossiness(json, images);
+    const textures = makeTextures(json, images);
+    tidy(json);
+
+    const loader = new GLTFLoader().register((parser) => {
+      parser.loadAccessor = async (index): Promise<BufferAttribute> => decoded.get(index) ?? accessors.read(index);
+      return { name: 'rayfabric', loadTexture: async (index) => textures[index] };
+    });
+    // It takes parsed JSON too, though its types do not say so.
+    const { scene, animations, parser } = await loader.parseAsync(json as unknown as string, '');
+    return { scene, animations, variants, cameras: finishNodes(json, scene, parser) };
+  });
+
+function makeTextures({ textures = [], samplers = [] }: GLTF.IGLTF, images: EncodedImage[]): Texture[] {
+  return textures.map(({ sampler = -1 }, index) => {
+    const { wrapS = 0, wrapT = 0, magFilter } = samplers[sampler] ?? {};
+    return Object.assign(new Texture(images[index]), {
+      flipY: false,
+      wrapS: WRAPPINGS[wrapS] ?? RepeatWrapping,
+      wrapT: WRAPPINGS[wrapT] ?? RepeatWrapping,
+      magFilter: magFilter === NEAREST ? NearestFilter : LinearFilter,
+    });
+  });
+}
+
+/** Leaves GLTFLoader one scene to build, and nothing to complain about on the console. */
+function tidy(json: GLTF.IGLTF): void {
+  const { nodes = [], accessors = [] } = json;
+  const children = new Set(nodes.flatMap((node) => node.children ?? []));
+  const roots = [...nodes.keys()].filter((node) => !children.has(node));
+  json.scenes = [json.scenes?.[json.scene ?? 0] ?? { nodes: roots }];
+  json.scene = 0;
+  // Bare textures pass its own image plugins by, and reach ours.
+  json.textures = json.textures?.map(() => ({}));
+  json.extensionsRequired = [];
+  // The loader sets these up only if they are declared, which sloppy exporters forget.
+  json.extensionsUsed = ['KHR_materials_unlit', 'KHR_texture_transform'];
+  for (const accessor of accessors) {
+    accessor.min ??= [0, 0, 0];
+    accessor.max ??= [0, 0, 0];
+  }
+  for (const owner of [json, json.scenes, nodes, json.meshes ?? [], json.materials ?? [], json.cameras ?? []].flat()) {
+    if (typeof owner.extras !== 'object') delete owner.extras;
+  }
+}
+
+/** Mends what GLTFLoader gets wrong about nodes, and lists the scene's cameras in the order of the file's. */
+function finishNodes(json: GLTF.IGLTF, scene: Object3D, parser: GLTFParser): Camera[] {
+  const { nodes = [], cameras = [], animations = [] } = json;
+  const animated = new Set(animations.flatMap(({ channels }) => channels.map(({ target }) => target.node)));
+  const cameraOrder = new Map<Object3D, number>();
+
+  scene.traverse((object) => {
+    // A light that several nodes share is cloned, and the clone aims at a target that is not in the scene.
+    const light = object as DirectionalLight;
+    if (light.isLight && light.target) light.target = light.children[0];
+
+    const index = parser.associations.get(object)?.nodes;
+    if (index === undefined) return;
+    const node = nodes[index];
+    object.visible = extensionOf<{ visible?: boolean }>(node, 'KHR_node_visibility')?.visible ?? true;
+    if (node.matrix && !animated.has(index)) {
+      // Splitting a matrix into translation, rotation and scale loses shear, and fails on a zero scale.
+      object.matrix.fromArray(node.matrix);
+      object.matrixAutoUpdate = false;
+    }
+    if (node.camera !== undefined) {
+      const [camera] = camerasIn(object);
+      if (!camera) return;
+      camera.userData.name = node.name || cameras[node.camera].name || '';
+      camera.userData.alias = cameras[node.camera].name;
+      cameraOrder.set(camera, node.camera);
+    }
+  });
+  return camerasIn(scene).sort((a, b) => (cameraOrder.get(a) ?? 0) - (cameraOrder.get(b) ?? 0));
+}

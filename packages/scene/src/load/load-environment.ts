@@ -1,0 +1,33 @@
+import { parseColor } from '../color.js';
+import { parsing, SceneError } from '../errors.js';
+import type { Rgb } from '../flat-material.js';
+import type { EnvironmentMap, FlatSky } from '../flat-scene.js';
+import { EncodedImage } from '../image/encoded-image.js';
+import { toEnvironmentMap } from '../image/pixels.js';
+import { readInput } from './files.js';
+
+/** Reads a colour (see `parseColor`) or an equirectangular image: HDR, EXR, or an sRGB PNG, JPEG or WebP. */
+export async function loadEnvironment(fileOrColor: string | Rgb): Promise<FlatSky> {
+  const text = String(fileOrColor);
+  const color = parseColor(text);
+  if (color) return { color };
+  if (typeof fileOrColor !== 'string' || /^(#\w*|[\d\s.,+-]*)$/.test(text)) {
+    const remedy = 'Give an image file, three linear levels such as 0.5,0.7,1, or an sRGB colour such as #80b0ff';
+    throw new SceneError('bad-option', `The environment "${text}" is not a colour. ${remedy}.`);
+  }
+  return { color: [1, 1, 1], map: await readMap(text) };
+}
+
+async function readMap(path: string): Promise<EnvironmentMap> {
+  const bytes = readInput(path);
+  const { checkEnvironmentSize, isHighDynamicRange, readHighDynamicRange } = await import('./read-hdr.js');
+  if (isHighDynamicRange(bytes)) {
+    const image = await readHighDynamicRange(path, bytes);
+    return toEnvironmentMap(image, { srgb: false, topRowFirst: image.flipY });
+  }
+  return parsing(path, 'an HDR, EXR, PNG, JPEG or WebP image', async () => {
+    const image = await new EncodedImage(path, () => bytes).open();
+    checkEnvironmentSize(path, image.width, image.height);
+    return toEnvironmentMap(await image.decode(), { srgb: true, topRowFirst: true });
+  });
+}
