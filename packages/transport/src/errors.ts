@@ -20,6 +20,7 @@ const BAD_INPUT = {
   unreachable: false,
   'timed-out': false,
   'protocol-violation': false,
+  deadlock: false,
   closed: false,
   'connection-lost': false,
 } satisfies Record<string, boolean>;

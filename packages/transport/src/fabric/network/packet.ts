@@ -1,31 +1,53 @@
-import type { Occurrence } from './event-heap.js';
-import type { Lane } from './port.js';
+import { doubled, NONE } from './columns.js';
 
 /** What the network knows of a packet. Protocols extend it with their own headers. */
-export class Packet implements Occurrence {
-  /** Goes ahead of the data waiting at its own host's port, as an acknowledgement does. */
-  urgent = false;
-  /** The lane that it last left by, whose credits it holds until it has left the next switch. */
-  via: Lane | undefined = undefined;
-  /** The packet behind it in a queue. */
-  next: Packet | undefined = undefined;
-
+export class Packet {
   constructor(
-    public source: number,
-    public destination: number,
+    readonly source: number,
+    readonly destination: number,
     /** From `Subnet.destinationLid`: it names the path. */
-    public destinationLid: number,
+    readonly destinationLid: number,
     /** On the wire, headers included. */
-    public bytes: number,
-    public virtualLane = 0,
+    readonly bytes: number,
+    readonly virtualLane = 0,
   ) {}
-
-  fire(): void {
-    (this.via as Lane).port.farEnd.receive(this);
-  }
 }
 
-/** A host or a switch, as the link that leads to it sees it. */
-export interface PacketReceiver {
-  receive(packet: Packet): void;
+/** The packets that are in the network, by number, with the columns that switches read. */
+export class PacketTable {
+  readonly objects: (Packet | undefined)[] = [];
+  bytes = new Int32Array(0);
+  destinationLids = new Int32Array(0);
+  /** The lane that each last left by, whose credits it holds until it has left the next switch. */
+  vias = new Int32Array(0);
+  /** The packet behind each in its queue. Free numbers are chained here too. */
+  successors = new Int32Array(0);
+  private free = NONE;
+
+  add(object: Packet): number {
+    if (this.free === NONE) this.grow();
+    const packet = this.free;
+    this.free = this.successors[packet];
+    this.objects[packet] = object;
+    this.bytes[packet] = object.bytes;
+    this.destinationLids[packet] = object.destinationLid;
+    this.vias[packet] = NONE;
+    return packet;
+  }
+
+  remove(packet: number): Packet {
+    const object = this.objects[packet] as Packet;
+    this.objects[packet] = undefined;
+    this.successors[packet] = this.free;
+    this.free = packet;
+    return object;
+  }
+
+  private grow(): void {
+    this.bytes = doubled(this.bytes);
+    this.destinationLids = doubled(this.destinationLids);
+    this.vias = doubled(this.vias);
+    this.successors = doubled(this.successors);
+    while (this.objects.length < this.bytes.length) this.remove(this.objects.push(undefined) - 1);
+  }
 }

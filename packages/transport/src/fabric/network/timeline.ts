@@ -1,4 +1,5 @@
 import { EventHeap, type Occurrence } from './event-heap.js';
+import { EventWheel, onTick, WHEEL_SPAN_NS } from './event-wheel.js';
 
 export const NS_PER_MS = 1e6;
 export const NS_PER_SECOND = 1e9;
@@ -8,29 +9,36 @@ export class Timeline {
   nowNs = 0;
   /** Alarms that are set and are not in the background. */
   foregroundAlarms = 0;
-  // Timeouts are many, distant and seldom ring. In a heap of their own they do not slow the packets' heap.
-  readonly alarms = new EventHeap<Occurrence>();
-  private readonly events = new EventHeap<Occurrence>();
+  readonly alarms = new EventHeap();
+  private readonly soon = new EventWheel();
+  private readonly later = new EventHeap();
 
   /** Whether anything but a background alarm is still to come. */
   get busy(): boolean {
-    return this.events.size > 0 || this.foregroundAlarms > 0;
+    return this.soon.size > 0 || this.later.nextTime < Infinity || this.foregroundAlarms > 0;
   }
 
   get nextNs(): number {
-    return Math.min(this.events.nextTime, this.alarms.nextTime);
+    return Math.min(this.soon.nextTime, this.later.nextTime, this.alarms.nextTime);
   }
 
-  /** `timeNs` must not be in the past. */
-  at(timeNs: number, event: Occurrence): void {
-    this.events.push(timeNs, event);
+  /** `timeNs` must not be in the past, and is rounded up to 1/8 ns. Events for one time fire in the order given. */
+  at(timeNs: number, event: Occurrence, subject = 0): void {
+    if (timeNs - this.nowNs < WHEEL_SPAN_NS) this.soon.push(onTick(timeNs), event, subject);
+    else this.later.push(onTick(timeNs), event, subject);
   }
 
   /** Moves to the next event and fires it. There must be one. */
   step(): void {
-    const heap = this.events.nextTime <= this.alarms.nextTime ? this.events : this.alarms;
-    this.nowNs = heap.nextTime;
-    heap.pop().fire();
+    const { soon, later, alarms } = this;
+    if (soon.nextTime < later.nextTime && soon.nextTime <= alarms.nextTime) {
+      this.nowNs = soon.nextTime;
+      soon.fireNext();
+    } else {
+      const heap = later.nextTime <= alarms.nextTime ? later : alarms;
+      this.nowNs = heap.nextTime;
+      heap.fireNext();
+    }
   }
 
   runUntil(timeNs: number): void {

@@ -1,3 +1,6 @@
+import { readFileSync } from 'node:fs';
+import { TransportError } from '../../errors.js';
+
 /**
  * A TCP link as measured between two machines: what `rayfabric bench` writes and `--link FILE` reads, as JSON.
  * Every figure is for one direction.
@@ -13,4 +16,51 @@ export interface LinkCalibration {
   processorMicrosecondsPerMessage: number;
   /** Processor time that one end spends on each further byte. */
   processorNanosecondsPerByte: number;
+}
+
+const FIGURES = [
+  'bytesPerSecond',
+  'latencyMicroseconds',
+  'processorMicrosecondsPerMessage',
+  'processorNanosecondsPerByte',
+] as const;
+
+const REMEDY = 'measure the link again with `rayfabric bench`';
+
+/** `hint` says what else the path might have been. */
+export function readLinkCalibration(path: string, hint: string): LinkCalibration {
+  let text: string;
+  try {
+    text = new TextDecoder().decode(readFileSync(path));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new TransportError('invalid-argument', `cannot read link "${path}" (${code}); ${hint}`);
+  }
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new TransportError('invalid-argument', `${path} is not JSON in UTF-8; ${REMEDY}`, { cause: error });
+  }
+  return checkLinkCalibration(value, path);
+}
+
+export function checkLinkCalibration(value: unknown, place: string): LinkCalibration {
+  const fields = Object(value) as Record<string, unknown>;
+  if (fields.format !== 'rayfabric-link') {
+    throw new TransportError('invalid-argument', `${place} has no "format": "rayfabric-link"; ${REMEDY}`);
+  }
+  if (fields.version !== 1) {
+    const found = JSON.stringify(fields.version);
+    throw new TransportError('wrong-version', `${place} has version ${found}, and only 1 can be read; ${REMEDY}`);
+  }
+  for (const name of FIGURES) {
+    const figure = fields[name];
+    const least = name === 'bytesPerSecond' ? 1 : 0;
+    if (typeof figure !== 'number' || !Number.isFinite(figure) || figure < least) {
+      const found = JSON.stringify(figure) ?? 'missing';
+      throw new TransportError('invalid-argument', `${place}: "${name}" is ${found}; give a number from ${least}`);
+    }
+  }
+  return value as LinkCalibration;
 }

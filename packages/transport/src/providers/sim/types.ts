@@ -1,4 +1,5 @@
 import type { Clock } from '../../clock.js';
+import type { PortCounters } from '../../fabric/network/network.js';
 import type { Subnet, SubnetOptions } from '../../fabric/subnet.js';
 import type { Device } from '../../verbs/index.js';
 import type { LinkCalibration } from './link-calibration.js';
@@ -85,21 +86,6 @@ export interface Faults {
   /** Holds packets back, each with this chance and by up to this long, so that later ones overtake them. */
   reorderPackets(probability: number, maxDelayMs: number): Heal;
   healAll(): void;
-}
-
-export interface PortCounters {
-  /** The id of the link that leaves by this port. */
-  readonly link: number;
-  /** Such as `leaf3[5] -> spine1[4]`. */
-  readonly name: string;
-  readonly packets: number;
-  /** Headers included. */
-  readonly bytes: number;
-  /** Time spent transmitting. */
-  readonly busyMs: number;
-  /** Time spent with a packet to send and no credit for it, like InfiniBand's PortXmitWait. */
-  readonly creditWaitMs: number;
-  readonly droppedPackets: number;
 }
 
 export interface QueuePairCounters {
