@@ -39,6 +39,8 @@ export interface FlatInstances {
   matrices: Float64Array;
   /** Linear rgb per copy; multiplies the base colour. */
   colors?: Float32Array;
+  /** Set in every frame if the animation that is playing can move, bend or hide these copies. */
+  moving?: boolean;
 }
 
 /** Lights have no surface: neither the camera nor a mirror sees them. `direction` is the way the light travels. */

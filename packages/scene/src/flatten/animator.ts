@@ -39,9 +39,8 @@ export class Animator {
     }
   }
 
-  poseAt(seconds: number | undefined): Pose {
-    const pose = new Pose();
-    if (seconds === undefined) return pose;
+  poseAt(seconds: number, isScripted: boolean): Pose {
+    const pose = new Pose(isScripted);
     // Keyframe times are single precision: a frame that falls on the end shows the end, not the start again.
     const hasEnded = Math.fround(seconds) > this.durationSeconds && this.durationSeconds > 0;
     const time = hasEnded ? seconds % this.durationSeconds : Math.max(seconds, Math.fround(seconds));

@@ -114,7 +114,9 @@ function phongFields(source: MeshPhongMaterial): Partial<FlatMaterial> {
 
 function physicalFields(source: MeshPhysicalMaterial): Partial<FlatMaterial> {
   // Older copies of three keep the film's thickness as a range.
-  const { iridescenceThicknessRange: range } = source as { iridescenceThicknessRange?: number[] };
+  const { iridescenceThicknessRange: older } = (source.iridescenceThicknessMinimum === undefined ? source : {}) as {
+    iridescenceThicknessRange?: [number, number];
+  };
   return {
     ior: source.ior,
     specular: unit(source.specularIntensity),
@@ -131,10 +133,9 @@ function physicalFields(source: MeshPhysicalMaterial): Partial<FlatMaterial> {
     sheenRoughness: unit(source.sheenRoughness),
     iridescence: unit(source.iridescence),
     iridescenceIor: source.iridescenceIOR,
-    iridescenceThicknessNm: [
-      source.iridescenceThicknessMinimum ?? range?.[0],
-      source.iridescenceThicknessMaximum ?? range?.[1],
-    ],
+    iridescenceThicknessNm: older
+      ? [...older]
+      : [source.iridescenceThicknessMinimum, source.iridescenceThicknessMaximum],
     anisotropy: unit(source.anisotropy),
     anisotropyRotationRadians: source.anisotropyRotation ?? 0,
   };

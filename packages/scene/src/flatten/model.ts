@@ -1,4 +1,4 @@
-import type { Material } from 'three';
+import type { Material, SkinnedMesh } from 'three';
 import type { FlatInstances, FlatMesh } from '../flat-scene.js';
 import type { WarningListener } from '../options.js';
 import { label } from '../warnings.js';
@@ -19,6 +19,7 @@ interface Batch {
   matrices: number[];
   /** Stops at the last copy that has a colour. */
   colors: number[];
+  moving: boolean;
 }
 
 /** Gathers every copy of each mesh and material into one batch, whether three drew them as instances or one by one. */
@@ -33,6 +34,7 @@ export function buildModel(
 
   for (const { mesh, parts, morphWeights, copies } of drawables) {
     const deformation = deformationOf(mesh, morphWeights, pose);
+    const moving = [mesh, ...((mesh as SkinnedMesh).skeleton?.bones ?? [])].some((object) => pose.isAnimated(object));
     for (const [material, ranges] of parts) {
       if (!pose.of(material).visible || material.colorWrite === false) continue;
       const surface = memo(surfaces, material, () => surfaceOf(pose.of(material), warn));
@@ -43,7 +45,9 @@ export function buildModel(
           warn(`${label('mesh', mesh)} has a transform that is not finite, and is left out`);
         } else if (!isCollapsed(matrix.elements)) {
           const bySurface = memo(batches, flat, () => new Map<Surface, Batch>());
-          const { matrices, colors } = memo(bySurface, surface, (): Batch => ({ matrices: [], colors: [] }));
+          const batch = memo(bySurface, surface, (): Batch => ({ matrices: [], colors: [], moving }));
+          const { matrices, colors } = batch;
+          batch.moving ||= moving;
           while (color && colors.length < (matrices.length / 16) * 3) colors.push(1);
           if (color) colors.push(color.r, color.g, color.b);
           matrices.push(...matrix.elements);
@@ -58,6 +62,7 @@ export function buildModel(
     [...bySurface].map(([surface, batch]) => ({
       mesh,
       material: memo(drawn, surface, () => drawn.size),
+      moving: batch.moving,
       ...arraysOf(batch),
     })),
   );

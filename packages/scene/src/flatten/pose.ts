@@ -9,6 +9,14 @@ export class Pose {
   private readonly overlays = new Map<object, object>();
   private readonly worlds = new Map<Object3D, Matrix4>();
 
+  /** `isScripted` says that code has posed the scene, and so may move anything in it. */
+  constructor(private readonly isScripted = false) {}
+
+  /** Whether animation drives the object or anything above it, whether or not it has moved yet. */
+  isAnimated(object: Object3D | null): boolean {
+    return object !== null && (this.isScripted || this.overlays.has(object) || this.isAnimated(object.parent));
+  }
+
   /** The object or material with its animated properties. */
   of<T extends object>(original: T): T {
     return (this.overlays.get(original) as T | undefined) ?? original;

@@ -13,7 +13,7 @@ import type { Surface } from './materials.js';
 import { Meshes } from './meshes.js';
 import { buildModel, type Model } from './model.js';
 import { camerasIn } from './objects.js';
-import type { Pose } from './pose.js';
+import { Pose } from './pose.js';
 import { cameraLight, emittersLight, withShadowFloor } from './props.js';
 import { depthAt } from './raycast.js';
 import { Textures } from './textures.js';
@@ -99,7 +99,7 @@ export class Stage {
 
   private async snapshot(seconds: number | undefined): Promise<Snapshot> {
     await this.source.update?.(seconds ?? 0);
-    const pose = this.animator.poseAt(seconds);
+    const pose = seconds === undefined ? new Pose() : this.animator.poseAt(seconds, Boolean(this.source.update));
     const { drawables, lights } = findVisible(this.source.scene, pose, this.warn);
     return { pose, lights, ...buildModel(drawables, pose, this.meshes, this.warn) };
   }
