@@ -1,5 +1,6 @@
 export { parseColor } from './color.js';
 export { DEFAULT_MATERIAL } from './default-material.js';
+export { describeScene, type SceneDescription } from './describe.js';
 export { SceneError, type SceneErrorCode } from './errors.js';
 export type * from './flat-material.js';
 export type * from './flat-scene.js';

@@ -31,19 +31,18 @@ export interface Lights {
 
 export function flattenLights(sources: readonly Light[], pose: Pose, warn: WarningListener): Lights {
   const { lights, domes }: Lights = { lights: [], domes: [] };
-  const positionOf = (object: Object3D): Vector3 => new Vector3().setFromMatrixPosition(pose.world(object));
 
   for (const source of sources) {
     const light = pose.of(source);
     const color = rgbOf(light.color, light.intensity);
-    const position = positionOf(source).toArray();
-    const aimAt = (target: Object3D): Vector => direction(positionOf(target).sub(positionOf(source)), [0, -1, 0]);
+    const position = pose.position(source).toArray();
+    const aimAt = (target: Object3D): Vector => direction(pose.position(target).sub(pose.position(source)), [0, -1, 0]);
 
     if (is<AmbientLight>(light, 'isAmbientLight') || is<HemisphereLight>(light, 'isHemisphereLight')) {
       // three gives these as irradiance, and an even sky's irradiance is π times its radiance.
       const { color: sky, groundColor: ground = sky, intensity } = light as Partial<HemisphereLight> & Light;
       const [above, below] = [rgbOf(sky, intensity / Math.PI), rgbOf(ground, intensity / Math.PI)];
-      domes.push({ up: direction(positionOf(source), [0, 1, 0]), above, below });
+      domes.push({ up: direction(pose.position(source), [0, 1, 0]), above, below });
     } else if (is<DirectionalLight>(light, 'isDirectionalLight')) {
       if (!isBlack(color)) lights.push({ kind: 'directional', direction: aimAt(light.target), lux: color });
     } else if (is<PointLight>(light, 'isPointLight')) {

@@ -11,8 +11,8 @@ import type { Pose } from './pose.js';
 
 /** A scene's geometry at one instant. */
 export interface Model {
-  meshes: FlatMesh[];
-  instances: FlatInstances[];
+  meshes: readonly FlatMesh[];
+  instances: readonly FlatInstances[];
 }
 
 interface Batch {

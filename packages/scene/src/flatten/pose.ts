@@ -1,4 +1,4 @@
-import { Matrix4, Object3D } from 'three';
+import { Matrix4, Object3D, Vector3 } from 'three';
 import { memo } from './objects.js';
 
 /**
@@ -34,6 +34,10 @@ export class Pose {
       const matrix = this.local(object);
       return object.parent ? matrix.premultiply(this.world(object.parent)) : matrix;
     });
+  }
+
+  position(object: Object3D): Vector3 {
+    return new Vector3().setFromMatrixPosition(this.world(object));
   }
 
   private local(object: Object3D): Matrix4 {

@@ -20,6 +20,9 @@ const module = () => import('./read-module.js');
 const READERS: Record<string, () => Promise<{ read: SceneReader }>> = {
   '.glb': gltf,
   '.gltf': gltf,
+  '.obj': () => import('./obj/read-obj.js'),
+  '.ply': () => import('./ply/read-ply.js'),
+  '.stl': () => import('./read-stl.js'),
   '.js': module,
   '.mjs': module,
 };

@@ -1,0 +1,77 @@
+import { Mesh } from 'three';
+import { srgbToLinear } from '../../color.js';
+import { malformed } from '../../errors.js';
+import { checkLimit } from '../../limits.js';
+import type { SceneReader } from '../load-scene.js';
+import { MAX_CORNERS, plainMaterial } from '../polygons.js';
+import { numbersOf, type Statement, statementsOf, wordsOf } from '../statements.js';
+import { type Corner, ObjGeometry } from './obj-geometry.js';
+import { readLibraries } from './read-mtl.js';
+
+const UNDRAWN: Record<string, string> = {
+  l: 'lines',
+  p: 'points',
+  curv: 'free-form curves',
+  surf: 'free-form surfaces',
+};
+
+/** three's OBJLoader fills in concave faces, drops an object that has one loose edge, and checks no index. */
+export const read: SceneReader = async ({ path, bytes, warn }) => {
+  const geometry = new ObjGeometry();
+  const libraries: string[] = [];
+  let material = '';
+  let smoothingGroup: string | undefined;
+
+  for (const statement of statementsOf(path, bytes)) {
+    const { keyword, text } = statement;
+    if (keyword === 'v') {
+      const [x, y, z, ...color] = numbersOf(path, statement, 3);
+      while (color.length >= 3 && geometry.colors.length < geometry.positions.length) geometry.colors.push(1);
+      if (color.length >= 3) geometry.colors.push(...color.slice(0, 3).map(srgbToLinear));
+      geometry.positions.push(x, y, z);
+    } else if (keyword === 'vt') {
+      const [u, v = 0] = numbersOf(path, statement, 1);
+      geometry.uvs.push(u, v);
+    } else if (keyword === 'vn') {
+      const [x, y, z] = numbersOf(path, statement, 3);
+      geometry.normals.push(x, y, z);
+    } else if (keyword === 'f') geometry.addFace(cornersOf(path, statement, geometry), material, smoothingGroup);
+    else if (keyword === 'usemtl') material = text;
+    else if (keyword === 'mtllib') libraries.push(text);
+    else if (keyword === 's') smoothingGroup = /^(0|off)\b/i.test(text) ? undefined : text;
+    else if (Object.hasOwn(UNDRAWN, keyword)) warn(`${path}: ${UNDRAWN[keyword]} cannot be drawn`);
+  }
+  if (geometry.triangles.size === 0)
+    throw malformed(path, 'it has no faces, so it is not an OBJ model or is truncated');
+
+  const findMaterial = readLibraries(path, libraries, warn);
+  const vertexColors = geometry.colors.length > 0;
+  const materials = [...geometry.triangles.keys()].map((name) =>
+    Object.assign(findMaterial(name) ?? plainMaterial(vertexColors), { vertexColors }),
+  );
+  return { scene: new Mesh(geometry.build(), materials) };
+};
+
+function cornersOf(path: string, statement: Statement, { positions, uvs, normals }: ObjGeometry): Corner[] {
+  const place = (): string => `${path}:${statement.line}`;
+  const words = wordsOf(statement);
+  if (words.length < 3) throw malformed(place(), 'a face has fewer than 3 corners');
+  if (words.length > MAX_CORNERS)
+    checkLimit(`${place()}: a face`, words.length, 'corners', MAX_CORNERS, 'Triangulate it');
+
+  const resolve = (word: string, count: number, kind: string): number => {
+    // Negative indices count back from the latest.
+    const index = Number(word) < 0 ? count + Number(word) : Number(word) - 1;
+    if (Number.isInteger(index) && index >= 0 && index < count) return index;
+    throw malformed(place(), `the ${kind} index "${word}" is out of range: there are ${count} so far`);
+  };
+  return words.map((word) => {
+    const [position, uv, normal] = word.split('/');
+    // Some exporters number UVs and normals that they never wrote.
+    return {
+      position: resolve(position, positions.length / 3, 'vertex'),
+      uv: uv && uvs.length > 0 ? resolve(uv, uvs.length / 2, 'UV') : -1,
+      normal: normal && normals.length > 0 ? resolve(normal, normals.length / 3, 'normal') : -1,
+    };
+  });
+}
