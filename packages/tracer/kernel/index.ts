@@ -1,1 +1,27 @@
-export { bindBlobs } from './blobs';
+import { startLinker } from './builder/link';
+import { startPlanner } from './builder/plan';
+import { startWriter } from './builder/write';
+import { startTraversal } from './bvh/traverse';
+import { startRenderer } from './render/patch';
+import { bindScratch } from './scratch';
+
+// What JavaScript calls; src/kernel.ts gives the types on that side.
+
+export { referenceInstance, referencePiece } from './builder/link';
+export { plan, splitTriangles } from './builder/plan';
+export { referenceTriangles } from './builder/reference';
+export { measureTree, writeTree } from './builder/write';
+export { bindInstances } from './geometry/instance';
+export { bindLights } from './light';
+export { bindMaterials } from './material';
+export { bindOutput, bindSampling, bindView, renderPatch } from './render/patch';
+
+/** Comes first on every thread. `scratch` is zeroed, and the thread's own from now on. */
+export function startThread(scratch: usize, scratchBytes: usize): void {
+  bindScratch(scratch, scratchBytes);
+  startPlanner();
+  startWriter();
+  startLinker();
+  startTraversal();
+  startRenderer();
+}

@@ -5,12 +5,22 @@ import asc from 'assemblyscript/asc';
 const FLAGS = [
   ...['--runtime', 'stub', '--enable', 'simd,threads', '--uncheckedBehavior', 'always', '--use', 'abort='],
   ...['--importMemory', '--sharedMemory', '--initialMemory', '16', '--maximumMemory', '65536'],
+  // Addresses are 32 bits wide for good, so usize and u32 may mix (201); no v128 reaches JavaScript (112).
+  ...['--disableWarning', '201', '--disableWarning', '112'],
   // Keeps function names, for profiles and stack traces.
   '--debug',
 ];
 
-/** tsc and Biome reject decorators on functions, so the source has `@inline` as the last thing in a doc comment. */
-const restoreDecorators = (/** @type {string} */ source) => source.replace(/@inline(\s*)\*\//g, '*/$1@inline');
+/**
+ * The source is kept as tsc and Biome want it. They reject decorators on functions, so it has `@inline` as the last
+ * thing in a doc comment; and they mark imports of types, which asc cannot parse.
+ * @param {string} source
+ */
+function toAssemblyScript(source) {
+  return source
+    .replace(/@inline(\s*)\*\//g, '*/$1@inline')
+    .replace(/^(?:import|export) (?:type )?\{[^}]*\}/gm, (names) => names.replace(/\btype /g, ''));
+}
 
 /**
  * Compiles an AssemblyScript entry point to a module that imports `env.memory`, shared, of at least 1 MiB.
@@ -25,7 +35,7 @@ export async function compileKernel(entry, { optimize = true } = {}) {
   const { error, stderr } = await asc.main([...paths, ...FLAGS, ...optimization], {
     readFile(name, baseDir) {
       try {
-        return restoreDecorators(readFileSync(resolve(baseDir, name), 'utf8'));
+        return toAssemblyScript(readFileSync(resolve(baseDir, name), 'utf8'));
       } catch {
         return null; // asc probes for files that need not exist
       }

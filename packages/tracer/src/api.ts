@@ -49,7 +49,7 @@ export interface Tracer {
   pack(scene: FlatScene): Promise<PackedScene>;
   /** Opens a scene whose blobs have all arrived; throws `missing-blob` or `wrong-version` otherwise. */
   open(manifest: Manifest): PackedScene;
-  /** Queues the work for the next free thread, first come first served. An abort stops it within a pixel. */
+  /** Queues the work for the next free thread, first come first served. An abort stops it within 16 pixels. */
   render(scene: PackedScene, settings: RenderSettings, work: Work, options?: { signal?: AbortSignal }): Promise<Tile>;
   /** Stops the threads; work in flight rejects. Idle threads never keep the process alive. */
   close(): Promise<void>;

@@ -1,6 +1,8 @@
 export type { Blobs, HeldBlob, PackedScene, Reservation, Tracer, TracerOptions } from './api.js';
+export { checkSettings } from './check.js';
 export { TracerError, type TracerErrorCode } from './errors.js';
 export { type BlobInfo, type Manifest, SCENE_FORMAT_VERSION } from './manifest.js';
+export { estimateMemory } from './pack/estimate.js';
 export {
   ADAPTIVE_PATCH,
   channelCount,
@@ -16,3 +18,4 @@ export {
   WORK_PER_SECOND,
   type Work,
 } from './settings.js';
+export { createTracer } from './tracer.js';

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+
 /** Changes whenever the layout of a blob does, or the pixels that the kernel makes of one. */
 export const SCENE_FORMAT_VERSION = 1;
 
@@ -10,8 +12,31 @@ export interface BlobInfo {
 /** A packed scene. Plain JSON. */
 export interface Manifest {
   version: number;
-  /** The hash of the last blob, which covers those of all the others: it names the scene. */
+  /** The hash of the blob that lists all the others: it names the scene. */
   root: string;
-  /** Each blob once. Blobs hold no addresses: one refers to another by its place in this list. */
+  /** Each blob once, the root included. */
   blobs: readonly BlobInfo[];
+}
+
+/** What the root blob holds, as JSON: the hash of every other blob. Those refer to one another by place in these lists. */
+export interface Root {
+  version: number;
+  camera: string;
+  instances: string;
+  meshes: string[];
+  /** The pieces of the tree over the merged instances. */
+  world: string[];
+  /** The pieces of each tree that instances share. */
+  geometries: string[][];
+  /** The first instance that is not merged, and the number of all. */
+  firstShared: number;
+  instanceCount: number;
+  materials: string;
+  images: string[];
+  lights: string;
+  maps: string[];
+}
+
+export function hashOf(bytes: Uint8Array): string {
+  return createHash('sha256').update(bytes).digest('hex');
 }

@@ -1,0 +1,123 @@
+import { BLOCK_TRIANGLES, MAX_LEAF_TRIANGLES, WIDTH } from '../bvh/layout';
+import { minf } from '../math/scalar';
+import { reserve } from '../scratch';
+import { Box, REFERENCE_BYTES } from './reference';
+import { halfArea, type Run, split, startSplitter } from './split';
+
+// A tree is planned as a binary one. On the way back up, each branch learns the least that it can cost when given one
+// to seven of a wide node's slots, from which the best eight-wide tree follows (Ylitie, Karras and Laine 2017).
+
+/** Testing a block of triangles, against visiting a node. */
+const BLOCK_COST: f32 = 0.8;
+
+export const BRANCH_BYTES: u32 = 80;
+
+@unmanaged
+export class Branch extends Box {
+  references: usize;
+  count: u32;
+  /** Zero if the branch is not split. The left child follows its parent. */
+  rightAddress: usize;
+  /** Whether, in a single slot, it is better as a leaf than as a node. */
+  isLeaf: bool;
+
+  /** @inline */
+  get left(): Branch {
+    return changetype<Branch>(changetype<usize>(this) + BRANCH_BYTES);
+  }
+
+  /** @inline */
+  get right(): Branch {
+    return changetype<Branch>(this.rightAddress);
+  }
+
+  /** @inline */
+  cost(slots: u32): f32 {
+    return load<f32>(changetype<usize>(this) + slots * 4, 48);
+  }
+
+  /** @inline */
+  setCost(slots: u32, cost: f32): void {
+    store<f32>(changetype<usize>(this) + slots * 4, cost, 48);
+  }
+
+  /** How many of `slots` the left child should get. */
+  leftShare(slots: u32): u32 {
+    let best: u32 = 1;
+    let bestCost: f32 = Infinity;
+    for (let share: u32 = 1; share < slots; share++) {
+      const cost = this.left.cost(share) + this.right.cost(slots - share);
+      best = select(share, best, cost < bestCost);
+      bestCost = minf(bestCost, cost);
+    }
+    return best;
+  }
+
+  sharedCost(slots: u32): f32 {
+    let best: f32 = Infinity;
+    for (let share: u32 = 1; share < slots; share++) {
+      best = minf(best, this.left.cost(share) + this.right.cost(slots - share));
+    }
+    return best;
+  }
+}
+
+let run = changetype<Run>(0);
+
+export function startPlanner(): void {
+  startSplitter();
+  run = reserve<Run>();
+}
+
+/** @inline */
+export function blockCount(triangles: u32): u32 {
+  return (triangles + BLOCK_TRIANGLES - 1) / BLOCK_TRIANGLES;
+}
+
+/** Splits triangles in two, so that two threads can go on with them; returns the size of the first side. */
+export function splitTriangles(references: usize, count: u32, depth: u32): u32 {
+  run.measure(references, count);
+  return split(run, ctz(BLOCK_TRIANGLES), depth);
+}
+
+function price(branch: Branch, ofTriangles: bool): void {
+  const area = halfArea(branch.lower, branch.upper);
+  const isSplit = branch.rightAddress !== 0;
+  const asLeaf = area * BLOCK_COST * <f32>blockCount(branch.count);
+  const asNode = isSplit ? area + branch.sharedCost(WIDTH) : f32.POSITIVE_INFINITY;
+  branch.isLeaf = !isSplit || (ofTriangles && branch.count <= MAX_LEAF_TRIANGLES && asLeaf <= asNode);
+  const whole = branch.isLeaf ? asLeaf : asNode;
+  branch.setCost(1, whole);
+  for (let slots: u32 = 2; slots < WIDTH; slots++) {
+    branch.setCost(slots, isSplit ? minf(whole, branch.sharedCost(slots)) : whole);
+  }
+}
+
+/**
+ * Plans a tree over triangles, or else over links, which get a leaf each. It takes up to 2 × `count` branches from
+ * `at`, root first, and returns where they end.
+ */
+export function plan(at: usize, references: usize, count: u32, ofTriangles: bool, depth: u32): usize {
+  const branch = changetype<Branch>(at);
+  run.measure(references, count);
+  branch.lower = run.lower;
+  branch.upper = run.upper;
+  branch.references = references;
+  branch.count = count;
+  branch.rightAddress = 0;
+  let end = at + BRANCH_BYTES;
+  const smallest = ofTriangles ? BLOCK_TRIANGLES : 1;
+  if (count > smallest) {
+    const leftCount = split(run, ctz(smallest), depth);
+    branch.rightAddress = plan(end, references, leftCount, ofTriangles, depth + 1);
+    end = plan(
+      branch.rightAddress,
+      references + leftCount * REFERENCE_BYTES,
+      count - leftCount,
+      ofTriangles,
+      depth + 1,
+    );
+  }
+  price(branch, ofTriangles);
+  return end;
+}

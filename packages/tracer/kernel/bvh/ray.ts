@@ -1,0 +1,84 @@
+import { div, splat, splatX, splatY, splatZ } from '../math/vector';
+import { COORDINATE_BYTES, PLANE_BYTES } from './layout';
+
+/** Stands in for a zero component of a direction, relative to the largest, so that no slab is 0 × ∞. */
+const LEAST_COMPONENT: f32 = 1e-18;
+
+/**
+ * A ray, with all that can be worked out before traversal spread across four lanes. It lives in memory because V8
+ * would otherwise sink this arithmetic into the loops.
+ */
+@unmanaged
+export class Ray {
+  origin: v128;
+  direction: v128;
+
+  originX: v128;
+  originY: v128;
+  originZ: v128;
+  inverseX: v128;
+  inverseY: v128;
+  inverseZ: v128;
+
+  // Triangles are tested in a space whose w axis is the ray's longest, sheared so that the ray runs along it.
+  originU: v128;
+  originV: v128;
+  originW: v128;
+  shearU: v128;
+  shearV: v128;
+  inverseW: v128;
+
+  /** Where a node keeps the planes that the ray meets first. */
+  nearX: u32;
+  nearY: u32;
+  nearZ: u32;
+
+  /** Where a corner keeps the u, v and w coordinates. */
+  axisU: u32;
+  axisV: u32;
+  axisW: u32;
+
+  /** Distances along the ray are in lengths of `direction`. */
+  aim(origin: v128, direction: v128): void {
+    this.origin = origin;
+    this.direction = direction;
+    const size = f32x4.abs(direction);
+    const longest = f32x4.pmax(f32x4.pmax(splatX(size), splatY(size)), splatZ(size));
+    const safeSize = f32x4.pmax(size, f32x4.mul(longest, splat(LEAST_COMPONENT)));
+    const inverse = div(splat(1), v128.or(safeSize, v128.xor(direction, size)));
+    this.originX = splatX(origin);
+    this.originY = splatY(origin);
+    this.originZ = splatZ(origin);
+    this.inverseX = splatX(inverse);
+    this.inverseY = splatY(inverse);
+    this.inverseZ = splatZ(inverse);
+
+    const negative = i32x4.bitmask(direction);
+    this.nearX = (negative & 1) * PLANE_BYTES;
+    this.nearY = (2 + ((negative >> 1) & 1)) * PLANE_BYTES;
+    this.nearZ = (4 + ((negative >> 2) & 1)) * PLANE_BYTES;
+
+    const w = ctz(i32x4.bitmask(f32x4.eq(size, longest)) | 0b100);
+    const u = nextAxis(w);
+    const v = nextAxis(u);
+    this.axisU = u * COORDINATE_BYTES;
+    this.axisV = v * COORDINATE_BYTES;
+    this.axisW = w * COORDINATE_BYTES;
+    const self = changetype<usize>(this);
+    const inverseW = v128.load(self + w * 16, offsetof<Ray>('inverseX'));
+    this.originU = v128.load(self + u * 16, offsetof<Ray>('originX'));
+    this.originV = v128.load(self + v * 16, offsetof<Ray>('originX'));
+    this.originW = v128.load(self + w * 16, offsetof<Ray>('originX'));
+    this.shearU = f32x4.mul(v128.load32_splat(self + u * 4, offsetof<Ray>('direction')), inverseW);
+    this.shearV = f32x4.mul(v128.load32_splat(self + v * 4, offsetof<Ray>('direction')), inverseW);
+    this.inverseW = inverseW;
+  }
+}
+
+/**
+ * x, y, z and round to x again, without a branch.
+ * @inline
+ */
+function nextAxis(axis: u32): u32 {
+  return (1 << axis) & 3;
+}

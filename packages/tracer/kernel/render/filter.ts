@@ -1,0 +1,73 @@
+import { exp, unitCircle } from '../math/functions';
+import { mix } from '../math/scalar';
+import { getX } from '../math/vector';
+import { reserveBytes } from '../scratch';
+
+// A pixel's samples are placed with the filter as their density and all weigh the same, so no sample touches another
+// pixel, or another tile.
+
+/** In the order of FILTERS in src/settings.ts. */
+export enum Filter {
+  Box,
+  Tent,
+  Gaussian,
+  BlackmanHarris,
+}
+
+const QUANTILES: u32 = 256;
+const INTEGRATION_STEPS: u32 = 2048;
+const GAUSSIAN_SIGMA: f32 = 0.5;
+
+/** The offsets from the pixel's centre that divide the filter into equal shares. */
+let quantiles: usize = 0;
+let tabulated: i32 = -1;
+
+export function startFilter(): void {
+  quantiles = reserveBytes((QUANTILES + 1) * 4);
+}
+
+function radiusOf(filter: Filter): f32 {
+  if (filter === Filter.Box) return 0.5;
+  return filter === Filter.Tent ? 1 : 1.5;
+}
+
+function weightAt(filter: Filter, offset: f32): f32 {
+  if (filter === Filter.Box) return 1;
+  if (filter === Filter.Tent) return 1 - abs(offset);
+  if (filter === Filter.Gaussian) return exp((offset * offset) / (-2 * GAUSSIAN_SIGMA * GAUSSIAN_SIGMA));
+  const turns = offset / (2 * radiusOf(filter));
+  return 0.35875 + 0.48829 * cosTurns(turns) + 0.14128 * cosTurns(2 * turns) + 0.01168 * cosTurns(3 * turns);
+}
+
+function cosTurns(turns: f32): f32 {
+  return getX(unitCircle(turns));
+}
+
+export function useFilter(filter: Filter): void {
+  if (filter === tabulated) return;
+  tabulated = filter;
+  const radius = radiusOf(filter);
+  const step: f32 = (2 * radius) / <f32>INTEGRATION_STEPS;
+  let total: f64 = 0;
+  for (let i: u32 = 0; i < INTEGRATION_STEPS; i++) total += weightAt(filter, (<f32>i + 0.5) * step - radius);
+  let below: f64 = 0;
+  let quantile: u32 = 0;
+  for (let i: u32 = 0; i < INTEGRATION_STEPS; i++) {
+    const share = (<f64>weightAt(filter, (<f32>i + 0.5) * step - radius) * QUANTILES) / total;
+    for (; quantile < below + share; quantile++) {
+      store<f32>(quantiles + quantile * 4, (<f32>i + <f32>((quantile - below) / share)) * step - radius);
+    }
+    below += share;
+  }
+  store<f32>(quantiles + QUANTILES * 4, radius);
+}
+
+/**
+ * An offset from the pixel's centre along one axis, in pixels.
+ * @inline
+ */
+export function filterOffset(u: f32): f32 {
+  const place = u * <f32>QUANTILES;
+  const index = i32(place);
+  return mix(load<f32>(quantiles + index * 4), load<f32>(quantiles + index * 4, 4), place - <f32>index);
+}

@@ -1,0 +1,59 @@
+import type { Camera } from './camera';
+
+/** A bit for each of LAYERS in src/settings.ts. */
+export enum Layer {
+  Albedo = 1,
+  Normal = 2,
+  Depth = 4,
+  Shadow = 8,
+}
+
+/** What is being rendered, and how. */
+@unmanaged
+export class Image {
+  /** The root of the world's tree. */
+  world: usize;
+  camera: Camera;
+  width: u32;
+  height: u32;
+  bounces: u32;
+  /** Infinity for none. */
+  clamp: f32;
+  /** Zero for no adaptive sampling. */
+  noise: f32;
+  layers: u32;
+  transparentBackground: bool;
+}
+
+/** One sample, or a sum of them. src/patch.ts reads this. */
+@unmanaged
+export class Channels {
+  rgba: v128;
+  albedo: v128;
+  normalAndDepth: v128;
+  /** A shadow catcher's coverage, and the luminance on it without and with shadows. */
+  shadow: v128;
+
+  /** @inline */
+  clear(): void {
+    this.rgba = f32x4.splat(0);
+    this.albedo = f32x4.splat(0);
+    this.normalAndDepth = f32x4.splat(0);
+    this.shadow = f32x4.splat(0);
+  }
+
+  /** @inline */
+  add(other: Channels): void {
+    this.rgba = f32x4.add(this.rgba, other.rgba);
+    this.albedo = f32x4.add(this.albedo, other.albedo);
+    this.normalAndDepth = f32x4.add(this.normalAndDepth, other.normalAndDepth);
+    this.shadow = f32x4.add(this.shadow, other.shadow);
+  }
+
+  scale(factor: f32): void {
+    this.rgba = f32x4.mul(this.rgba, f32x4.splat(factor));
+    this.albedo = f32x4.mul(this.albedo, f32x4.splat(factor));
+    this.normalAndDepth = f32x4.mul(this.normalAndDepth, f32x4.splat(factor));
+    this.shadow = f32x4.mul(this.shadow, f32x4.splat(factor));
+  }
+}

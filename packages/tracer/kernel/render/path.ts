@@ -1,0 +1,116 @@
+import type { NearestQuery, Query, ShadowQuery } from '../bvh/query';
+import { search } from '../bvh/traverse';
+import type { Contact } from '../geometry/contact';
+import type { Hit } from '../geometry/hit';
+import { type Interior, MaterialFlag } from '../material';
+import { addScaled, div, dot, length, maxComponent, negate, splat, sub } from '../math/vector';
+import { reserve } from '../scratch';
+import { countWork, RAY_WORK } from './work';
+
+/** A shadow ray stops short of its light by this much of the way... */
+const SHADOW_SHORTFALL: f32 = 1e-4;
+/** ...and by this much of the light's coordinates, so that it hits neither the light nor what it is mounted on. */
+const SHADOW_CLEARANCE: f32 = 1 / <f32>(1 << 19);
+
+/** A path from the camera, as far as it has got. */
+@unmanaged
+export class Path {
+  origin: v128;
+  /** Unit. */
+  direction: v128;
+  throughput: v128;
+  radiance: v128;
+  /** Where the path last changed direction, and how light sampling saw that place. */
+  vertexPosition: v128;
+  vertexNormal: v128;
+  /** The density of `direction` at that vertex; 0 if light sampling could not have chosen it. */
+  pdf: f32;
+  /** How many times the path has changed direction. */
+  scatterings: u32;
+  /** How many rays it has been made of, which counts those that went straight through glass. */
+  segments: u32;
+  hit: Hit;
+  contact: Contact;
+  interior: Interior;
+  private query: NearestQuery;
+  private shadowQuery: ShadowQuery;
+
+  static create(): Path {
+    const path = reserve<Path>();
+    path.hit = reserve<Hit>();
+    path.contact = reserve<Contact>();
+    path.interior = reserve<Interior>();
+    path.query = reserve<NearestQuery>();
+    path.query.hit = path.hit;
+    path.shadowQuery = reserve<ShadowQuery>();
+    path.shadowQuery.hit = reserve<Hit>();
+    path.shadowQuery.passes = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough;
+    return path;
+  }
+
+  /** @inline */
+  begin(wavelengthSample: f32): void {
+    this.throughput = splat(1);
+    this.radiance = splat(0);
+    this.pdf = 0;
+    this.scatterings = 0;
+    this.segments = 0;
+    this.query.startInstance = 0;
+    this.interior.reset(wavelengthSample);
+  }
+
+  /**
+   * Follows the ray, filling in `hit`; false if it leaves the scene.
+   * @inline
+   */
+  extend(world: usize): bool {
+    const query = this.query;
+    query.direction = this.direction;
+    query.passes = MaterialFlag.HasAlpha | (this.scatterings === 0 ? MaterialFlag.CulledFromBehind : 0);
+    query.dimension = 2 * this.segments++;
+    this.hit.distance = f32.MAX_VALUE;
+    countWork(RAY_WORK);
+    return search<NearestQuery>(world, this.origin, query);
+  }
+
+  /**
+   * Aims the next ray from the current hit.
+   * @inline
+   */
+  leave(direction: v128, passesThrough: bool): void {
+    this.origin = this.contact.originOn(this.startSide(this.query, direction, passesThrough));
+    this.direction = direction;
+  }
+
+  /** The share of light that reaches the current hit from `distance` away in `direction`. */
+  visibility(world: usize, direction: v128, distance: f32, passesThrough: bool): v128 {
+    const query = this.shadowQuery;
+    const origin = this.contact.shadowOriginOn(this.startSide(query, direction, passesThrough), this.hit, direction);
+    query.direction = direction;
+    query.hit.distance = f32.MAX_VALUE;
+    if (distance < Infinity) {
+      const target = addScaled(this.contact.position, direction, distance);
+      const way = length(sub(target, origin));
+      query.direction = div(sub(target, origin), splat(way));
+      query.hit.distance = way * (1 - SHADOW_SHORTFALL) - maxComponent(f32x4.abs(target)) * SHADOW_CLEARANCE;
+    }
+    query.transmittance = this.interior.absorbs && !passesThrough ? this.interior.transmittance(distance) : splat(1);
+    query.dimension = 2 * this.segments + 1;
+    countWork(RAY_WORK);
+    return search<ShadowQuery>(world, origin, query) ? splat(0) : query.transmittance;
+  }
+
+  /**
+   * Gives a vector towards the side of the current hit on which a ray starts. A ray that heads away from that side
+   * skips its own triangle; one that a shading normal has sent under the horizon must meet it, or light would leak.
+   * @inline
+   */
+  private startSide(query: Query, direction: v128, passesThrough: bool): v128 {
+    const normal = this.contact.geometricNormal;
+    const side = passesThrough ? this.direction : negate(this.direction);
+    const headsAway = dot(side, normal) * dot(direction, normal) > 0;
+    query.startInstance = select(changetype<usize>(this.hit.instance), 0, headsAway);
+    query.startTriangle = this.hit.triangle.index;
+    return side;
+  }
+}

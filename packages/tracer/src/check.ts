@@ -1,0 +1,52 @@
+import { TracerError } from './errors.js';
+import { FILTERS, LAYERS, type RenderSettings, type Work } from './settings.js';
+
+/** The sampler's points repeat after this many. */
+const MAX_SPP = 2 ** 24;
+/** Beyond this, an f32 no longer places a sample finely within its pixel. */
+const MAX_SIDE = 65536;
+const MAX_BOUNCES = 1024;
+
+function refuse(name: string, value: unknown, wanted: string): never {
+  throw new TracerError('bad-settings', `${name} is ${String(value)}; it must be ${wanted}`);
+}
+
+export function checkInteger(name: string, value: number, least: number, most: number): void {
+  if (!Number.isInteger(value) || value < least || value > most) {
+    refuse(name, value, `a whole number from ${least} to ${most}`);
+  }
+}
+
+/** Throws `bad-settings` unless the tracer can render with these. */
+export function checkSettings(settings: RenderSettings): void {
+  checkInteger('width', settings.width, 1, MAX_SIDE);
+  checkInteger('height', settings.height, 1, MAX_SIDE);
+  checkInteger('spp', settings.spp, 1, MAX_SPP);
+  checkInteger('bounces', settings.bounces, 0, MAX_BOUNCES);
+  checkInteger('seed', settings.seed, 0, 2 ** 32 - 1);
+  if (!FILTERS.includes(settings.filter)) refuse('filter', settings.filter, `one of ${FILTERS.join(', ')}`);
+  for (const name of ['clamp', 'noise'] as const) {
+    const value = settings[name];
+    if (value !== undefined && !(Number.isFinite(value) && value > 0)) refuse(name, value, 'a number above 0');
+  }
+  for (const layer of settings.layers ?? []) {
+    if (!LAYERS.includes(layer)) refuse('a layer', layer, `one of ${LAYERS.join(', ')}`);
+  }
+}
+
+export function checkWork({ width, height, spp, noise }: RenderSettings, { rect, sampleStart, sampleEnd }: Work): void {
+  checkInteger('rect.x', rect.x, 0, width - 1);
+  checkInteger('rect.y', rect.y, 0, height - 1);
+  checkInteger('rect.width', rect.width, 1, width - rect.x);
+  checkInteger('rect.height', rect.height, 1, height - rect.y);
+  checkInteger('sampleStart', sampleStart, 0, spp - 1);
+  checkInteger('sampleEnd', sampleEnd, sampleStart + 1, spp);
+  const range = `[${sampleStart}, ${sampleEnd})`;
+  const isBoundary = (sample: number): boolean => sample === spp || (sample & (sample - 1)) === 0;
+  if (noise !== undefined && sampleEnd - sampleStart < spp) {
+    refuse('the sample range', range, 'all the samples, since sampling is adaptive');
+  }
+  if (!isBoundary(sampleStart) || !isBoundary(sampleEnd) || (sampleStart > 0 && sampleEnd > 2 * sampleStart)) {
+    refuse('the sample range', range, 'a prefix of the sample blocks, or one of them');
+  }
+}

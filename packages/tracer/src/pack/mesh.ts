@@ -1,0 +1,47 @@
+import type { FlatMesh } from '@rayfabric/scene';
+import type { Packing } from './packing.js';
+
+const HEADER_WORDS = 8;
+/** The kernel reads four floats wherever it reads any. */
+const PADDING_WORDS = 4;
+
+/** The vertices' attributes, as the kernel's `Mesh`. Positions and indices go into the tree instead. */
+export function packMesh(mesh: FlatMesh): Packing {
+  const vertexCount = mesh.positions.length / 3;
+  const attributes: { values: Float32Array; width: number; offset: number }[] = [];
+  let stride = 0;
+  /** Returns the attribute's offset in the blob, or 0 if the mesh lacks it. */
+  const place = (values: Float32Array | undefined, width: number): number => {
+    if (!values) return 0;
+    const offset = HEADER_WORDS + stride;
+    attributes.push({ values, width, offset });
+    stride += width;
+    return 4 * offset;
+  };
+  const normals = place(mesh.normals, 3);
+  const [uvs = 0] = mesh.uvs.map((set) => place(set, 2));
+  const tangents = place(mesh.tangents, 4);
+  const colors = place(mesh.colors, 4);
+  const words = HEADER_WORDS + vertexCount * stride + PADDING_WORDS;
+  return {
+    byteLength: 4 * words,
+    write({ buffer, byteOffset }: Uint8Array): void {
+      new Uint32Array(buffer, byteOffset, HEADER_WORDS).set([
+        4 * stride,
+        normals,
+        tangents,
+        colors,
+        uvs,
+        mesh.uvs.length,
+      ]);
+      const floats = new Float32Array(buffer, byteOffset, words);
+      for (const { values, width, offset } of attributes) interleave(values, width, floats.subarray(offset), stride);
+    },
+  };
+}
+
+function interleave(values: Float32Array, width: number, target: Float32Array, stride: number): void {
+  for (let from = 0, to = 0; from < values.length; from += width, to += stride) {
+    for (let i = 0; i < width; i++) target[to + i] = values[from + i];
+  }
+}

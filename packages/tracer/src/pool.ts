@@ -1,0 +1,55 @@
+import { Piscina } from 'piscina';
+import { TracerError } from './errors.js';
+import type { Heap } from './memory/heap.js';
+import type * as tasks from './thread/index.js';
+import type { ThreadData } from './thread/kernel.js';
+
+type Tasks = typeof tasks;
+
+export const THREAD_SCRATCH_BYTES = 64 * 1024;
+
+/** The threads that run the kernel over one heap. */
+export class Pool {
+  readonly threads: number;
+  readonly #piscina: Piscina;
+  #isClosed = false;
+
+  constructor(heap: Heap, threads: number) {
+    const workerData: ThreadData = {
+      memory: heap.memory,
+      scratches: Array.from({ length: threads }, () => heap.allocateZeroed(THREAD_SCRATCH_BYTES).byteOffset),
+      scratchBytes: THREAD_SCRATCH_BYTES,
+      taken: new Int32Array(new SharedArrayBuffer(4)),
+    };
+    this.threads = threads;
+    this.#piscina = new Piscina({
+      filename: new URL('./thread/index.js', import.meta.url).href,
+      minThreads: threads,
+      maxThreads: threads,
+      workerData,
+      // The program's own flags, such as --input-type or a loader, are not meant for these threads.
+      execArgv: [],
+      recordTiming: false,
+    });
+  }
+
+  async run<Name extends keyof Tasks>(name: Name, task: Parameters<Tasks[Name]>[0]): Promise<ReturnType<Tasks[Name]>> {
+    try {
+      if (!this.#isClosed) return await this.#piscina.run(task, { name });
+    } catch (error) {
+      if (!this.#isClosed) throw error;
+    }
+    throw new TracerError('closed', 'the tracer is closed');
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#piscina.destroy();
+  }
+}
+
+/** Like Promise.all, but even on failure waits for all: a task still running may yet write to memory about to be freed. */
+export async function allFinished<T>(promises: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

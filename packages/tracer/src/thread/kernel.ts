@@ -1,0 +1,48 @@
+import { readFileSync } from 'node:fs';
+import { workerData } from 'piscina';
+
+/** The functions of kernel/index.ts. Addresses above 2 GiB come back negative. */
+interface Kernel {
+  startThread(scratch: number, scratchBytes: number): void;
+
+  referenceTriangles(parts: number, partCount: number, references: number): number;
+  referencePiece(root: number, references: number, count: number): number;
+  referenceInstance(index: number, references: number, count: number): number;
+  splitTriangles(references: number, count: number, depth: number): number;
+  plan(branches: number, references: number, count: number, ofTriangles: boolean, depth: number): number;
+  measureTree(branches: number, ofTriangles: boolean): number;
+  writeTree(branches: number, parts: number, target: number): void;
+
+  bindInstances(instances: number, meshes: number, geometries: number): void;
+  bindMaterials(materials: number, images: number): void;
+  bindLights(lights: number, maps: number): void;
+  bindView(world: number, camera: number, width: number, height: number, filter: number): void;
+  bindSampling(seed: number, sampleCount: number, bounces: number, clamp: number, noise: number): void;
+  bindOutput(layers: number, transparentBackground: boolean): void;
+  renderPatch(left: number, top: number, width: number, height: number, start: number, end: number): number;
+}
+
+export interface ThreadData {
+  memory: WebAssembly.Memory;
+  /** The address of each thread's scratch. */
+  scratches: number[];
+  scratchBytes: number;
+  /** Counts the scratches that threads have taken. */
+  taken: Int32Array;
+}
+
+const { memory, scratches, scratchBytes, taken }: ThreadData = workerData;
+const scratch = scratches[Atomics.add(taken, 0, 1)];
+if (scratch === undefined) throw new Error('a render thread has died');
+
+// V8 knows a module by its bytes, so the threads of a process compile it once between them.
+const module = new WebAssembly.Module(readFileSync(new URL('../kernel.wasm', import.meta.url)));
+
+export const kernel = new WebAssembly.Instance(module, { env: { memory } }).exports as unknown as Kernel;
+kernel.startThread(scratch, scratchBytes);
+
+/** A buffer that reaches at least to `end`. This thread's may predate the main thread's last growth. */
+export function bufferTo(end: number): ArrayBufferLike {
+  if (memory.buffer.byteLength < end) memory.grow(0);
+  return memory.buffer;
+}
