@@ -31,6 +31,10 @@ export class Pool {
       execArgv: [],
       recordTiming: false,
     });
+    // A result that crosses with the end of its thread is reported as an error.
+    this.#piscina.on('error', (error) => {
+      if (!this.#isClosed) throw error;
+    });
   }
 
   async run<Name extends keyof Tasks>(name: Name, task: Parameters<Tasks[Name]>[0]): Promise<ReturnType<Tasks[Name]>> {

@@ -1,0 +1,123 @@
+import { channelCount, type PackedScene, type RenderSettings, sampleBlocks, type Tracer } from '@rayfabric/tracer';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { SETTINGS, useTracer, wholeImage } from './support/render.js';
+import { ball, camera, cube, grey, lambert, place, sceneOf, square } from './support/scenes.js';
+
+const one = useTracer(1);
+const three = useTracer(3);
+
+const scene = sceneOf(
+  [
+    { mesh: square(8, 3), material: lambert(0.7, { shading: 'shadow-catcher' }), at: place([0, 0, -1]) },
+    {
+      mesh: ball(16),
+      material: lambert(0.9, { metallic: 1, roughness: 0.3 }),
+      at: [place([-1, 0, 0]), place([1, 1, 0])],
+      moving: true,
+    },
+    {
+      mesh: cube(1),
+      material: lambert(1, { transmission: 1, thickness: 1, roughness: 0, specular: 1, dispersion: 2 }),
+      at: place([1, -1, 0]),
+    },
+    {
+      mesh: square(2),
+      material: lambert(0.5, { alpha: 0.5, alphaMode: 'blend' }),
+      at: [place([0, 0, 1.5]), place([0.5, 0, 1.5])],
+    },
+    { mesh: square(1), material: lambert(0, { emissive: grey(9) }), at: place([2, 2, 2]) },
+  ],
+  camera([0, -1, 6], [0, 0, 0]),
+  { sky: 0.3 },
+);
+
+/** Renders in tiles and passes, and adds them up as the film does. */
+async function assemble(
+  tracer: Tracer,
+  packed: PackedScene,
+  settings: RenderSettings,
+  tile: number[],
+  firstPassBlocks: number,
+) {
+  const { width, height, spp } = settings;
+  const channels = channelCount(settings);
+  const blocks = sampleBlocks(spp);
+  const later = settings.noise ? [] : blocks.slice(firstPassBlocks);
+  const frame = {
+    sums: new Float32Array(width * height * channels),
+    pixelWork: new Uint32Array(width * height),
+    work: 0,
+  };
+  for (const pass of [{ sampleStart: 0, sampleEnd: later[0]?.sampleStart ?? spp }, ...later]) {
+    const rects = [];
+    for (let y = 0; y < height; y += tile[1]) {
+      for (let x = 0; x < width; x += tile[0])
+        rects.push({ x, y, width: Math.min(tile[0], width - x), height: Math.min(tile[1], height - y) });
+    }
+    await Promise.all(
+      rects.map(async (rect) => {
+        const { sums, work, pixelWork } = await tracer.render(packed, settings, { rect, ...pass, countPerPixel: true });
+        frame.work += work;
+        pixelWork?.forEach((count, i) => {
+          const pixel = (rect.y + Math.floor(i / rect.width)) * width + rect.x + (i % rect.width);
+          frame.pixelWork[pixel] += count;
+          for (let c = 0; c < channels; c++) frame.sums[pixel * channels + c] += sums[i * channels + c];
+        });
+      }),
+    );
+  }
+  return frame;
+}
+
+test('any split into tiles, passes and threads gives the same bits and the same counted work', async () => {
+  const [here, there] = [await one.tracer.pack(scene), await three.tracer.pack(scene)];
+  const anySettings = fc.record({
+    width: fc.integer({ min: 5, max: 15 }),
+    height: fc.integer({ min: 5, max: 11 }),
+    spp: fc.integer({ min: 1, max: 70 }),
+    bounces: fc.nat(6),
+    seed: fc.nat(),
+    filter: fc.constantFrom('box', 'blackman-harris'),
+    clamp: fc.constantFrom(undefined, 0.5),
+    noise: fc.constantFrom(undefined, undefined, 0.05),
+    layers: fc.subarray(['albedo', 'normal', 'depth', 'shadow']),
+    transparentBackground: fc.boolean(),
+  });
+  const side = fc.integer({ min: 2, max: 9 });
+  await fc.assert(
+    fc.asyncProperty(
+      anySettings,
+      fc.tuple(side, side),
+      fc.integer({ min: 1, max: 8 }),
+      async (settings, tile, firstPassBlocks) => {
+        const whole = await one.tracer.render(here, settings, { ...wholeImage(settings), countPerPixel: true });
+        const split = await assemble(three.tracer, there, settings, tile, firstPassBlocks);
+        expect(split.sums).toEqual(whole.sums);
+        expect(split.pixelWork).toEqual(whole.pixelWork);
+        expect(split.work).toBe(whole.work);
+      },
+    ),
+    { seed: 1, numRuns: 25 },
+  );
+});
+
+test('packed bytes do not depend on the number of threads, or on what the memory held before', async () => {
+  const large = sceneOf([{ mesh: ball(600), material: lambert(1) }], scene.camera);
+  await three.render(sceneOf([{ mesh: ball(300), material: lambert(1) }], scene.camera), { spp: 1 });
+  const [here, there] = [await one.tracer.pack(large), await three.tracer.pack(large)];
+  expect(there.manifest).toEqual(here.manifest);
+});
+
+test('another seed gives other noise', async () => {
+  expect((await one.render(scene, { seed: 2, spp: 2 })).sums).not.toEqual((await one.render(scene, { spp: 2 })).sums);
+});
+
+test('a sample range that would add up differently is refused', async () => {
+  const packed = await one.tracer.pack(scene);
+  const render = (sampleStart: number, sampleEnd: number, noise?: number) =>
+    one.tracer.render(packed, { ...SETTINGS, noise }, { ...wholeImage(SETTINGS), sampleStart, sampleEnd });
+  for (const work of [() => render(0, 3), () => render(4, 16), () => render(3, 4), () => render(0, 32, 0.1)]) {
+    await expect(work()).rejects.toMatchObject({ code: 'bad-settings' });
+  }
+});
