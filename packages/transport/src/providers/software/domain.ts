@@ -1,0 +1,35 @@
+import { TransportError } from '../../errors.js';
+import type { ProtectionDomain } from '../../verbs/device.js';
+import type { Access, SizeOnlyMemory } from '../../verbs/memory.js';
+import type { QueuePairOptions, SharedReceiveQueueOptions } from '../../verbs/queues.js';
+import { Resource } from '../../verbs/resource.js';
+import type { SoftwareDevice } from './device.js';
+import { SoftwareQueuePair } from './queue-pair.js';
+import { SoftwareSharedReceiveQueue } from './receive-queue.js';
+import { SoftwareRegion } from './region.js';
+
+export class SoftwareDomain extends Resource implements ProtectionDomain {
+  readonly device: SoftwareDevice;
+
+  constructor(device: SoftwareDevice) {
+    super('protection domain', [device]);
+    this.device = device;
+  }
+
+  registerMemory(memory: ArrayBufferView | SizeOnlyMemory, access: Access = {}): SoftwareRegion {
+    if ('sizeOnly' in memory && !this.device.capabilities.sizeOnlyMemory) {
+      throw new TransportError('unsupported', `the ${this.device.provider} provider needs real memory, not a size`);
+    }
+    return new SoftwareRegion(this, memory, access);
+  }
+
+  createSharedReceiveQueue(options: SharedReceiveQueueOptions): SoftwareSharedReceiveQueue {
+    return new SoftwareSharedReceiveQueue(this, options);
+  }
+
+  createQueuePair(options: QueuePairOptions): SoftwareQueuePair {
+    return new SoftwareQueuePair(this, options);
+  }
+
+  protected release(): void {}
+}

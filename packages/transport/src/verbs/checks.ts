@@ -1,0 +1,154 @@
+/** Argument checks and defaults that every provider shares, so that a mistake reads the same on all of them. */
+import { TransportError } from '../errors.js';
+import type { Capabilities } from './device.js';
+import type { Access, Segment } from './memory.js';
+import type { PathAttributes, QueuePairOptions, QueuePairState, RetryAttributes } from './queues.js';
+import type { ReceiveRequest, SendOpcode, SendRequest } from './work.js';
+
+export const ATOMIC_BYTES = 8;
+const MAX_UINT32 = 2 ** 32 - 1;
+
+export const isAtomic = (opcode: SendOpcode): boolean => opcode === 'compare-swap' || opcode === 'fetch-add';
+/** Whether the request's own segments are a destination rather than a source. */
+export const fetchesData = (opcode: SendOpcode): boolean => opcode === 'read' || isAtomic(opcode);
+
+export function invalidArgument(message: string): TransportError {
+  return new TransportError('invalid-argument', message);
+}
+
+export function checkInteger(name: string, value: number | undefined, min: number, max: number): number {
+  if (value !== undefined && Number.isInteger(value) && value >= min && value <= max) return value;
+  throw invalidArgument(`${name} is ${value}; give a whole number from ${min} to ${max}`);
+}
+
+export function checkRoom(queue: string, used: number, posting: number, depth: number): void {
+  if (used + posting <= depth) return;
+  const remedy = 'wait for completions or make it deeper';
+  throw new TransportError(
+    'queue-full',
+    `the ${queue} holds ${used} of ${depth} and cannot take ${posting}; ${remedy}`,
+  );
+}
+
+export function toBytes(view: ArrayBufferView): Uint8Array {
+  if (!ArrayBuffer.isView(view)) throw invalidArgument('memory to register must be a typed array, Buffer or DataView');
+  if (view.byteLength === 0) throw invalidArgument('cannot register empty memory; post work with no segments instead');
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
+export function resolveAccess(access: Access): Required<Access> {
+  const { localWrite = false, remoteWrite = false, remoteRead = false, remoteAtomic = false } = access;
+  return { localWrite: localWrite || remoteWrite || remoteAtomic, remoteWrite, remoteRead, remoteAtomic };
+}
+
+export function checkMaxSegments(maxSegments: number | undefined, limits: Capabilities): number {
+  return checkInteger('maxSegments', maxSegments ?? 1, 1, limits.maxSegments);
+}
+
+export interface QueueSizes {
+  sendDepth: number;
+  receiveDepth: number;
+  maxSegments: number;
+}
+
+export function resolveQueueSizes(options: QueuePairOptions, limits: Capabilities): QueueSizes {
+  if (options.srq && options.receiveDepth) throw invalidArgument('give a queue pair receiveDepth or srq, not both');
+  return {
+    sendDepth: checkInteger('sendDepth', options.sendDepth, 1, limits.maxQueueDepth),
+    receiveDepth: checkInteger('receiveDepth', options.receiveDepth ?? 0, 0, limits.maxQueueDepth),
+    maxSegments: checkMaxSegments(options.maxSegments, limits),
+  };
+}
+
+/** Returns the total length. */
+function checkSegments(segments: readonly Segment[], maxSegments: number): number {
+  if (segments.length > maxSegments) {
+    throw invalidArgument(`a request has ${segments.length} segments; raise the queue's maxSegments of ${maxSegments}`);
+  }
+  let total = 0;
+  for (const { region, offset, length } of segments) {
+    checkInteger("a segment's offset", offset, 0, region.length);
+    total += checkInteger("a segment's length", length, 0, region.length - offset);
+  }
+  return total;
+}
+
+export function checkReceiveRequest(request: ReceiveRequest, maxSegments: number): void {
+  checkInteger("a request's id", request.id, 0, Number.MAX_SAFE_INTEGER);
+  checkSegments(request.segments, maxSegments);
+}
+
+export function checkSendRequest(request: SendRequest, maxSegments: number, limits: Capabilities): void {
+  const { opcode, immediate } = request;
+  checkInteger("a request's id", request.id, 0, Number.MAX_SAFE_INTEGER);
+  const length = checkSegments(request.segments, maxSegments);
+  checkInteger("a request's length", length, 0, limits.maxMessageBytes);
+  if (opcode === 'send' || opcode === 'write') {
+    if (immediate !== undefined) checkInteger('immediate', immediate, 0, MAX_UINT32);
+  } else if (!fetchesData(opcode)) {
+    throw invalidArgument(`opcode is ${opcode}; give send, write, read, compare-swap or fetch-add`);
+  } else if (immediate !== undefined) {
+    throw invalidArgument(`a ${opcode} cannot carry an immediate; only a send or write can`);
+  }
+  if (opcode === 'send') return;
+  const address = checkInteger('remoteAddress', request.remoteAddress, 0, Number.MAX_SAFE_INTEGER);
+  checkInteger('rkey', request.rkey, 0, MAX_UINT32);
+  if (isAtomic(opcode)) checkAtomic(request, address, limits);
+}
+
+function checkAtomic(request: SendRequest, address: number, limits: Capabilities): void {
+  const { opcode, segments, compare, operand } = request;
+  if (!limits.atomics) throw new TransportError('unsupported', `this device cannot do ${opcode}`);
+  if (segments.length !== 1 || segments[0].length !== ATOMIC_BYTES) {
+    throw invalidArgument(`a ${opcode} needs one segment of 8 bytes for the former value`);
+  }
+  if (address % ATOMIC_BYTES !== 0) throw invalidArgument(`a ${opcode}'s remoteAddress must be a multiple of 8`);
+  if (typeof operand !== 'bigint') throw invalidArgument(`a ${opcode} needs a bigint operand`);
+  if (opcode === 'compare-swap' && typeof compare !== 'bigint') {
+    throw invalidArgument('a compare-swap needs a bigint to compare');
+  }
+}
+
+const REACHABLE_FROM: Record<QueuePairState, readonly QueuePairState[]> = {
+  reset: ['reset', 'init', 'ready-to-receive', 'ready-to-send', 'error'],
+  init: ['reset', 'init'],
+  'ready-to-receive': ['init'],
+  'ready-to-send': ['ready-to-receive'],
+  error: ['reset', 'init', 'ready-to-receive', 'ready-to-send', 'error'],
+};
+
+export function checkTransition(from: QueuePairState, to: QueuePairState): void {
+  if (REACHABLE_FROM[to]?.includes(from)) return;
+  const order = 'the order is reset, init, ready-to-receive, ready-to-send';
+  throw new TransportError('invalid-state', `a queue pair cannot go from ${from} to ${to}; ${order}`);
+}
+
+export function checkCanSend(state: QueuePairState): void {
+  if (state === 'ready-to-send' || state === 'error') return;
+  throw new TransportError('invalid-state', `cannot post a send in state ${state}; connect the queue pair first`);
+}
+
+export function checkCanReceive(state: QueuePairState, usesSrq: boolean): void {
+  if (usesSrq) throw invalidArgument('this queue pair uses a shared receive queue; post receives there');
+  if (state !== 'reset') return;
+  throw new TransportError('invalid-state', 'cannot post a receive in state reset; move the queue pair to init first');
+}
+
+export function resolvePath(path: PathAttributes): Required<PathAttributes> {
+  checkInteger("the remote address's queuePairNumber", path.remote?.queuePairNumber, 0, MAX_UINT32);
+  return {
+    remote: path.remote,
+    channel: path.channel,
+    pathIndex: checkInteger('pathIndex', path.pathIndex ?? 0, 0, MAX_UINT32),
+    serviceLevel: checkInteger('serviceLevel', path.serviceLevel ?? 0, 0, 15),
+    minRnrTimer: checkInteger('minRnrTimer', path.minRnrTimer ?? 12, 0, 31),
+  };
+}
+
+export function resolveRetry(retry: RetryAttributes): Required<RetryAttributes> {
+  return {
+    timeout: checkInteger('timeout', retry.timeout ?? 14, 0, 31),
+    retryCount: checkInteger('retryCount', retry.retryCount ?? 7, 0, 7),
+    rnrRetry: checkInteger('rnrRetry', retry.rnrRetry ?? 7, 0, 7),
+  };
+}

@@ -1,0 +1,38 @@
+import { TransportError } from '../errors.js';
+
+/** An object made from others. Destroying one first destroys those made from it, so teardown works in any order. */
+export abstract class Resource {
+  readonly #kind: string;
+  readonly #parents: readonly Resource[];
+  #dependants: Set<Resource> | undefined;
+  #destroyed = false;
+
+  constructor(kind: string, parents: readonly Resource[]) {
+    for (const parent of parents) parent.checkAlive();
+    this.#kind = kind;
+    this.#parents = parents;
+    for (const parent of parents) {
+      parent.#dependants ??= new Set();
+      parent.#dependants.add(this);
+    }
+  }
+
+  get destroyed(): boolean {
+    return this.#destroyed;
+  }
+
+  checkAlive(): void {
+    if (this.#destroyed) throw new TransportError('invalid-state', `the ${this.#kind} has been destroyed`);
+  }
+
+  destroy(): void {
+    if (this.#destroyed) return;
+    this.#destroyed = true;
+    for (const dependant of [...(this.#dependants ?? [])].reverse()) dependant.destroy();
+    for (const parent of this.#parents) parent.#dependants?.delete(this);
+    this.release();
+  }
+
+  /** Frees what this object itself holds. Called once, when its dependants are gone. */
+  protected abstract release(): void;
+}
