@@ -42,7 +42,7 @@ export function filmReflectance(baseF0: v128, filmIor: f32, thicknessNm: f32, co
   const top = schlick(normalReflectance(splat(ior), one), one, cosine);
   const bottom = schlick(normalReflectance(baseIor, splat(ior)), one, cosineInFilm);
   const entering = sub(one, top);
-  const roundTrip = clamp4(mul(top, bottom), splat(1e-5), splat(0.9999));
+  const roundTrip = clamp4(mul(top, bottom), splat(0), splat(0.9999));
   const returning = div(mul(mul(entering, entering), bottom), sub(one, roundTrip));
 
   const pathNm: f32 = 2 * ior * thicknessNm * cosineInFilm;

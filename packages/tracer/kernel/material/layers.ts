@@ -97,7 +97,6 @@ function addClearcoat(bsdf: Bsdf, material: Material, surface: Surface): f32 {
   );
   const coat = bsdf.clearcoat;
   coat.prepare(reflectingNormal(normal, bsdf.facingNormal, bsdf.wo), bsdf.wo, roughness);
-  coat.clear();
   const albedo = weight * getX(coat.addReflector(splat(COAT_F0), splat(1), weight));
   bsdf.include(Lobe.Clearcoat, albedo, coat.isSmooth);
   receiveAbout(bsdf, coat.normal, coat.isSmooth);
@@ -126,7 +125,6 @@ function addBase(bsdf: Bsdf, material: Material, surface: Surface, weight: f32):
   prepareFacets(bsdf, material, surface, material.roughness * getY(roughnessTexel));
 
   const specular = bsdf.specular;
-  specular.clear();
   if (metallic > 0) addMetal(bsdf, material, surface, weight * metallic);
   if (metallic < 1) addDielectric(bsdf, material, surface, weight * (1 - metallic));
   bsdf.include(Lobe.Specular, average(specular.albedo()), specular.isSmooth);

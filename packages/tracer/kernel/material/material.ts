@@ -98,6 +98,8 @@ export class Material {
 @unmanaged
 export class SharedTables {
   ggx: u32;
+  /** The first of twelve. */
+  anisotropic: u32;
   sheen: u32;
 }
 

@@ -1,10 +1,12 @@
 import { Frame } from '../math/frame';
-import { INV_PI, maxf, minf, safeSqrt, square } from '../math/scalar';
+import { clamp, INV_PI, maxf, minf, safeSqrt, square } from '../math/scalar';
 import {
   add,
   cross,
   div,
   dot,
+  getX,
+  getY,
   getZ,
   length,
   lengthSquared,
@@ -32,7 +34,6 @@ export class Microfacets extends Frame {
   /** (αx, αy, 1): stretches the facets into a hemisphere. */
   private stretch: v128;
   private inverseStretch: v128;
-  /** The isotropic roughness that loses as much light to masking. */
   roughness: f32;
   /** 1 / (π αx αy). */
   private peak: f32;
@@ -43,20 +44,20 @@ export class Microfacets extends Frame {
   isSmooth: bool;
 
   /** @inline */
-  prepare(normal: v128, worldWo: v128, roughness: f32): void {
+  protected setIsotropic(normal: v128, worldWo: v128, roughness: f32): void {
     this.setNormal(normal);
     this.roughness = roughness;
     this.setWidths(worldWo, square(roughness), square(roughness));
   }
 
   /** Widens the lobe along the world-space `direction`, as KHR_materials_anisotropy does. */
-  prepareAnisotropic(normal: v128, worldWo: v128, roughness: f32, direction: v128, strength: f32): void {
+  protected setAnisotropic(normal: v128, worldWo: v128, roughness: f32, direction: v128, strength: f32): void {
     this.setNormal(normal);
     this.tangent = normalizeOr(sub(direction, scale(normal, dot(direction, normal))), this.tangent);
     this.bitangent = cross(normal, this.tangent);
     const across = square(roughness);
     const along = across + (1 - across) * square(strength);
-    this.roughness = Mathf.sqrt(Mathf.sqrt((square(along) + square(across)) / 2));
+    this.roughness = roughness;
     this.setWidths(worldWo, along, across);
   }
 
@@ -75,6 +76,14 @@ export class Microfacets extends Frame {
     // Eto and Tokuyoshi (2023), bounded sampling of visible normals.
     const s2 = square(1 + safeSqrt(1 - square(cosine)));
     this.reflectingCap = ((1 - minf(1, square(narrow))) * s2) / (s2 + square(narrow * cosine));
+  }
+
+  /** From 0 when `wo` looks across anisotropic facets' stretch to 1 when it looks along it, as masking feels it. */
+  protected alongness(): f32 {
+    const cosine = getZ(this.wo);
+    const sine = safeSqrt(1 - square(cosine));
+    const extremes = f32x4.sqrt(add(mul(scale(this.stretch, sine), scale(this.stretch, sine)), splat(square(cosine))));
+    return clamp((this.woLength - getY(extremes)) / (getX(extremes) - getY(extremes)), 0, 1);
   }
 
   /**

@@ -35,6 +35,7 @@ function withChance(bsdf: Bsdf, lobe: Lobe, response: v128): v128 {
 
 function sumRoughLobes(bsdf: Bsdf, wi: v128): v128 {
   let sum = nothing();
+  if (!bsdf.isDiffuseOrGlossy) return sum;
   if (bsdf.isRough(Lobe.Diffuse)) sum = withChance(bsdf, Lobe.Diffuse, bsdf.diffuse.evaluate(wi));
   if (bsdf.isRough(Lobe.Specular)) sum = add(sum, withChance(bsdf, Lobe.Specular, bsdf.specular.evaluate(wi)));
   if (bsdf.isRough(Lobe.ThinWall)) sum = add(sum, withChance(bsdf, Lobe.ThinWall, bsdf.thinWall.evaluate(wi)));

@@ -1,3 +1,5 @@
+import { AZIMUTH_COSINES, Facets, POINTS } from './material-facets.js';
+
 // The albedo tables that kernel/material/albedo-table.ts reads. They are integrated here, a row at a time and only
 // where a scene's materials can reach them, since most scenes use a few roughnesses.
 
@@ -44,74 +46,44 @@ export class AlbedoTable {
   }
 }
 
-/** A Fibonacci lattice over half a turn, which is enough by symmetry. */
-const POINTS = 233;
-const AZIMUTH_COSINES = Float64Array.from({ length: POINTS }, (_, i) =>
-  Math.cos((Math.PI * (((i * 144) % POINTS) + 0.5)) / POINTS),
-);
-
-/**
- * The mean of `integrand` over the GGX facets that a viewer sees. It gets the cosine between viewer and facet, and the
- * facet normal's height.
- */
-function overVisibleFacets(cosine: number, alpha: number, integrand: (facing: number, z: number) => number): number {
-  const sine = Math.sqrt(1 - cosine * cosine);
-  const stretched = Math.sqrt(alpha * alpha * sine * sine + cosine * cosine);
-  const viewX = (alpha * sine) / stretched;
-  const viewZ = cosine / stretched;
-  let sum = 0;
-  for (let i = 0; i < POINTS; i++) {
-    // Crowds the points towards the cap's rim, where the steep facets that lose the light are.
-    const t = (i + 0.5) / POINTS;
-    const height = t * t * (1 + viewZ) - viewZ;
-    const radiusSquared = 1 - height * height;
-    const capX = Math.sqrt(radiusSquared) * AZIMUTH_COSINES[i];
-    const x = alpha * (viewX + capX);
-    const z = viewZ + height;
-    const length = Math.sqrt(x * x + alpha * alpha * (radiusSquared - capX * capX) + z * z);
-    sum += 2 * t * integrand((x * sine + z * cosine) / length, z / length);
-  }
-  return sum / POINTS;
-}
-
-/** The chance that light leaving at height `out` from a visible facet meets no other. */
-function unshadowed(cosine: number, out: number, alpha: number): number {
-  if (out <= 0) return 0;
-  const alphaSquared = alpha * alpha;
-  const view = Math.sqrt(alphaSquared + (1 - alphaSquared) * cosine * cosine);
-  const light = Math.sqrt(alphaSquared + (1 - alphaSquared) * out * out);
-  return (out * (cosine + view)) / (out * view + cosine * light);
-}
-
 function schlickWeight(cosine: number): number {
   const m = 1 - cosine;
   return m * m * m * m * m;
 }
 
-/** GGX reflection: the albedo per unit of reflectance at normal incidence, and per unit at grazing. */
-export const GGX_ALBEDO = new AlbedoTable((cosine, roughness) => {
-  const alpha = roughness ** 2;
-  const kept = (facing: number, z: number) => unshadowed(cosine, 2 * facing * z - cosine, alpha);
-  const perF90 = overVisibleFacets(cosine, alpha, (facing, z) => kept(facing, z) * schlickWeight(facing));
-  return [overVisibleFacets(cosine, alpha, kept) - perF90, perF90];
+/** The albedo per unit of reflectance at normal incidence, and per unit at grazing. */
+function reflectionAlbedo(facets: Facets): [number, number] {
+  const perF90 = facets.mean((facing, x, z) => facets.reflects(facing, x, z) * schlickWeight(facing));
+  return [facets.mean((facing, x, z) => facets.reflects(facing, x, z)) - perF90, perF90];
+}
+
+export const GGX_ALBEDO = new AlbedoTable((cosine, roughness) => reflectionAlbedo(new Facets(cosine, roughness ** 2)));
+
+/** For each of six even steps of anisotropy from 0 to 1, a table for a view across the stretch and one along it. */
+export const ANISOTROPIC_ALBEDOS = [0, 0.2, 0.4, 0.6, 0.8, 1].flatMap((strength) => {
+  const stretched = (roughness: number) => roughness ** 2 + (1 - roughness ** 2) * strength ** 2;
+  return [
+    new AlbedoTable((cosine, roughness) => reflectionAlbedo(new Facets(cosine, roughness ** 2, stretched(roughness)))),
+    new AlbedoTable((cosine, roughness) => reflectionAlbedo(new Facets(cosine, stretched(roughness), roughness ** 2))),
+  ];
 });
 
 /** Rough glass: the light that it reflects and refracts together, seen from outside and from inside. */
 export function glassAlbedo(ior: number): AlbedoTable {
   const f0 = ((ior - 1) / (ior + 1)) ** 2;
-  const kept = (cosine: number, alpha: number, eta: number) =>
-    overVisibleFacets(cosine, alpha, (facing, z) => {
-      const reflected = unshadowed(cosine, 2 * facing * z - cosine, alpha);
+  const kept = (facets: Facets, eta: number) =>
+    facets.mean((facing, x, z) => {
       const beyond = Math.sqrt(1 - (1 - facing * facing) / (eta * eta));
-      if (Number.isNaN(beyond)) return reflected;
+      if (Number.isNaN(beyond)) return facets.reflects(facing, x, z);
       const reflectance = f0 + (1 - f0) * schlickWeight(Math.min(facing, beyond));
-      const refracted = unshadowed(cosine, cosine / eta - (facing / eta - beyond) * z, alpha);
-      return reflectance * reflected + (1 - reflectance) * refracted;
+      return (
+        reflectance * facets.reflects(facing, x, z) + (1 - reflectance) * facets.refracts(facing, beyond, eta, x, z)
+      );
     });
-  return new AlbedoTable((cosine, roughness) => [
-    kept(cosine, roughness ** 2, ior),
-    kept(cosine, roughness ** 2, 1 / ior),
-  ]);
+  return new AlbedoTable((cosine, roughness) => {
+    const facets = new Facets(cosine, roughness ** 2);
+    return [kept(facets, ior), kept(facets, 1 / ior)];
+  });
 }
 
 /** Smith's Λ for sheen's fibres, by Conty and Kulla's fit. */

@@ -1,6 +1,7 @@
 import type { FlatImage, FlatMaterial, FlatTexture, Rgb, TextureSlot } from '@rayfabric/scene';
 import {
   ALBEDO_TABLE_BYTES,
+  ANISOTROPIC_ALBEDOS,
   GGX_ALBEDO,
   glassAlbedo,
   type RoughnessRange,
@@ -42,12 +43,15 @@ export function packMaterials(given: readonly FlatMaterial[]): Packing & { image
   const layered = materials.filter((material) => material.shading === 'lit' && !isLambert(material));
   const ggxTable = appendix.table(GGX_ALBEDO.covering(layered.flatMap(ggxRanges)));
   const sheenTable = appendix.table(SHEEN_ALBEDO.covering(layered.filter(hasSheen).map(sheenRoughnessRange)));
+  const brushed = layered.filter(({ anisotropy }) => anisotropy > 0).map(baseRange);
+  const [anisotropicTables = 0] =
+    brushed.length > 0 ? ANISOTROPIC_ALBEDOS.map((each) => appendix.table(each.covering(brushed))) : [];
   const glassTables = addGlassTables(layered, appendix);
   const textures = materials.map((material) => TEXTURE_SLOTS.map((slot) => appendix.texture(material.textures[slot])));
 
   const write = (target: Uint8Array) => {
     const out = new RecordWriter(target);
-    out.u32(ggxTable).u32(sheenTable).seek(SRGB_TABLE_OFFSET).floats(SRGB_TO_LINEAR);
+    out.u32(ggxTable).u32(anisotropicTables).u32(sheenTable).seek(SRGB_TABLE_OFFSET).floats(SRGB_TO_LINEAR);
     for (const [index, material] of materials.entries()) {
       const glassTable = blurs(material) ? glassTables.get(material.ior) : undefined;
       writeMaterial(out.seek(MATERIALS_OFFSET + index * MATERIAL_BYTES), material, textures[index], glassTable ?? 0);
@@ -98,8 +102,8 @@ class Appendix {
 
 const rangeOf = (factor: number, texture?: FlatTexture): RoughnessRange => [texture ? 0 : factor, factor];
 
-function baseRange({ roughness, anisotropy, textures }: FlatMaterial): RoughnessRange {
-  return [textures.roughness ? 0 : roughness, anisotropy > 0 ? 1 : roughness];
+function baseRange(material: FlatMaterial): RoughnessRange {
+  return rangeOf(material.roughness, material.textures.roughness);
 }
 
 function ggxRanges(material: FlatMaterial): RoughnessRange[] {

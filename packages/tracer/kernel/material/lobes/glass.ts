@@ -53,7 +53,7 @@ export class GlassLobe {
     this.weight = weight;
     this.isSmooth = facets.isSmooth || table === 0;
     if (this.isSmooth) return;
-    // Gives back the light that masking loses, without which frosted glass turns grey.
+    // Gives back the light that masking loses, without which frosted glass turns grey. Anisotropy loses more.
     const kept = lookUpAlbedo(table, getZ(facets.wo), facets.roughness);
     this.weight /= fromInside ? getY(kept) : getX(kept);
   }

@@ -1,5 +1,5 @@
 import { add, getX, getY, getZ, length, mul, reflect, scale, splat, vec3, withW } from '../../math/vector';
-import { lookUpAlbedo } from '../albedo-table';
+import { lookUpAlbedo, lookUpAnisotropicAlbedo } from '../albedo-table';
 import { schlick, schlickWeight } from '../fresnel';
 import { sharedTables } from '../material';
 import { Microfacets } from '../microfacets';
@@ -20,16 +20,30 @@ export class SpecularLobe extends Microfacets {
   maskingLoss: f32;
 
   /**
-   * Starts as a lobe that reflects nothing, once the facets are prepared.
+   * Starts as a lobe that reflects nothing.
    * @inline
    */
-  clear(): void {
+  prepare(normal: v128, wo: v128, roughness: f32): void {
+    this.setIsotropic(normal, wo, roughness);
+    this.clear(this.isSmooth ? this.mirrorAlbedo() : lookUpAlbedo(sharedTables().ggx, getZ(this.wo), roughness));
+  }
+
+  prepareAnisotropic(normal: v128, wo: v128, roughness: f32, direction: v128, strength: f32): void {
+    this.setAnisotropic(normal, wo, roughness, direction, strength);
+    if (this.isSmooth) this.clear(this.mirrorAlbedo());
+    else this.clear(lookUpAnisotropicAlbedo(getZ(this.wo), roughness, strength, this.alongness()));
+  }
+
+  /** @inline */
+  private mirrorAlbedo(): v128 {
+    const grazing = schlickWeight(getZ(this.wo));
+    return vec3(1 - grazing, grazing, 0);
+  }
+
+  /** @inline */
+  private clear(albedo: v128): void {
     this.f0 = splat(0);
     this.f90 = splat(0);
-    const cosine = getZ(this.wo);
-    const albedo = this.isSmooth
-      ? vec3(1 - schlickWeight(cosine), schlickWeight(cosine), 0)
-      : lookUpAlbedo(sharedTables().ggx, cosine, this.roughness);
     this.albedoPerF0 = getX(albedo);
     this.albedoPerF90 = getY(albedo);
     this.maskingLoss = 1 / (getX(albedo) + getY(albedo)) - 1;
