@@ -69,13 +69,12 @@ export const ANISOTROPIC_ALBEDOS = [0, 0.2, 0.4, 0.6, 0.8, 1].flatMap((strength)
 });
 
 /** Rough glass: the light that it reflects and refracts together, seen from outside and from inside. */
-export function glassAlbedo(ior: number): AlbedoTable {
-  const f0 = ((ior - 1) / (ior + 1)) ** 2;
+export function glassAlbedo(ior: number, f0: number, f90: number): AlbedoTable {
   const kept = (facets: Facets, eta: number) =>
     facets.mean((facing, x, z) => {
       const beyond = Math.sqrt(1 - (1 - facing * facing) / (eta * eta));
       if (Number.isNaN(beyond)) return facets.reflects(facing, x, z);
-      const reflectance = f0 + (1 - f0) * schlickWeight(Math.min(facing, beyond));
+      const reflectance = f0 + (f90 - f0) * schlickWeight(Math.min(facing, beyond));
       return (
         reflectance * facets.reflects(facing, x, z) + (1 - reflectance) * facets.refracts(facing, beyond, eta, x, z)
       );

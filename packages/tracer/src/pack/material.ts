@@ -53,8 +53,8 @@ export function packMaterials(given: readonly FlatMaterial[]): Packing & { image
     const out = new RecordWriter(target);
     out.u32(ggxTable).u32(anisotropicTables).u32(sheenTable).seek(SRGB_TABLE_OFFSET).floats(SRGB_TO_LINEAR);
     for (const [index, material] of materials.entries()) {
-      const glassTable = blurs(material) ? glassTables.get(material.ior) : undefined;
-      writeMaterial(out.seek(MATERIALS_OFFSET + index * MATERIAL_BYTES), material, textures[index], glassTable ?? 0);
+      const glassTable = glassTables.get(material) ?? 0;
+      writeMaterial(out.seek(MATERIALS_OFFSET + index * MATERIAL_BYTES), material, textures[index], glassTable);
     }
     appendix.write(out);
   };
@@ -119,12 +119,26 @@ function blurs(material: FlatMaterial): boolean {
   return isVolume(material) && canBeRough(material) && material.ior >= LEAST_BLURRING_IOR;
 }
 
-/** Gives the offset of a table for each index of refraction. */
-function addGlassTables(materials: readonly FlatMaterial[], appendix: Appendix): Map<number, number> {
-  const frosted = materials.filter(blurs);
-  const tableFor = (ior: number) =>
-    glassAlbedo(ior).covering(frosted.filter((each) => each.ior === ior).map(baseRange));
-  return new Map([...new Set(frosted.map(({ ior }) => ior))].map((ior) => [ior, appendix.table(tableFor(ior))]));
+function dielectricF0({ ior, specularColor: [r, g, b] }: FlatMaterial): Rgb {
+  const f0 = ((ior - 1) / (ior + 1)) ** 2;
+  return [f0 * r, f0 * g, f0 * b];
+}
+
+/** Gives the offset of each rough glass's table. Those that reflect and refract alike share one. */
+function addGlassTables(materials: readonly FlatMaterial[], appendix: Appendix): Map<FlatMaterial, number> {
+  const optics = (glass: FlatMaterial) =>
+    [glass.ior, glass.specular * Math.min(1, Math.max(...dielectricF0(glass))), glass.specular] as const;
+  const kinds = new Map<string, FlatMaterial[]>();
+  for (const glass of materials.filter(blurs)) {
+    const kind = optics(glass).join();
+    kinds.set(kind, [...(kinds.get(kind) ?? []), glass]);
+  }
+  return new Map(
+    [...kinds.values()].flatMap((alike) => {
+      const offset = appendix.table(glassAlbedo(...optics(alike[0])).covering(alike.map(baseRange)));
+      return alike.map((glass) => [glass, offset] as const);
+    }),
+  );
 }
 
 function absorption({ attenuationColor: [r, g, b], attenuationDistance }: FlatMaterial): Rgb {
@@ -135,12 +149,10 @@ function absorption({ attenuationColor: [r, g, b], attenuationDistance }: FlatMa
 
 /** The kernel's `Material`. */
 function writeMaterial(out: RecordWriter, material: FlatMaterial, textures: number[], glassTable: number): void {
-  const f0 = ((material.ior - 1) / (material.ior + 1)) ** 2;
-  const [specularR, specularG, specularB] = material.specularColor;
   const uvSets = TEXTURE_SLOTS.flatMap((slot) => material.textures[slot] ?? []).map(uvSetOf);
   const tangentSource = tangentTexture(material);
 
-  out.v128(...material.baseColor, material.alpha).v128(f0 * specularR, f0 * specularG, f0 * specularB);
+  out.v128(...material.baseColor, material.alpha).vector(dielectricF0(material));
   out.u32(flagsOf(material)).u32(Math.max(-1, ...uvSets) + 1);
   out.u32(tangentSource ? uvSetOf(tangentSource) : 0).f32(material.alphaCutoff);
   out.floats([material.metallic, material.roughness, material.specular, material.transmission]);
