@@ -8,7 +8,7 @@ const ROW_FLOATS = 2 * SIZE;
 export const ALBEDO_TABLE_BYTES = SIZE * ROW_FLOATS * 4;
 
 const LEAST_COSINE = 1e-3;
-const LEAST_SHEEN_ROUGHNESS = 0.07;
+const LEAST_SHEEN_ROUGHNESS = 3 / (SIZE - 1);
 
 /** The least and greatest roughness that a material can have. */
 export type RoughnessRange = readonly [least: number, greatest: number];

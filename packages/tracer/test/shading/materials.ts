@@ -82,6 +82,13 @@ test('a metal keeps its energy however it is brushed', () => {
   }
 });
 
+test('sheen keeps the energy of what it covers, however fine it is', () => {
+  for (const sheenRoughness of [0, 0.11, 0.15, 0.3, 1]) {
+    useMaterial({ ...LAMBERT, sheenColor: grey(1), sheenRoughness });
+    for (const degrees of [0, 60, 80, 86, 89, 90]) expectNear(albedo(tilted(degrees)), grey(1), 0.04);
+  }
+});
+
 describe('the chi-square test', () => {
   test.each([
     ['5% too high', (pdf: number) => pdf * 1.05],

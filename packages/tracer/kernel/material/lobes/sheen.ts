@@ -7,8 +7,8 @@ import { lookUpAlbedo } from '../albedo-table';
 import { sharedTables } from '../material';
 import { nothing } from './lobe';
 
-/** Smoother sheen is a rim too thin to see. src/pack/material-albedo.ts has the same limit. */
-const LEAST_ROUGHNESS: f32 = 0.07;
+/** Smoother sheen is a rim too thin to see. This is a row of the albedo table; src/pack/material-albedo.ts agrees. */
+const LEAST_ROUGHNESS: f32 = 3.0 / 31.0;
 const LEAST_COSINE: f32 = 1e-3;
 
 /** The glow of cloth at grazing angles: the "Charlie" fibres of Conty and Kulla (2017), as in KHR_materials_sheen. */
