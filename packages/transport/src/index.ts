@@ -1,5 +1,6 @@
 export { type Clock, realClock, type Timer, type TimerOptions } from './clock.js';
 export { TransportError, type TransportErrorCode } from './errors.js';
+export type { PortCounters } from './fabric/network/network.js';
 export type * from './messaging/api.js';
 export type * from './messaging/broadcast/api.js';
 export { joinBroadcast } from './messaging/broadcast/member.js';
@@ -7,6 +8,7 @@ export { createBroadcastRoot } from './messaging/broadcast/root.js';
 export { createEndpoint } from './messaging/endpoint.js';
 export { OPTION_SPECS, type OptionSpec, type ResolvedOptions, resolveOptions } from './option-specs.js';
 export type { MessagingOptions, TransportName, TransportOptions } from './options.js';
+export { createSimulatedFabric } from './providers/sim/fabric.js';
 export type { LinkCalibration } from './providers/sim/link-calibration.js';
 export type * from './providers/sim/types.js';
 export * from './verbs/index.js';

@@ -1,3 +1,11 @@
+export {
+  type ConnectionMemoryOptions,
+  type ConnectionMemoryRow,
+  measureConnectionMemory,
+} from '../providers/sim/experiments/connection-memory.js';
+export { type GoodputOptions, type GoodputRow, measureGoodput } from '../providers/sim/experiments/goodput.js';
+export { measureQueueCycling, type QueueCyclingRow } from '../providers/sim/experiments/queue-cycling.js';
+export { measureReads, type ReadOptions, type ReadRow } from '../providers/sim/experiments/reads.js';
 export { buildSubnet } from './build-subnet.js';
 export { hasCreditLoop } from './credit-loops.js';
 export { type DrawingOptions, drawSubnet } from './draw.js';

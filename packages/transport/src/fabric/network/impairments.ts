@@ -3,7 +3,8 @@ import type { Random } from './random.js';
 
 /** What befalls packets between two hosts. Entries come and go in the middle of a run, and may overlap. */
 export class Impairments {
-  readonly losses = new Set<{ probability: number }>();
+  /** With `towards`, only packets for that host are at risk. */
+  readonly losses = new Set<{ probability: number; towards?: number }>();
   readonly delays = new Set<{ probability: number; maxNs: number }>();
   /** Each is the hosts on one side of a cut. */
   readonly partitions = new Set<ReadonlySet<number>>();
@@ -19,7 +20,9 @@ export class Impairments {
   loses(packet: Packet): boolean {
     if (this.separates(packet.source, packet.destination)) return true;
     if (this.losses.size === 0) return false;
-    for (const { probability } of this.losses) if (this.random() < probability) return true;
+    for (const { probability, towards = packet.destination } of this.losses) {
+      if (towards === packet.destination && this.random() < probability) return true;
+    }
     return false;
   }
 

@@ -81,8 +81,8 @@ export interface Faults {
   freeze(host: number): Heal;
   /** Cuts a host's power: its devices never call back again and no peer is told. Once healed, it can open new ones. */
   crash(host: number): Heal;
-  /** Loses packets with this chance, on top of the `loss` option. */
-  dropPackets(probability: number): Heal;
+  /** Loses packets with this chance, on top of the `loss` option: all packets, or those on their way to one host. */
+  dropPackets(probability: number, towards?: number): Heal;
   /** Holds packets back, each with this chance and by up to this long, so that later ones overtake them. */
   reorderPackets(probability: number, maxDelayMs: number): Heal;
   healAll(): void;
@@ -108,6 +108,6 @@ export interface ConnectionMemory {
   /** Queue pairs that the adapter really has, which under `xrc` and `grouped` several peers share. */
   readonly connections: number;
   readonly connectionBytes: number;
-  /** Receive buffers that are posted, or that relay for others. */
+  /** All the memory that it has registered. */
   readonly bufferBytes: number;
 }

@@ -123,8 +123,8 @@ export class AnyOrderReceiver<Body> extends StreamReceiver<Body> {
   /** Completes the oldest message, and those after it that were only waiting their turn. */
   private finish(oldest: Assembly<Body>): void {
     for (let next: Assembly<Body> | undefined = oldest; next?.packetsToCome === 0; next = this.promote()) {
-      if (this.refuses(next.message, this.options.inbox.close(next.message.body))) return;
       this.assemblies.delete(this.completed++);
+      this.options.inbox.close(next.message.body);
     }
   }
 

@@ -5,7 +5,7 @@ export interface Inbox<Body> {
   open(body: Body): Refusal | undefined;
   /** In any order. */
   place(body: Body, offset: number, bytes: number): Refusal | undefined;
-  close(body: Body): Refusal | undefined;
+  close(body: Body): void;
 }
 
 export interface ReceiverOptions<Body> {
@@ -30,7 +30,7 @@ export abstract class StreamReceiver<Body> {
   constructor(protected readonly options: ReceiverOptions<Body>) {}
 
   receive(frame: DataFrame<Body> | ProbeFrame): void {
-    const hasFailed = this.refusal?.cause === 'failed';
+    const { hasFailed } = this;
     if (frame.pass > this.pass && !hasFailed) {
       this.pass = frame.pass;
       this.refusal = undefined;
@@ -43,12 +43,6 @@ export abstract class StreamReceiver<Body> {
       const hasNews = this.take(frame);
       if (hasNews || this.refusal || frame.kind === 'probe' || frame.wantsReport) this.report();
     }
-  }
-
-  /** Ends the stream with a NAK, for a reason found outside it. */
-  reject(refusal: Refusal): void {
-    this.refusal = refusal;
-    this.report();
   }
 
   /** Whether the sender has been told of a failure, which is worth repeating if it asks. */
@@ -110,7 +104,10 @@ export class InOrderReceiver<Body> extends StreamReceiver<Body> {
     if (psn === message.firstPsn && this.refuses(message, inbox.open(message.body))) return true;
     if (this.refuses(message, inbox.place(message.body, frame.offset, frame.bytes))) return true;
     this.nextPsn++;
-    if (psn === message.lastPsn && !this.refuses(message, inbox.close(message.body))) this.completed++;
+    if (psn === message.lastPsn) {
+      this.completed++;
+      inbox.close(message.body);
+    }
     return false;
   }
 }

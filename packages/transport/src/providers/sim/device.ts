@@ -1,0 +1,138 @@
+import type {
+  ControlChannel,
+  DeviceCounters,
+  DialOptions,
+  Listener,
+  ListenOptions,
+  PathAttributes,
+  QueuePairAddress,
+} from '../../verbs/index.js';
+import { SOFTWARE_CAPABILITIES, SoftwareDevice, type SoftwareQueuePair } from '../software/index.js';
+import type { SoftwareRegion } from '../software/region.js';
+import type { Adapter } from './adapter/adapter.js';
+import { type Connection, ConnectionTable } from './adapter/connections.js';
+import type { Endpoint } from './control/management-network.js';
+import { Processor } from './processor.js';
+import type { ConnectionMemory, QueuePairCounters, SimulatedDevice } from './types.js';
+import { SimulatedWire } from './wire/wire.js';
+import type { World } from './world.js';
+
+const CAPABILITIES = { ...SOFTWARE_CAPABILITIES, sizeOnlyMemory: true };
+
+/** One simulated process's device. */
+export class FabricDevice extends SoftwareDevice implements SimulatedDevice, Endpoint {
+  readonly provider = 'sim';
+  readonly name: string;
+  readonly processor: Processor;
+  readonly adapter: Adapter;
+  readonly connections: ConnectionTable;
+  readonly handles = new Set<{ close(): void }>();
+  private readonly wires = new Set<SimulatedWire>();
+  /** Never reused, so that a restarted process is not mistaken for its former self. */
+  private readonly gid: string;
+  private registeredBytes = 0;
+
+  constructor(
+    private readonly world: World,
+    readonly host: number,
+  ) {
+    const { machine, adapter, devices } = world.host(host);
+    const processor = new Processor(world.clock, machine);
+    super(processor, CAPABILITIES);
+    this.name = `host${host}`;
+    this.processor = processor;
+    this.adapter = adapter;
+    this.connections = new ConnectionTable(world.settings.connections, adapter, host, world.subnet.topology.hostCount);
+    this.gid = (world.devicesOpened++).toString(16).padStart(32, '0');
+    world.devices.set(this.gid, this);
+    devices.add(this);
+  }
+
+  async listen(options: ListenOptions): Promise<Listener> {
+    this.checkAlive();
+    return this.world.directory.listen(this, options);
+  }
+
+  async dial(address: string, options?: DialOptions): Promise<ControlChannel> {
+    this.checkAlive();
+    return this.world.directory.dial(this, address, options);
+  }
+
+  compute(durationMs: number, cores?: number): Promise<void> {
+    return this.processor.compute(durationMs, cores);
+  }
+
+  override counters(): DeviceCounters {
+    const totals = super.counters();
+    for (const { counters } of this.wires) addTo(totals, counters);
+    return totals;
+  }
+
+  queuePairCounters(): QueuePairCounters[] {
+    return Array.from(this.wires, ({ counters }) => ({ ...counters }));
+  }
+
+  connectionMemory(): ConnectionMemory {
+    const { connectionBytes, targetBytes } = this.world.settings.adapter;
+    const { size, isShared } = this.connections;
+    // A shared connection goes one way only, so the far end's has a target here.
+    const bytesEach = connectionBytes + (isShared ? targetBytes : 0);
+    return { connections: size, connectionBytes: size * bytesEach, bufferBytes: this.registeredBytes };
+  }
+
+  override addressOf({ number }: SoftwareQueuePair): QueuePairAddress {
+    const { subnet, settings } = this.world;
+    return {
+      queuePairNumber: number,
+      lid: subnet.baseLid(this.host),
+      lmc: subnet.lmc,
+      gid: this.gid,
+      mtu: settings.mtu,
+    };
+  }
+
+  override issueKey(region: SoftwareRegion): number {
+    this.registeredBytes += region.length;
+    return super.issueKey(region);
+  }
+
+  override revokeKey(rkey: number): void {
+    this.registeredBytes -= this.findRegion(rkey)?.length ?? 0;
+    super.revokeKey(rkey);
+  }
+
+  openWire(queuePair: SoftwareQueuePair, path: Required<PathAttributes>): SimulatedWire {
+    const wire = new SimulatedWire(this.world, this, queuePair, path);
+    this.wires.add(wire);
+    return wire;
+  }
+
+  retire(wire: SimulatedWire, connection: Connection): void {
+    this.wires.delete(wire);
+    this.connections.release(connection);
+    addTo(this.totals, wire.counters);
+  }
+
+  /** TCP copies and sums every byte on the processor. */
+  spendOnBytes(bytes: number): void {
+    const { byteNs } = this.world.settings.adapter;
+    if (byteNs > 0) this.processor.occupy(bytes * byteNs);
+  }
+
+  /** Closes without a word to its own program or to any peer. */
+  crash(): void {
+    this.processor.halt();
+    this.close();
+  }
+
+  protected release(): void {
+    for (const handle of [...this.handles]) handle.close();
+    this.world.devices.delete(this.gid);
+    this.world.host(this.host).devices.delete(this);
+  }
+}
+
+function addTo(totals: DeviceCounters, { rnrNaks, retransmittedBytes }: DeviceCounters): void {
+  totals.rnrNaks += rnrNaks;
+  totals.retransmittedBytes += retransmittedBytes;
+}

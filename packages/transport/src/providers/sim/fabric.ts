@@ -1,0 +1,52 @@
+import type { Clock } from '../../clock.js';
+import { TransportError } from '../../errors.js';
+import { buildSubnet } from '../../fabric/build-subnet.js';
+import type { PortCounters } from '../../fabric/network/network.js';
+import type { Subnet } from '../../fabric/subnet.js';
+import { FabricDevice } from './device.js';
+import { FaultInjector } from './faults.js';
+import { Processor } from './processor.js';
+import { resolveSettings, type Settings } from './settings.js';
+import type { Faults, RunOptions, SimulatedDevice, SimulatedFabric, SimulatedFabricOptions } from './types.js';
+import { World } from './world.js';
+
+/** Builds a fabric of simulated hosts. Options that cannot be used throw an error with `badInput` set. */
+export function createSimulatedFabric(options: SimulatedFabricOptions = {}): SimulatedFabric {
+  const settings = resolveSettings(options);
+  return new Fabric(buildSubnet(options), settings);
+}
+
+export class Fabric implements SimulatedFabric {
+  readonly clock: Clock;
+  readonly faults: Faults;
+  private readonly world: World;
+  private closed = false;
+
+  constructor(
+    readonly subnet: Subnet,
+    settings: Settings,
+  ) {
+    this.world = new World(subnet, settings);
+    this.clock = new Processor(this.world.clock);
+    this.faults = new FaultInjector(this.world);
+  }
+
+  openDevice(host: number): SimulatedDevice {
+    if (this.closed) throw new TransportError('invalid-state', 'the simulated fabric has been closed');
+    return new FabricDevice(this.world, host);
+  }
+
+  run<T>(program: Promise<T> | (() => Promise<T>), options?: RunOptions): Promise<T> {
+    return this.world.clock.run(program, options);
+  }
+
+  portCounters(): PortCounters[] {
+    return this.world.network.counters();
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const device of [...this.world.devices.values()]) device.close();
+    this.world.clock.stop();
+  }
+}

@@ -1,0 +1,59 @@
+import { inspect } from 'node:util';
+import { TransportError } from '../../errors.js';
+import type { LinkModel } from '../../fabric/network/link-models.js';
+import type { AdapterModel } from './adapter/model.js';
+import { resolveLink } from './links.js';
+import {
+  CONNECTION_SCHEMES,
+  type ConnectionScheme,
+  READ_MODES,
+  RECOVERY_MODES,
+  type ReadMode,
+  type RecoveryMode,
+  type SimulatedFabricOptions,
+} from './types.js';
+
+const MTUS = [256, 512, 1024, 2048, 4096];
+
+/** A fabric's options, checked and with their defaults. */
+export interface Settings {
+  readonly seed: number;
+  readonly loss: number;
+  readonly tcp: boolean;
+  readonly link: LinkModel;
+  readonly adapter: AdapterModel;
+  readonly mtu: number;
+  readonly recovery: RecoveryMode;
+  readonly read: ReadMode;
+  readonly connections: ConnectionScheme;
+}
+
+/** The nearest that the model has to a byte stream: one ordered, selectively repaired flow each way. */
+const TCP_PROTOCOL = { mtu: 4096, recovery: 'selective', read: 'r2w', connections: 'rc' } as const;
+
+export function resolveSettings(options: SimulatedFabricOptions): Settings {
+  const { seed = 1, loss = 0 } = options;
+  if (!Number.isInteger(seed)) throw badValue('seed', seed, 'a whole number');
+  if (!(loss >= 0 && loss < 1)) throw badValue('loss', loss, 'a chance from 0 up to, but not including, 1');
+  const { tcp, network: link, adapter } = resolveLink(options.link);
+  const protocol = {
+    mtu: oneOf('mtu', options.mtu ?? 4096, MTUS),
+    recovery: oneOf('recovery', options.recovery ?? 'selective', RECOVERY_MODES),
+    read: oneOf('read', options.read ?? 'hybrid', READ_MODES),
+    connections: oneOf('connections', options.connections ?? 'srq', CONNECTION_SCHEMES),
+  };
+  return { seed, loss, tcp, link, adapter, ...(tcp ? TCP_PROTOCOL : protocol) };
+}
+
+function oneOf<Choice>(name: string, value: Choice, choices: readonly Choice[]): Choice {
+  if (!choices.includes(value)) throw badValue(name, value, `one of ${choices.join(', ')}`);
+  return value;
+}
+
+export function badValue(name: string, value: unknown, expected: string): TransportError {
+  return new TransportError('invalid-argument', `${name} is ${inspect(value)}; use ${expected}`);
+}
+
+export function checkIndex(name: string, value: number, count: number): void {
+  if (!Number.isInteger(value) || value < 0 || value >= count) throw badValue(name, value, `0 to ${count - 1}`);
+}
