@@ -32,10 +32,17 @@ function halfToFloat(half: number): number {
   return half & 0x8000 ? -magnitude : magnitude;
 }
 
-/** Reads an element as a level from 0 to 1, or beyond for floats. */
-function levelReader({ data }: Pixels): (index: number) => number {
-  if (data.BYTES_PER_ELEMENT === 1) return (index) => data[index] / 255;
-  return data.BYTES_PER_ELEMENT === 2 ? (index) => halfToFloat(data[index]) : (index) => data[index];
+/** Every element as a level from 0 to 1, or beyond for floats. */
+function levelsOf({ data }: Pixels, srgb = false): Float32Array {
+  const decode = (level: number): number => (srgb ? srgbToLinear(level) : level);
+  if (data.BYTES_PER_ELEMENT === 4) return srgb ? (data as Float32Array).map(decode) : (data as Float32Array);
+  const isByte = data.BYTES_PER_ELEMENT === 1;
+  const table = Float32Array.from({ length: isByte ? 2 ** 8 : 2 ** 16 }, (_, code) =>
+    decode(isByte ? code / 255 : halfToFloat(code)),
+  );
+  const levels = new Float32Array(data.length);
+  for (let i = 0; i < data.length; i++) levels[i] = table[data[i]];
+  return levels;
 }
 
 /** Eight-bit rgba, shared with the source if that is what it holds. Missing channels read as on a GPU: 0, 0, 1. */
@@ -45,12 +52,12 @@ export function toBytes(pixels: Pixels, options: { encodeSrgb: boolean }): ByteP
   if (channels === 4 && data.BYTES_PER_ELEMENT === 1) {
     return { width, height, data: new Uint8Array(data.buffer, data.byteOffset, data.length) };
   }
-  const level = levelReader(pixels);
+  const levels = levelsOf(pixels);
   const bytes = new Uint8ClampedArray(width * height * 4);
   for (let pixel = 0; pixel < width * height; pixel++) {
     bytes[4 * pixel + 3] = 255;
     for (let channel = 0; channel < channels; channel++) {
-      const value = level(channels * pixel + channel);
+      const value = levels[channels * pixel + channel];
       bytes[4 * pixel + channel] = 255 * (options.encodeSrgb && channel < 3 ? linearToSrgb(value) : value);
     }
   }
@@ -71,17 +78,21 @@ const BRIGHTEST_HALF = 65_504;
 
 export function toEnvironmentMap(pixels: Pixels, options: { srgb: boolean; topRowFirst: boolean }): EnvironmentMap {
   const { width, height } = pixels;
-  const channels = channelsOf(pixels);
-  const level = levelReader(pixels);
+  const stride = width * channelsOf(pixels);
+  const levels = levelsOf(pixels, options.srgb);
   const rgb = new Float32Array(width * height * 3);
-  for (let row = 0, next = 0; row < height; row++) {
-    const start = (options.topRowFirst ? row : height - 1 - row) * width * channels;
-    for (let column = 0; column < width; column++) {
-      for (let channel = 0; channel < 3; channel++, next++) {
-        const value = channel < channels ? level(start + column * channels + channel) : 0;
-        if (value > 0) rgb[next] = value === Infinity ? BRIGHTEST_HALF : options.srgb ? srgbToLinear(value) : value;
-      }
-    }
+  for (let row = 0; row < height; row++) {
+    const start = (options.topRowFirst ? row : height - 1 - row) * stride;
+    copyRadiance(levels.subarray(start, start + stride), channelsOf(pixels), rgb.subarray(3 * width * row));
   }
   return { width, height, rgb };
+}
+
+/** Leaves 0 for what is negative or NaN. */
+function copyRadiance(levels: Float32Array, channels: number, rgb: Float32Array): void {
+  for (let channel = 0; channel < Math.min(channels, 3); channel++) {
+    for (let from = channel, to = channel; from < levels.length; from += channels, to += 3) {
+      if (levels[from] > 0) rgb[to] = levels[from] < Infinity ? levels[from] : BRIGHTEST_HALF;
+    }
+  }
 }

@@ -5,6 +5,7 @@ import type { EnvironmentMap, FlatSky } from '../flat-scene.js';
 import { EncodedImage } from '../image/encoded-image.js';
 import { toEnvironmentMap } from '../image/pixels.js';
 import { readInput } from './files.js';
+import { checkEnvironmentSize, isHighDynamicRange, readHighDynamicRange } from './read-hdr.js';
 
 /** Reads a colour (see `parseColor`) or an equirectangular image: HDR, EXR, or an sRGB PNG, JPEG or WebP. */
 export async function loadEnvironment(fileOrColor: string | Rgb): Promise<FlatSky> {
@@ -20,7 +21,6 @@ export async function loadEnvironment(fileOrColor: string | Rgb): Promise<FlatSk
 
 async function readMap(path: string): Promise<EnvironmentMap> {
   const bytes = readInput(path);
-  const { checkEnvironmentSize, isHighDynamicRange, readHighDynamicRange } = await import('./read-hdr.js');
   if (isHighDynamicRange(bytes)) {
     const image = await readHighDynamicRange(path, bytes);
     return toEnvironmentMap(image, { srgb: false, topRowFirst: image.flipY });

@@ -1,5 +1,5 @@
-import { FloatType } from 'three';
 import { malformed, parsing } from '../errors.js';
+import { decodeRadiance } from '../image/radiance.js';
 import { checkLimit, LIMITS } from '../limits.js';
 import { arrayBufferOf } from './files.js';
 
@@ -38,20 +38,19 @@ async function readExr(path: string, bytes: Buffer, header: string): Promise<Flo
   const [left, top, right, bottom] = [0, 4, 8, 12].map((offset) => bytes.readInt32LE(box + offset));
   checkEnvironmentSize(path, right - left + 1, bottom - top + 1);
 
-  const { EXRLoader } = await import('three/addons/loaders/EXRLoader.js');
+  const [{ EXRLoader }, { FloatType }] = await Promise.all([
+    import('three/addons/loaders/EXRLoader.js'),
+    import('three'),
+  ]);
   const { width, height, data } = new EXRLoader().setDataType(FloatType).parse(arrayBufferOf(bytes));
   return { width, height, data, flipY: false } as FloatImage;
 }
 
-async function readRadiance(path: string, bytes: Buffer, header: string): Promise<FloatImage> {
-  const [, height, width] = (/^-Y\s+(\d+)\s+\+X\s+(\d+)/m.exec(header) ?? []).map(Number);
-  checkEnvironmentSize(path, width, height);
-
-  const { HDRLoader } = await import('three/addons/loaders/HDRLoader.js');
-  const data = new HDRLoader().setDataType(FloatType).parse(arrayBufferOf(bytes)).data as Float32Array;
-  // The loader leaves rows that the file lacks at zero, which no exponent but 0 gives: a truncated file would pass.
-  if (data.length < width * height * 4) throw malformed(path, 'the file is truncated');
-  // It also divides mantissas by 255 where writers multiply by 256.
-  for (let i = 0; i < data.length; i++) data[i] *= 255 / 256;
-  return { width, height, data, flipY: true };
+function readRadiance(path: string, bytes: Buffer, header: string): FloatImage {
+  const resolution = /^([-+])Y\s+(\d+)\s+\+X\s+(\d+)[ \r]*\n/m.exec(header);
+  if (!resolution) throw new Error('no resolution line');
+  const [line, sign, height, width] = resolution;
+  const size = { width: Number(width), height: Number(height) };
+  checkEnvironmentSize(path, size.width, size.height);
+  return { ...size, data: decodeRadiance(bytes.subarray(resolution.index + line.length), size), flipY: sign === '-' };
 }

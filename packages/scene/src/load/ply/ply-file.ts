@@ -68,13 +68,11 @@ export function openPly(path: string, bytes: Buffer): PlyFile {
     if (keyword === 'element') elements.push({ name: words[0], count: Number(words[1]), properties: [] });
     if (keyword === 'property') {
       const [lengthType, type, name] = words[0] === 'list' ? words.slice(1) : [undefined, ...words];
-      elements
-        .at(-1)
-        ?.properties.push({
-          name: name ?? '',
-          type: typeNamed(type ?? ''),
-          lengthType: lengthType ? typeNamed(lengthType) : undefined,
-        });
+      elements.at(-1)?.properties.push({
+        name: name ?? '',
+        type: typeNamed(type ?? ''),
+        lengthType: lengthType ? typeNamed(lengthType) : undefined,
+      });
     }
   }
   if (!/^(ascii|binary_(little|big)_endian)$/.test(format)) throw malformed(path, `its format "${format}" is unknown`);

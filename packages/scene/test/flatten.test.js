@@ -1,0 +1,227 @@
+import * as THREE from 'three';
+import { describe, expect, test } from 'vitest';
+import { areaOf, cornersOf, flatten, near, TRIANGLE, trianglesOf } from './support.js';
+
+const { BoxGeometry, Color, Matrix4, Mesh, MeshStandardMaterial, Scene, Vector3 } = THREE;
+const box = (material = new MeshStandardMaterial()) => new Mesh(new BoxGeometry(), material);
+const sceneOf = (...objects) => new Scene().add(box(), ...objects);
+const skyTexture = (...rows) =>
+  new THREE.DataTexture(
+    new Float32Array(rows.flatMap((level) => [level, level, level, 1])),
+    1,
+    rows.length,
+    THREE.RGBAFormat,
+    THREE.FloatType,
+  );
+
+describe('meshes', () => {
+  test('each face of a multi-material mesh gets its own material and only its own vertices', async () => {
+    const materials = [0, 1, 2, 3, 4].map((side) => new MeshStandardMaterial({ roughness: side / 8 }));
+    const flat = await flatten(box([...materials, materials[0]]));
+    const sides = trianglesOf(flat).map((triangle) =>
+      [...areaOf(triangle).normalize().round(), triangle.material.roughness * 8].join(),
+    );
+    expect([...new Set(sides)].sort()).toEqual(
+      ['1,0,0,0', '-1,0,0,1', '0,1,0,2', '0,-1,0,3', '0,0,1,4', '0,0,-1,0'].sort(),
+    );
+    expect(flat.meshes.map(({ positions }) => positions.length / 3)).toEqual([8, 4, 4, 4, 4]);
+  });
+
+  test.each(['InstancedMesh', 'BatchedMesh'])(
+    'every instance of a %s is drawn, in its colour, under its parent',
+    async (kind) => {
+      const [geometry, material] = [new BoxGeometry(), new MeshStandardMaterial()];
+      const mesh =
+        kind === 'InstancedMesh'
+          ? new THREE.InstancedMesh(geometry, material, 3)
+          : new THREE.BatchedMesh(3, 99, 99, material);
+      const id = mesh.addGeometry?.(geometry);
+      for (const i of [0, 1, 2]) {
+        mesh.addInstance?.(id);
+        mesh.setMatrixAt(i, new Matrix4().makeTranslation(i, 0, 0));
+        mesh.setColorAt(i, new Color(i / 2, 0, 1));
+      }
+      const parent = new Scene().add(mesh);
+      parent.scale.setScalar(2);
+      const [{ matrices, colors }] = (await flatten(parent)).instances;
+      expect([matrices[12], matrices[28], matrices[44]]).toEqual([0, 2, 4]);
+      expect([...colors]).toEqual([0, 0, 1, 0.5, 0, 1, 1, 0, 1]);
+    },
+  );
+
+  test('hidden things, collapsed things and triangles outside the draw range are left out', async () => {
+    const [hidden, collapsed, part] = [box().add(box()), box(), box()];
+    hidden.visible = false;
+    collapsed.scale.setScalar(0);
+    part.geometry.setDrawRange(6, 9);
+    expect(
+      trianglesOf(
+        await flatten(new Scene().add(hidden, collapsed, part, box(new MeshStandardMaterial({ visible: false })))),
+      ),
+    ).toHaveLength(3);
+  });
+
+  test('BackSide turns a mesh inside out', async () => {
+    const flat = await flatten(new Mesh(new THREE.PlaneGeometry(), new MeshStandardMaterial({ side: THREE.BackSide })));
+    expect(trianglesOf(flat).map((triangle) => areaOf(triangle).z)).toEqual([-0.5, -0.5]);
+    expect(flat.meshes[0].normals[2]).toBe(-1);
+  });
+
+  test('a vertex that is not finite costs only its own triangle', async () => {
+    const position = new THREE.Float32BufferAttribute([...TRIANGLE, ...TRIANGLE.with(4, Number.NaN)], 3);
+    const flat = await flatten(new Mesh(new THREE.BufferGeometry().setAttribute('position', position)));
+    expect(cornersOf(flat)).toEqual(TRIANGLE);
+    expect(flat.meshes[0].positions.every(Number.isFinite)).toBe(true);
+    expect(flat.warnings).toHaveLength(1);
+  });
+
+  test('packed positions are not copied', async () => {
+    const mesh = box();
+    expect((await flatten(mesh)).meshes[0].positions.buffer).toBe(mesh.geometry.attributes.position.array.buffer);
+  });
+});
+
+describe('materials', () => {
+  test.each([
+    [new THREE.MeshBasicMaterial(), { shading: 'unlit' }],
+    [new THREE.MeshLambertMaterial(), { shading: 'lit', metallic: 0, specular: 0 }],
+    [
+      new THREE.MeshPhongMaterial({ shininess: 30, specular: new Color(0.08, 0.04, 0) }),
+      { roughness: 0.5, specularColor: [2, 1, 0] },
+    ],
+    [new THREE.ShadowMaterial(), { shading: 'shadow-catcher' }],
+    [new MeshStandardMaterial({ opacity: 0.5 }), { alphaMode: 'opaque', alpha: 1 }],
+    [new MeshStandardMaterial({ opacity: 0.5, transparent: true }), { alphaMode: 'blend', alpha: 0.5 }],
+    [new THREE.MeshPhysicalMaterial({ sheen: 0.5, sheenColor: 'red' }), { sheenColor: [0.5, 0, 0] }],
+  ])('$type, case %#', async (material, expected) => {
+    expect(await flatten(box(material))).toMatchObject({ materials: [expected], warnings: [] });
+  });
+
+  test('a float colour map is stored as sRGB, and flipY reverses its rows', async () => {
+    const map = Object.assign(skyTexture(0.5, 0), { flipY: true });
+    const { baseColor } = (await flatten(box(new MeshStandardMaterial({ map })))).materials[0].textures;
+    expect([baseColor.srgb, ...baseColor.image.rgba]).toEqual([true, 0, 0, 0, 255, 188, 188, 188, 255]);
+  });
+
+  test('each thing that cannot be drawn is named once', async () => {
+    const shader = new THREE.ShaderMaterial();
+    const bumpy = () => box(new MeshStandardMaterial({ bumpMap: skyTexture(1) }));
+    const scene = sceneOf(
+      new THREE.Points(),
+      new THREE.Points(),
+      new THREE.Line(),
+      new THREE.Sprite(),
+      new THREE.Light(),
+      box(shader),
+      box(shader),
+      bumpy(),
+      bumpy(),
+    );
+    scene.fog = new THREE.Fog('white');
+    const names = (await flatten(scene)).warnings.map(
+      (warning) => /Points|Line|Sprite|Light|ShaderMaterial|bumpMap|fog/.exec(warning)?.[0],
+    );
+    expect(names.sort()).toEqual(['Light', 'Line', 'Points', 'ShaderMaterial', 'Sprite', 'bumpMap', 'fog']);
+  });
+});
+
+describe('lighting', () => {
+  test('lights keep their units and directions', async () => {
+    const [sun, bulb, panel] = [
+      new THREE.DirectionalLight('white', 2),
+      new THREE.PointLight('red', 3, 9, 1),
+      new THREE.RectAreaLight('white', 4, 2, 6),
+    ];
+    sun.position.set(3, 4, 0);
+    panel.position.set(0, 5, 0);
+    panel.lookAt(5, 5, 0);
+    const { lights, environment } = await flatten(sceneOf(sun, bulb, panel));
+    expect(lights).toMatchObject([
+      { direction: near([-0.6, -0.8, 0]), lux: [2, 2, 2] },
+      { candela: [3, 0, 0], range: 9, decay: 1 },
+      { center: [0, 5, 0], nits: [4, 4, 4] },
+    ]);
+    expect(new Vector3(...lights[2].halfU).cross(new Vector3(...lights[2].halfV)).toArray()).toEqual(near([3, 0, 0]));
+    expect(environment.lighting).toEqual({ color: [0, 0, 0] });
+  });
+
+  test('ambient and hemisphere lights become an unseen sky with the same irradiance', async () => {
+    const ambient = new THREE.AmbientLight('white', Math.PI);
+    expect((await flatten(sceneOf(ambient))).environment).toMatchObject({
+      lighting: { color: [1, 1, 1] },
+      background: { color: [0, 0, 0] },
+    });
+    const { rgb } = (await flatten(sceneOf(ambient, new THREE.HemisphereLight('red', 'blue', 2 * Math.PI)))).environment
+      .lighting.map;
+    expect([...rgb.subarray(0, 3), ...rgb.subarray(-3)]).toEqual([3, 1, 1, 1, 1, 3]);
+  });
+
+  test("the scene's environment and background are used unless the options give one", async () => {
+    const scene = Object.assign(sceneOf(), {
+      environment: skyTexture(1, 2),
+      environmentIntensity: 3,
+      background: new Color(0, 0.5, 0),
+    });
+    scene.environmentRotation.y = Math.PI / 4;
+    const { lighting, background } = (await flatten(scene, { environmentStrength: 2, environmentRotationDegrees: 45 }))
+      .environment;
+    expect([lighting.color[0], lighting.map.rgb[0], background.color[1]]).toEqual([6, 2, 0.5]);
+    // A quarter turn anticlockwise from above brings the map's +x to the world's −z.
+    expect(new Vector3(0, 0, -1).applyMatrix3(new THREE.Matrix3().fromArray(lighting.rotation)).toArray()).toEqual(
+      near([1, 0, 0]),
+    );
+    expect((await flatten(scene, { environment: { color: [1, 2, 3] } })).environment).toEqual({
+      lighting: { color: [1, 2, 3] },
+    });
+  });
+
+  test('the studio lights a scene that has no light of its own', async () => {
+    const hasStudio = async (...objects) => Boolean((await flatten(sceneOf(...objects))).environment.lighting.map);
+    const glowing = (emissiveIntensity, emissiveMap = null) =>
+      box(new MeshStandardMaterial({ emissive: 'white', emissiveIntensity, emissiveMap }));
+    expect(await hasStudio()).toBe(true);
+    expect(await hasStudio(new THREE.PointLight())).toBe(false);
+    expect(await hasStudio(glowing(1))).toBe(false);
+    expect(await hasStudio(glowing(5, skyTexture(1)))).toBe(false);
+    expect(await hasStudio(glowing(1, skyTexture(1)))).toBe(true);
+  });
+
+  test('the camera light gives a white wall half its strength, and the floor lies just under the model', async () => {
+    const wall = box().translateZ(-4.5);
+    wall.scale.set(99, 99, 1);
+    const { lights } = await flatten({ scene: wall, cameras: [new THREE.PerspectiveCamera()] }, { cameraLight: 3 });
+    expect(lights[0].candela[0] / 4 ** 2 / Math.PI).toBeCloseTo(1.5);
+
+    const floor = trianglesOf(
+      await flatten(new Mesh(new THREE.SphereGeometry(1, 64, 64)).rotateZ(1), { shadowFloor: true }),
+    ).at(-1);
+    expect(floor.material.shading).toBe('shadow-catcher');
+    expect([floor.points[0].y, areaOf(floor).normalize().y]).toEqual(near([-1, 1], 2));
+  });
+});
+
+test('another copy of three works, and its objects are left as they were', async () => {
+  const other = await import('three/src/Three.js');
+  expect(other.Mesh).not.toBe(Mesh);
+  const build = (three) => {
+    const map = new three.DataTexture(new Uint8Array([1, 2, 3, 4]), 1, 1);
+    const mesh = new three.Mesh(
+      new three.BoxGeometry(),
+      new three.MeshPhysicalMaterial({ map, side: three.BackSide }),
+    ).rotateY(1);
+    const scene = new three.Scene().add(mesh, new three.SpotLight(), new three.PerspectiveCamera().translateZ(4));
+    scene.animations = [
+      new three.AnimationClip('', 1, [new three.NumberKeyframeTrack(`${mesh.uuid}.position[x]`, [0, 1], [0, 2])]),
+    ];
+    return scene;
+  };
+  const freeze = (value) => {
+    if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value) || Object.isFrozen(value))
+      return value;
+    Object.values(Object.freeze(value)).forEach(freeze);
+    return value;
+  };
+  expect(await flatten(freeze(build(other)), {}, { seconds: 0.5 })).toEqual(
+    await flatten(build(THREE), {}, { seconds: 0.5 }),
+  );
+});
