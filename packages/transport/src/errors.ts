@@ -13,6 +13,7 @@ const BAD_INPUT = {
   'memlock-limit': false,
   'pool-exhausted': false,
   refused: false,
+  corrupted: false,
   withdrawn: false,
   'queue-full': false,
   'in-use': false,

@@ -37,7 +37,7 @@ export const OPTION_SPECS = {
   creditWindow: { description: 'most receive buffers that one peer may occupy',
     affects: ALL, type: 'integer', min: 1, max: 4096, default: 32 },
   poolBytes: { description: 'hard limit on the shared pool of receive buffers',
-    affects: ALL, type: 'bytes', min: 1, max: 2 ** 36, default: 64 * MiB },
+    affects: ALL, type: 'bytes', min: 1, max: 2 ** 36, default: 128 * MiB },
   eagerThreshold: { description: 'largest body that is copied and batched, not written by RDMA',
     affects: ALL, type: 'bytes', min: 0, max: MiB, default: 8192 },
   rnrRetries: { description: 'retries after a receiver-not-ready NAK; 7 is no limit',
@@ -83,8 +83,8 @@ export type ResolvedOptions = TransportOptions &
 
 const SPECS = new Map<string, OptionSpec>(Object.entries(OPTION_SPECS));
 
-/** Fills in the defaults. Throws `invalid-option` for an unknown key or a value that cannot be used. */
-export function resolveOptions(options: TransportOptions = {}): ResolvedOptions {
+/** Fills in the defaults. Throws `invalid-option` for an unknown key, a bad value, or too small a pool for `peers`. */
+export function resolveOptions(options: TransportOptions = {}, peers = 1): ResolvedOptions {
   const values: Record<string, unknown> = {};
   for (const [key, spec] of SPECS) if (spec.default !== undefined) values[key] = spec.default;
   for (const [key, value] of Object.entries(options)) {
@@ -99,11 +99,12 @@ export function resolveOptions(options: TransportOptions = {}): ResolvedOptions 
     }
     resolved.buffers = 'per-peer';
   }
-  const onePeerBytes = (1 + CONTROL_BUFFERS) * frameBytesFor(resolved.eagerThreshold);
-  if (resolved.buffers === 'shared' && resolved.poolBytes < onePeerBytes) {
+  const neededBytes = peers * (1 + CONTROL_BUFFERS) * frameBytesFor(resolved.eagerThreshold);
+  if (resolved.buffers === 'shared' && resolved.poolBytes < neededBytes) {
+    const who = peers === 1 ? 'each peer needs' : `${peers} peers need`;
     throw new TransportError(
       'invalid-option',
-      `poolBytes is ${resolved.poolBytes}, but each peer needs ${onePeerBytes}; raise it or lower eagerThreshold`,
+      `poolBytes is ${resolved.poolBytes}, but ${who} ${neededBytes}; raise it or lower eagerThreshold`,
     );
   }
   return resolved;

@@ -66,7 +66,7 @@ export class SessionConnection implements Connection {
   }
 
   async write(remote: RemoteMemory, payload: Payload, options?: RdmaOptions): Promise<void> {
-    const memory = memoryOf(payload);
+    const memory = memoryOf(payload, this.endpoint.device);
     await this.#session.perform('write', memory, addressWithin(remote, memory, options), remote.rkey);
   }
 

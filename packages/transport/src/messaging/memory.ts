@@ -1,4 +1,5 @@
 import { TransportError } from '../errors.js';
+import type { Device } from '../verbs/index.js';
 import type { Memory, Payload } from './api.js';
 
 export function bytesOf(view: ArrayBufferView): Uint8Array {
@@ -18,9 +19,12 @@ export function checkMemory(memory: Memory): Memory {
 
 const NOTHING = new Uint8Array(0);
 
-export function memoryOf(payload: Payload): Memory {
-  if (typeof payload !== 'string') return checkMemory(payload);
-  return payload === '' ? NOTHING : Buffer.from(payload);
+export function memoryOf(payload: Payload, device: Device): Memory {
+  if (ArrayBuffer.isView(payload)) return payload;
+  if (typeof payload === 'string') return payload === '' ? NOTHING : Buffer.from(payload);
+  checkMemory(payload);
+  if (device.capabilities.sizeOnlyMemory) return payload;
+  throw new TransportError('unsupported', `the ${device.provider} provider needs real memory, not a size`);
 }
 
 /** Part of some memory, never a copy. */

@@ -56,8 +56,8 @@ export class IncomingMessage implements Message {
         );
       }
       this.#take(options);
-      const { id, kind, bodyOffset } = this.#record;
-      if (kind === Kind.offer) return this.#source.acceptBody(id, slice(memory, 0, this.byteLength), options?.signal);
+      const { kind, bodyOffset } = this.#record;
+      if (kind === Kind.offer) return this.#accept(slice(memory, 0, this.byteLength), options?.signal);
       if (ArrayBuffer.isView(memory) && this.byteLength > 0) {
         this.#frameBytes.copy(bytesOf(memory), 0, bodyOffset, bodyOffset + this.byteLength);
       }
@@ -110,6 +110,16 @@ export class IncomingMessage implements Message {
     this.#replied = true;
     this.discard();
     return this.#source.sendReply(this.#record.id, payload, options);
+  }
+
+  #accept(memory: Memory, signal?: AbortSignal): Promise<void> {
+    try {
+      return this.#source.acceptBody(this.#record.id, memory, signal);
+    } catch (error) {
+      // The memory could not be registered, and the sender must not wait for ever.
+      this.#source.declineBody(this.#record.id);
+      throw error;
+    }
   }
 
   #take(options?: Abortable): void {

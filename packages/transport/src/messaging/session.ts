@@ -39,7 +39,7 @@ export class Session implements LinkHandler, MessageSource {
   private refusal: TransportError | undefined;
 
   constructor(
-    resources: Resources,
+    private readonly resources: Resources,
     private readonly channel: ControlChannel,
     private readonly agreement: Agreement,
   ) {
@@ -47,6 +47,8 @@ export class Session implements LinkHandler, MessageSource {
     this.link = new Link(resources, agreement, this.counters, this);
     this.transfers = new Transfers(this.link, resources.domain, this.counters);
     channel.closed.then((cause) => {
+      if (this.state === 'ended') return;
+      agreement.share.pool.drain(); // The peer's last frames may still be waiting there.
       this.onFailure(new TransportError('connection-lost', 'the peer went away', { cause }));
     });
   }
@@ -61,7 +63,7 @@ export class Session implements LinkHandler, MessageSource {
     const signal = options?.signal;
     if (signal?.aborted) return ignorable(Promise.reject(signal.reason));
     try {
-      const body = memoryOf(payload);
+      const body = memoryOf(payload, this.resources.device);
       const record = encodeMessage(this.lastId, flags, reference, body, options?.header, this.agreement.eagerThreshold);
       const eager = record.kind === Kind.eager;
       const sent = eager ? this.link.outbox.push(record, signal) : this.transfers.offer(record, body, signal);

@@ -1,0 +1,39 @@
+import { TransportError } from './errors.js';
+import type { Connection, ConnectOptions, Endpoint, Server, ServerOptions } from './messaging/api.js';
+import { createEndpoint, DeviceEndpoint } from './messaging/endpoint.js';
+import { resolveOptions } from './option-specs.js';
+import type { TransportOptions } from './options.js';
+import type { Device } from './verbs/index.js';
+
+/** Opens this machine's `tcp` (the default) or `verbs` device. Only the provider that is asked for is loaded. */
+export async function openDevice(options: TransportOptions = {}): Promise<Device> {
+  const { transport } = resolveOptions({ ...options, transport: options.transport ?? 'tcp' });
+  if (transport !== 'sim') throw new TransportError('unsupported', `this build has no ${transport} provider`);
+  throw new TransportError('invalid-option', 'a simulated device belongs to a fabric; call simulate() to make one');
+}
+
+/** An endpoint on `tcp` (the default) or `verbs`, whose connections share its buffers. Close it when you are done. */
+export async function openEndpoint(options?: TransportOptions): Promise<Endpoint> {
+  return createEndpoint(await openDevice(options), options);
+}
+
+/** Listens on an endpoint of its own, which closes with the last of the server and its connections. */
+export function listen(options: ServerOptions & TransportOptions = {}): Promise<Server> {
+  const { address, token, tls, protocol, onConnection, onRefusal, ...rest } = options;
+  return onOwnEndpoint(rest, (endpoint) => endpoint.listen({ address, token, tls, protocol, onConnection, onRefusal }));
+}
+
+/** Connects from an endpoint of its own, which closes with the connection. */
+export function connect(address: string, options: ConnectOptions & TransportOptions = {}): Promise<Connection> {
+  const { token, tls, protocol, signal, timeoutMs, ...rest } = options;
+  return onOwnEndpoint(rest, (endpoint) => endpoint.connect(address, { token, tls, protocol, signal, timeoutMs }));
+}
+
+async function onOwnEndpoint<T>(options: TransportOptions, use: (endpoint: Endpoint) => Promise<T>): Promise<T> {
+  const endpoint = new DeviceEndpoint(await openDevice(options), options);
+  try {
+    return await use(endpoint);
+  } finally {
+    endpoint.closeWhenUnused();
+  }
+}
