@@ -4,6 +4,7 @@ import { Command } from 'commander';
 /** Each command is loaded only when it is named, so that none pays for another's imports. */
 const COMMANDS: Record<string, () => Promise<Command>> = {
   fabric: async () => (await import('./commands/fabric.js')).fabricCommand(),
+  info: async () => (await import('./commands/info.js')).infoCommand(),
   // name: async () => (await import('./commands/name.js')).nameCommand(),
 };
 
