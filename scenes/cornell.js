@@ -5,7 +5,7 @@ import { cameraAt, meshAt } from './parts/staging.js';
 const white = new MeshLambertMaterial({ color: '#dedad2' });
 const red = new MeshLambertMaterial({ color: '#d0403a' });
 const green = new MeshLambertMaterial({ color: '#62b050' });
-const lamp = new MeshLambertMaterial({ color: '#000000', emissive: '#ffe9cc', emissiveIntensity: 16 });
+const lamp = new MeshLambertMaterial({ color: '#000000', emissive: '#ffe9cc', emissiveIntensity: 24 });
 const QUARTER_TURN = Math.PI / 2;
 
 export default function cornell() {

@@ -40,7 +40,7 @@ export default function materials() {
     });
   });
   scene.environment = sky({ zenith: '#a9b1bb', horizon: '#8e9298', ground: '#505256' }, [
-    { toward: [-0.7, 0.75, 0.55], degrees: 22, color: '#fff3e2', radiance: 9 },
+    { toward: [-0.7, 0.75, 0.55], degrees: 30, color: '#fff3e2', radiance: 5 },
     { toward: [0.9, 0.35, 0.4], degrees: 18, color: '#dfeaff', radiance: 3 },
   ]);
   return { scene, camera: cameraAt(22, [0, 4.4, 10.5], [0, 1.05, -1.2]) };

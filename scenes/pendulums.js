@@ -34,7 +34,7 @@ export default function pendulums() {
   const reach = (GAP * (COUNT + 1)) / 2;
   const arch = new TorusGeometry(BAR_HEIGHT, 0.035, 16, 96, Math.PI).scale(0.5, 1, 1).rotateY(Math.PI / 2);
   const scene = new Scene().add(
-    meshAt(sweep(60, -6, 4), new MeshStandardMaterial({ color: '#e6dccd' }), [0, 0, 0]).rotateY(0.95),
+    meshAt(sweep(60, -6, 4), new MeshStandardMaterial({ color: '#46606e' }), [0, 0, 0]).rotateY(1.2),
     meshAt(new CylinderGeometry(0.03, 0.03, 2 * reach), brass, [0, BAR_HEIGHT, 0]).rotateZ(Math.PI / 2),
     meshAt(arch, brass, [-reach, 0, 0]),
     meshAt(arch, brass, [reach, 0, 0]),
@@ -43,7 +43,7 @@ export default function pendulums() {
   const times = Array.from({ length: CYCLE_SECONDS * KEYS_PER_SECOND + 1 }, (_, key) => key / KEYS_PER_SECOND);
   const tracks = Array.from({ length: COUNT }, (_, index) => {
     const length = 2 - 0.05 * index;
-    const color = new Color().setHSL(0.6 - (0.62 * index) / (COUNT - 1), 0.9, 0.3);
+    const color = new Color().setHSL(0.6 - (0.62 * index) / (COUNT - 1), 0.9, 0.42);
     const pendulum = new Group().add(
       meshAt(new CylinderGeometry(0.005, 0.005, length, 8), brass, [0, -length / 2, 0]),
       meshAt(bob, new MeshPhysicalMaterial({ color, roughness: 0.5, clearcoat: 1 }), [0, -length, 0]),
@@ -59,6 +59,6 @@ export default function pendulums() {
   scene.environment = sky({ zenith: '#b4bfce', horizon: '#a8a49e', ground: '#605c58' }, [
     { toward: [0.1, 0.85, 0.6], degrees: 16, color: '#fff0dc', radiance: 12 },
   ]);
-  const camera = cameraAt(28, [7.2, 2.1, 4.4], [0.45, 1.05, 0]);
+  const camera = cameraAt(27, [7.6, 2.3, 2.6], [0.8, 1.08, 0.1]);
   return { scene, camera, animations: [new AnimationClip('wave', CYCLE_SECONDS, tracks)] };
 }

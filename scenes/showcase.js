@@ -1,6 +1,7 @@
 // A gold knot over a rippling field of hexagonal columns, at the end of the day.
 import {
   Color,
+  DirectionalLight,
   ExtrudeGeometry,
   InstancedMesh,
   MathUtils,
@@ -82,12 +83,16 @@ export default function showcase() {
     ball(2, 6, 0.44, { color: '#c4231b', roughness: 0.5, clearcoat: 1, clearcoatRoughness: 0.03 }),
     ball(6, 3, 0.24, { color: '#f0f0f0', metalness: 1, roughness: 0.04 }),
   );
+  // A sun with no size casts no caustics, which would take thousands of samples to clear.
+  const sun = new DirectionalLight('#ffdfb8', 2.2);
+  sun.position.set(-0.8, 0.55, 0.3);
+  scene.add(sun);
   scene.environment = sky({ zenith: '#7fa3d0', horizon: '#f0d2b8', ground: '#40565c' }, [
-    { toward: [-0.8, 0.55, 0.3], degrees: 17, color: '#ffe2bd', radiance: 15 },
-    { toward: [0.8, 0.5, -0.3], degrees: 20, color: '#cfe3ff', radiance: 2.5 },
+    { toward: [-0.8, 0.55, 0.3], degrees: 30, color: '#ffe2bd', radiance: 2.4 },
+    { toward: [0.8, 0.5, -0.3], degrees: 28, color: '#cfe3ff', radiance: 1.2 },
   ]);
 
-  const camera = cameraAt(30, [0.6, 3.1, 8.6], [0, 1.05, 0]);
-  camera.userData = { apertureRadius: 0.07, focusDistance: 8.2 };
+  const camera = cameraAt(30, [0.6, 3.1, 8.6], [0, 1.25, 0]);
+  camera.userData = { apertureRadius: 0.06, focusDistance: 8.2 };
   return { scene, camera };
 }

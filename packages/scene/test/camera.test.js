@@ -1,6 +1,16 @@
 import { Flattener } from '@rayfabric/scene';
 import fc from 'fast-check';
-import { BoxGeometry, ConeGeometry, Matrix4, Mesh, OrthographicCamera, PerspectiveCamera, Scene, Vector3 } from 'three';
+import {
+  BoxGeometry,
+  ConeGeometry,
+  Matrix4,
+  Mesh,
+  OrthographicCamera,
+  PerspectiveCamera,
+  PlaneGeometry,
+  Scene,
+  Vector3,
+} from 'three';
 import { expect, test } from 'vitest';
 import { flatten, near, trianglesOf } from './support.js';
 
@@ -41,6 +51,13 @@ test('automatic framing shows all of any model, and fills the picture', async ()
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test.each([0, 1, 2, 3])('a one-sided panel turned %i quarters is seen from its front', async (quarters) => {
+  const panel = new Mesh(new PlaneGeometry()).rotateY((quarters * Math.PI) / 2);
+  panel.scale.x = -1;
+  const back = new Vector3().fromArray((await flatten(panel)).camera.matrix, 8);
+  expect(back.dot(panel.getWorldDirection(new Vector3()))).toBeGreaterThan(0.9);
 });
 
 test.each([new PerspectiveCamera(40, 2), new OrthographicCamera(-3, 5, 3, -1)])(

@@ -184,6 +184,9 @@ describe('lighting', () => {
     expect(await hasStudio(glowing(1))).toBe(false);
     expect(await hasStudio(glowing(5, skyTexture(1)))).toBe(false);
     expect(await hasStudio(glowing(1, skyTexture(1)))).toBe(true);
+    // A faint emitter is the lighting of a shot, but only a detail of a model.
+    expect(await hasStudio(glowing(0.01), new THREE.PerspectiveCamera())).toBe(false);
+    expect(await hasStudio(glowing(0.01))).toBe(true);
   });
 
   test('the camera light gives a white wall half its strength, and the floor lies just under the model', async () => {

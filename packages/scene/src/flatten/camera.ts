@@ -1,27 +1,13 @@
-import {
-  type Box3,
-  type Camera,
-  MathUtils,
-  Matrix4,
-  type OrthographicCamera,
-  type PerspectiveCamera,
-  Vector3,
-} from 'three';
+import { type Camera, MathUtils, Matrix4, type OrthographicCamera, type PerspectiveCamera, Vector3 } from 'three';
 import { choose } from '../choose.js';
 import { SceneError } from '../errors.js';
 import type { FlatCamera } from '../flat-scene.js';
 import type { CameraOptions } from '../options.js';
 import { label, nameOf } from '../warnings.js';
-import type { Extent } from './extent.js';
-import { frame, lookingAt, viewpointFor } from './framing.js';
+import { frame, lookingAt } from './framing.js';
 import { is } from './objects.js';
 import type { Pose } from './pose.js';
-
-/** What automatic framing must keep in view. Measuring it takes time, so it is asked for only when needed. */
-export interface Subject {
-  extent: Extent;
-  bounds: Box3;
-}
+import type { Subject } from './subject.js';
 
 export type View = Omit<FlatCamera, 'apertureRadius' | 'focusDistance'>;
 
@@ -42,31 +28,29 @@ export function chooseCamera(cameras: readonly Camera[], { camera: wanted }: Cam
 }
 
 /** The chosen camera, or an automatic one, with the options' changes to it. */
-export function viewOf(camera: Camera | undefined, pose: Pose, subject: () => Subject, options: CameraOptions): View {
+export function viewOf(camera: Camera | undefined, pose: Pose, subject: Subject, options: CameraOptions): View {
   const own = camera && ownView(camera, pose);
   const { lookFrom, lookAt, fovDegrees, aspect } = options;
   const projection = options.projection ?? (fovDegrees === undefined ? own?.projection : undefined) ?? 'perspective';
   const keepsLens = own?.projection === projection && fovDegrees === undefined;
   const halfHeight = halfHeightOf(fovDegrees ?? DEFAULT_FOV_DEGREES);
   const lens: Omit<View, 'matrix'> = keepsLens ? own : { projection, halfHeight, shift: [0, 0], near: 0 };
-  const target = (): Vector3 => (lookAt ? new Vector3(...lookAt) : subject().bounds.getCenter(new Vector3()));
 
   const eye = lookFrom ? new Vector3(...lookFrom) : own && new Vector3().fromArray(own.matrix, 12);
   if (!eye) {
-    const { extent, bounds } = subject();
-    const fitted = frame(extent, viewpointFor(bounds), lens, aspect, lookAt && target());
+    const fitted = frame(subject.extent, subject.viewpoint, lens, aspect, lookAt && subject.target);
     return { ...lens, halfHeight: fitted.halfHeight, matrix: fitted.matrix.elements };
   }
   const isAimed = lookFrom || lookAt || !own;
-  if (isAimed && eye.equals(target())) {
+  if (isAimed && eye.equals(subject.target)) {
     throw new SceneError(
       'bad-option',
       `The camera is at the point that it looks at, ${eye.toArray()}. Move one of them.`,
     );
   }
-  const matrix = isAimed ? lookingAt(eye, target()).elements : own.matrix;
+  const matrix = isAimed ? lookingAt(eye, subject.target).elements : own.matrix;
   // A new orthographic lens shows as much of the target's plane as the perspective one would have.
-  const scale = projection === 'orthographic' && !keepsLens ? eye.distanceTo(target()) : 1;
+  const scale = projection === 'orthographic' && !keepsLens ? eye.distanceTo(subject.target) : 1;
   return { ...lens, halfHeight: lens.halfHeight * scale, near: lookFrom ? 0 : (own?.near ?? 0), matrix };
 }
 

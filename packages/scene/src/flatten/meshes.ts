@@ -33,7 +33,8 @@ const uvName = (set: number): string => UV_NAMES[set] ?? `texcoord_${set}`;
 /** Turns parts of three.js meshes into flat meshes, once for as long as nothing about them changes. */
 export class Meshes {
   private readonly cache = new FrameCache<FlatMesh | undefined>();
-  private readonly attributes = new FrameCache<Float32Array>();
+  /** Shared by the parts of a mesh, within one frame. */
+  private attributes = new FrameCache<Float32Array>();
 
   /** `mayShare` lets flat meshes use the geometry's own arrays, which is safe unless someone writes to them later. */
   constructor(
@@ -52,9 +53,7 @@ export class Meshes {
 
   endFrame(): void {
     this.cache.endFrame();
-    this.attributes.endFrame();
-    // Only the parts of one mesh in one frame share attributes; a second turn lets them go.
-    this.attributes.endFrame();
+    this.attributes = new FrameCache();
   }
 
   private build(part: MeshPart): FlatMesh | undefined {
@@ -72,7 +71,8 @@ export class Meshes {
 
     // One part of a large geometry must not carry the vertices of all the others.
     let vertices: Uint32Array | undefined;
-    if (Math.min(highest - lowest + 1, indices.length) < vertexCount) ({ indices, vertices } = compact(indices));
+    const drawn = indices;
+    if (Math.min(highest - lowest + 1, indices.length) < vertexCount) ({ indices, vertices } = compact(drawn));
     const read = (name: string, size: number): Float32Array => {
       const values = this.read(part, name, size);
       return vertices ? gatherVertices(values, size, vertices) : values;
@@ -84,9 +84,10 @@ export class Meshes {
     let positions = read('position', 3);
     if (!allFinite(positions)) {
       this.warn(`${label('mesh', mesh)} has vertices that are not finite; their triangles are left out`);
-      indices = finiteTriangles(indices, positions);
-      positions = finiteOrZero(positions);
-      if (indices.length === 0) return undefined;
+      const sound = finiteTriangles(drawn, this.read(part, 'position', 3));
+      if (sound.length === 0) return undefined;
+      ({ indices, vertices } = compact(sound));
+      positions = read('position', 3);
     }
     const uvs = Array.from({ length: needs.uvSets }, (_, set) => readIf(true, uvName(set), 2));
     const normals = readIf(needs.normals, 'normal', 3);

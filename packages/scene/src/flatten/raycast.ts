@@ -1,5 +1,5 @@
 import { Matrix4, Ray, Vector3 } from 'three';
-import type { FlatCamera } from '../flat-scene.js';
+import type { View } from './camera.js';
 import { boxOfMesh } from './extent.js';
 import type { Model } from './model.js';
 
@@ -7,7 +7,7 @@ import type { Model } from './model.js';
  * How far along the camera's axis the first surface lies, at a point of the view: (0, 0) is its middle and (0, 1) its
  * top. Infinity for a miss. It tests every triangle of the meshes in the way, which suits a handful of rays.
  */
-export function depthAt({ meshes, instances }: Model, camera: FlatCamera, x: number, y: number): number {
+export function depthAt({ meshes, instances }: Model, camera: View, x: number, y: number): number {
   const across = new Vector3(camera.shift[0] + x * camera.halfHeight, camera.shift[1] + y * camera.halfHeight, 0);
   const view =
     camera.projection === 'perspective' ? new Ray(new Vector3(), across.setZ(-1).normalize()) : new Ray(across);

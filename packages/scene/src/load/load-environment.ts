@@ -7,13 +7,16 @@ import { toEnvironmentMap } from '../image/pixels.js';
 import { readInput } from './files.js';
 import { checkEnvironmentSize, isHighDynamicRange, readHighDynamicRange } from './read-hdr.js';
 
-/** Reads a colour (see `parseColor`) or an equirectangular image: HDR, EXR, or an sRGB PNG, JPEG or WebP. */
+/** Reads a colour (see `parseColor`), 'studio', or an equirectangular image: HDR, EXR, or sRGB PNG, JPEG or WebP. */
 export async function loadEnvironment(fileOrColor: string | Rgb): Promise<FlatSky> {
   const text = String(fileOrColor);
   const color = parseColor(text);
   if (color) return { color };
+  if (text.toLowerCase() === 'studio')
+    return { color: [1, 1, 1], map: (await import('../flatten/studio-sky.js')).studioSky() };
   if (typeof fileOrColor !== 'string' || /^(#\w*|[\d\s.,+-]*)$/.test(text)) {
-    const remedy = 'Give an image file, three linear levels such as 0.5,0.7,1, or an sRGB colour such as #80b0ff';
+    const remedy =
+      'Give an image file, "studio", three linear levels such as 0.5,0.7,1, or an sRGB colour such as #80b0ff';
     throw new SceneError('bad-option', `The environment "${text}" is not a colour. ${remedy}.`);
   }
   return { color: [1, 1, 1], map: await readMap(text) };
