@@ -34,7 +34,7 @@ export default function pendulums() {
   const reach = (GAP * (COUNT + 1)) / 2;
   const arch = new TorusGeometry(BAR_HEIGHT, 0.035, 16, 96, Math.PI).scale(0.5, 1, 1).rotateY(Math.PI / 2);
   const scene = new Scene().add(
-    meshAt(sweep(60, -6, 4), new MeshStandardMaterial({ color: '#46606e' }), [0, 0, 0]).rotateY(1.2),
+    meshAt(sweep(60, -6, 4), new MeshStandardMaterial({ color: '#6d8894' }), [0, 0, 0]).rotateY(0.95),
     meshAt(new CylinderGeometry(0.03, 0.03, 2 * reach), brass, [0, BAR_HEIGHT, 0]).rotateZ(Math.PI / 2),
     meshAt(arch, brass, [-reach, 0, 0]),
     meshAt(arch, brass, [reach, 0, 0]),
@@ -57,8 +57,8 @@ export default function pendulums() {
   });
 
   scene.environment = sky({ zenith: '#b4bfce', horizon: '#a8a49e', ground: '#605c58' }, [
-    { toward: [0.1, 0.85, 0.6], degrees: 16, color: '#fff0dc', radiance: 12 },
+    { toward: [0.1, 0.85, 0.6], degrees: 24, color: '#fff0dc', radiance: 7 },
   ]);
-  const camera = cameraAt(27, [7.6, 2.3, 2.6], [0.8, 1.08, 0.1]);
+  const camera = cameraAt(28, [6.6, 2.2, 4.4], [0.6, 1.05, 0]);
   return { scene, camera, animations: [new AnimationClip('wave', CYCLE_SECONDS, tracks)] };
 }

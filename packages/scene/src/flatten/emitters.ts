@@ -3,8 +3,8 @@ import type { FlatMaterial, FlatTexture } from '../flat-material.js';
 import { areaOf } from './area.js';
 import type { Model } from './model.js';
 
-/** Emitted radiance, averaged over a model's whole surface, below which the model comes out all but black. */
-const FAINT_RADIANCE = 0.05;
+/** Emitted radiance, averaged over a model's whole surface, below which it is too dark to make out. */
+const FAINT_RADIANCE = 0.1;
 const TEXEL_SAMPLES = 4099;
 
 /**
@@ -27,7 +27,8 @@ function needsLight({ shading, emissive, textures }: FlatMaterial): boolean {
 
 function meanRadiance({ meshes, instances }: Model, materials: readonly FlatMaterial[]): number {
   const radiances = materials.map(
-    ({ emissive, textures }) => Math.max(...emissive) * (textures.emissive ? meanLevel(textures.emissive) : 1),
+    ({ emissive, alpha, textures }) =>
+      alpha * Math.max(...emissive) * (textures.emissive ? meanLevel(textures.emissive) : 1),
   );
   let [emitted, surface] = [0, 0];
   for (const batch of instances) {
