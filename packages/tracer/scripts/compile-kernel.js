@@ -30,7 +30,7 @@ function toAssemblyScript(source) {
  */
 export async function compileKernel(entry, { optimize = true } = {}) {
   let binary;
-  const optimization = optimize ? ['-O3', '--noAssert'] : [];
+  const optimization = optimize ? ['-O3', '--noAssert', '--lowMemoryUnused'] : [];
   const paths = [basename(entry), '--baseDir', dirname(entry), '--outFile', 'kernel.wasm'];
   const { error, stderr } = await asc.main([...paths, ...FLAGS, ...optimization], {
     readFile(name, baseDir) {

@@ -6,7 +6,7 @@ import type { ThreadData } from './thread/kernel.js';
 
 type Tasks = typeof tasks;
 
-export const THREAD_SCRATCH_BYTES = 64 * 1024;
+export const THREAD_SCRATCH_BYTES = 128 * 1024;
 
 /** The threads that run the kernel over one heap. */
 export class Pool {

@@ -1,4 +1,4 @@
-import { BLOCK_TRIANGLES, MAX_LEAF_TRIANGLES, WIDTH } from '../bvh/layout';
+import { BLOCK_TRIANGLES, WIDTH } from '../bvh/layout';
 import { minf } from '../math/scalar';
 import { reserve } from '../scratch';
 import { Box, REFERENCE_BYTES } from './reference';
@@ -7,19 +7,19 @@ import { halfArea, type Run, split, startSplitter } from './split';
 // A tree is planned as a binary one. On the way back up, each branch learns the least that it can cost when given one
 // to seven of a wide node's slots, from which the best eight-wide tree follows (Ylitie, Karras and Laine 2017).
 
-/** Testing a block of triangles, against visiting a node. */
-const BLOCK_COST: f32 = 0.8;
-
 export const BRANCH_BYTES: u32 = 80;
 
 @unmanaged
 export class Branch extends Box {
   references: usize;
   count: u32;
-  /** Zero if the branch is not split. The left child follows its parent. */
+  /** Zero for a leaf. The left child follows its parent. */
   rightAddress: usize;
-  /** Whether, in a single slot, it is better as a leaf than as a node. */
-  isLeaf: bool;
+
+  /** @inline */
+  get isLeaf(): bool {
+    return this.rightAddress === 0;
+  }
 
   /** @inline */
   get left(): Branch {
@@ -31,7 +31,10 @@ export class Branch extends Box {
     return changetype<Branch>(this.rightAddress);
   }
 
-  /** @inline */
+  /**
+   * The summed areas of the nodes that it needs, and so how many of them a random ray visits.
+   * @inline
+   */
   cost(slots: u32): f32 {
     return load<f32>(changetype<usize>(this) + slots * 4, 48);
   }
@@ -69,27 +72,17 @@ export function startPlanner(): void {
   run = reserve<Run>();
 }
 
-/** @inline */
-export function blockCount(triangles: u32): u32 {
-  return (triangles + BLOCK_TRIANGLES - 1) / BLOCK_TRIANGLES;
-}
-
 /** Splits triangles in two, so that two threads can go on with them; returns the size of the first side. */
 export function splitTriangles(references: usize, count: u32, depth: u32): u32 {
   run.measure(references, count);
   return split(run, ctz(BLOCK_TRIANGLES), depth);
 }
 
-function price(branch: Branch, ofTriangles: bool): void {
-  const area = halfArea(branch.lower, branch.upper);
-  const isSplit = branch.rightAddress !== 0;
-  const asLeaf = area * BLOCK_COST * <f32>blockCount(branch.count);
-  const asNode = isSplit ? area + branch.sharedCost(WIDTH) : f32.POSITIVE_INFINITY;
-  branch.isLeaf = !isSplit || (ofTriangles && branch.count <= MAX_LEAF_TRIANGLES && asLeaf <= asNode);
-  const whole = branch.isLeaf ? asLeaf : asNode;
-  branch.setCost(1, whole);
+function price(branch: Branch): void {
+  const asNode: f32 = branch.isLeaf ? 0 : halfArea(branch.lower, branch.upper) + branch.sharedCost(WIDTH);
+  branch.setCost(1, asNode);
   for (let slots: u32 = 2; slots < WIDTH; slots++) {
-    branch.setCost(slots, isSplit ? minf(whole, branch.sharedCost(slots)) : whole);
+    branch.setCost(slots, branch.isLeaf ? 0 : minf(asNode, branch.sharedCost(slots)));
   }
 }
 
@@ -118,6 +111,6 @@ export function plan(at: usize, references: usize, count: u32, ofTriangles: bool
       depth + 1,
     );
   }
-  price(branch, ofTriangles);
+  price(branch);
   return end;
 }

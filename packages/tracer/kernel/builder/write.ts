@@ -1,6 +1,6 @@
-import { BLOCK_BYTES, BLOCK_TRIANGLES, type Block, Link, NODE_BYTES, type Node, WIDTH } from '../bvh/layout';
+import { BLOCK_BYTES, type Block, Link, NODE_BYTES, type Node, WIDTH } from '../bvh/layout';
 import { reserveBytes } from '../scratch';
-import { type Branch, blockCount } from './plan';
+import type { Branch } from './plan';
 import { partAt, referenceAt } from './reference';
 import { MAX_DEPTH } from './split';
 
@@ -17,7 +17,7 @@ export function startWriter(): void {
 
 /** Appends the branches that stand for `branch` when it has `slots` slots; returns the list's new end. */
 function gather(branch: Branch, slots: u32, end: usize): usize {
-  if (slots < WIDTH ? !(branch.cost(slots) < branch.cost(1)) : branch.rightAddress === 0) {
+  if (slots < WIDTH ? !(branch.cost(slots) < branch.cost(1)) : branch.isLeaf) {
     store<Branch>(end, branch);
     return end + 4;
   }
@@ -40,17 +40,15 @@ function measureNode(branch: Branch, ofTriangles: bool, list: usize): usize {
   for (let i: u32 = 0; i < count; i++) {
     const child = childAt(list, i);
     if (!child.isLeaf) bytes += measureNode(child, ofTriangles, list + LIST_BYTES);
-    else if (ofTriangles) bytes += blockCount(child.count) * BLOCK_BYTES;
+    else if (ofTriangles) bytes += BLOCK_BYTES;
   }
   return bytes;
 }
 
-function writeBlocks(leaf: Branch, parts: usize, start: usize): void {
-  for (let i: u32 = 0; i < leaf.count; i++) {
-    const block = changetype<Block>(start + (i / BLOCK_TRIANGLES) * BLOCK_BYTES);
-    const lane = i % BLOCK_TRIANGLES;
-    if (lane === 0) block.clear();
-    const reference = referenceAt(leaf.references, i);
+function writeBlock(block: Block, leaf: Branch, parts: usize): void {
+  block.clear();
+  for (let lane: u32 = 0; lane < leaf.count; lane++) {
+    const reference = referenceAt(leaf.references, lane);
     const part = partAt(parts, reference.part);
     for (let corner: u32 = 0; corner < 3; corner++)
       block.setCorner(lane, corner, part.position(reference.item, corner));
@@ -72,10 +70,9 @@ function writeNode(node: Node, branch: Branch, parts: usize, list: usize, end: u
       node.setChild(i, child.lower, child.upper, end | Link.Node);
       end += NODE_BYTES;
     } else if (parts) {
-      const blocks = blockCount(child.count);
-      node.setChild(i, child.lower, child.upper, end | (blocks === 1 ? Link.OneBlock : Link.TwoBlocks));
-      writeBlocks(child, parts, end);
-      end += blocks * BLOCK_BYTES;
+      node.setChild(i, child.lower, child.upper, end | Link.Block);
+      writeBlock(changetype<Block>(end), child, parts);
+      end += BLOCK_BYTES;
     } else {
       node.setChild(i, child.lower, child.upper, referenceAt(child.references, 0).item);
     }

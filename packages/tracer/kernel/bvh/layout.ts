@@ -5,14 +5,14 @@ export const WIDTH: u32 = 8;
 export const NODE_BYTES: u32 = 224;
 export const BLOCK_BYTES: u32 = 224;
 export const BLOCK_TRIANGLES: u32 = 4;
-export const MAX_LEAF_TRIANGLES: u32 = 8;
 
 /** A link's low bits say what it leads to. Everything that is linked to is aligned to 16 bytes. */
 export enum Link {
   Node = 0,
-  OneBlock = 1,
-  TwoBlocks = 2,
-  Instance = 4,
+  Block = 1,
+  Instance = 2,
+  /** Only on the traversal's stack. */
+  End = 4,
 }
 export const LINK_KIND: u32 = 15;
 

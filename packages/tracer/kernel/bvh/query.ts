@@ -1,13 +1,12 @@
 import type { Contact } from '../geometry/contact';
-import type { Hit } from '../geometry/hit';
+import { Hit } from '../geometry/hit';
 import { INSTANCE_BYTES, type Instance } from '../geometry/instance';
 import { MaterialFlag, materialAt, opacity, shadowTransmittance } from '../material';
-import { div, dot, getX, isBlack, mul, splat } from '../math/vector';
+import { isBlack, mul } from '../math/vector';
 import { hash, sample1d } from '../render/sampler';
 import { reserve } from '../scratch';
 import type { Block } from './layout';
 import type { Ray } from './ray';
-import type { Crossings } from './triangles';
 
 let candidate = changetype<Hit>(0);
 let probe = changetype<Contact>(0);
@@ -17,15 +16,13 @@ export function startQueries(): void {
   probe = reserve<Contact>();
 }
 
-/** A search along a ray: which triangles count, and what has been found. */
+/** A search along a ray: which triangles count, and the hit found. Until there is one, `distance` is the ray's reach. */
 @unmanaged
-export class Query {
+export class Query extends Hit {
   /** In world space. */
   direction: v128;
   /** What the glass met so far lets through. */
   transmittance: v128;
-  /** Receives the nearest hit. Its `distance` is how far the search still reaches. */
-  hit: Hit;
   /** The `MaterialFlag`s that may make the ray pass a triangle by. */
   passes: u32;
   /** The triangle that the ray leaves from, which it cannot hit again. */
@@ -35,36 +32,35 @@ export class Query {
   dimension: u32;
 
   /**
-   * Judges the crossings in `lanes`, keeping the nearest that counts, or with `anyWillDo` the first. `firstInstance`
-   * is the instance of the tree's part 0.
+   * Judges the triangles in `lanes`, which the ray has just crossed. Keeps the nearest that counts, or with `anyWillDo`
+   * stops at the first.
    * @inline
    */
-  offer(block: Block, lanes: u32, crossings: Crossings, ray: Ray, firstInstance: usize, anyWillDo: bool): bool {
-    const hit = this.hit;
+  offer(block: Block, lanes: u32, ray: Ray, anyWillDo: bool): bool {
     let found = false;
-    for (; lanes; lanes &= lanes - 1) {
+    do {
       const lane = ctz(lanes);
-      const distance = crossings.distance(lane);
+      lanes &= lanes - 1;
+      if (ray.distanceAt(lane) >= this.distance) continue;
       const triangle = block.triangle(lane);
-      const instance = changetype<Instance>(firstInstance + triangle.part * INSTANCE_BYTES);
-      if (distance >= hit.distance) continue;
-      if (triangle.index === this.startTriangle && changetype<usize>(instance) === this.startInstance) continue;
-      const weights = crossings.weights(lane);
+      const instance = changetype<Instance>(ray.firstInstance + triangle.part * INSTANCE_BYTES);
+      if (!((triangle.index ^ this.startTriangle) | (changetype<usize>(instance) ^ this.startInstance))) continue;
       const flags = materialAt(instance.material).flags & this.passes;
-      // The weights' sign says which way the triangle winds, seen along the w axis.
-      if (flags & MaterialFlag.CulledFromBehind && dot(weights, splat(1)) * getX(ray.inverseW) > 0) continue;
+      if (flags & MaterialFlag.CulledFromBehind) {
+        if (ray.isBehind(lane)) continue;
+      }
       if (flags & ~MaterialFlag.CulledFromBehind) {
-        record(candidate, instance, block, lane, weights, distance);
-        if (this.passesThrough(flags)) continue;
+        record(candidate, instance, block, lane, ray);
+        if (this.passesCandidate(flags)) continue;
       }
       if (anyWillDo) return true;
-      record(hit, instance, block, lane, weights, distance);
+      record(this, instance, block, lane, ray);
       found = true;
-    }
+    } while (lanes);
     return found;
   }
 
-  private passesThrough(flags: u32): bool {
+  private passesCandidate(flags: u32): bool {
     const material = materialAt(candidate.instance.material);
     if (flags & MaterialFlag.HasAlpha) {
       probe.describeColor(candidate, material);
@@ -83,7 +79,7 @@ export class Query {
   }
 }
 
-/** Leaves the nearest triangle that counts in `hit`. */
+/** Finds the nearest triangle that counts. */
 @unmanaged
 export class NearestQuery extends Query {}
 
@@ -92,10 +88,10 @@ export class NearestQuery extends Query {}
 export class ShadowQuery extends Query {}
 
 /** @inline */
-function record(hit: Hit, instance: Instance, block: Block, lane: u32, weights: v128, distance: f32): void {
-  hit.weights = div(weights, splat(dot(weights, splat(1))));
+function record(hit: Hit, instance: Instance, block: Block, lane: u32, ray: Ray): void {
+  hit.weights = ray.weightsAt(lane);
   hit.instance = instance;
   hit.block = block;
   hit.lane = lane;
-  hit.distance = distance;
+  hit.distance = ray.distanceAt(lane);
 }

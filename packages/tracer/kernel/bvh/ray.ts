@@ -1,6 +1,8 @@
 import { div, splat, splatX, splatY, splatZ } from '../math/vector';
 import { COORDINATE_BYTES, PLANE_BYTES } from './layout';
 
+/** A box counts as hit if the ray leaves it up to this many ulps before entering, which covers rounding (Ize 2013). */
+const SLACK_ULPS: i32 = 6;
 /** Stands in for a zero component of a direction, relative to the largest, so that no slab is 0 × ∞. */
 const LEAST_COMPONENT: f32 = 1e-18;
 
@@ -13,6 +15,8 @@ export class Ray {
   origin: v128;
   direction: v128;
 
+  /** `SLACK_ULPS`, which V8 would rebuild at every node if it saw a constant. */
+  slack: v128;
   originX: v128;
   originY: v128;
   originZ: v128;
@@ -28,15 +32,62 @@ export class Ray {
   shearV: v128;
   inverseW: v128;
 
-  /** Where a node keeps the planes that the ray meets first. */
+  /** The outcome of the last node test: where the ray enters children 0 to 3, and 4 to 7. */
+  lowEntries: v128;
+  highEntries: v128;
+
+  /** The outcome of the last test of four triangles: distances, corners' weights, and areas seen along the w axis. */
+  distances: v128;
+  weights0: v128;
+  weights1: v128;
+  weights2: v128;
+  areas: v128;
+
+  /** The instance of part 0 of the tree that the ray is in. */
+  firstInstance: usize;
+
+  /** Where a node keeps the planes that the ray meets first, and last. */
   nearX: u32;
   nearY: u32;
   nearZ: u32;
+  farX: u32;
+  farY: u32;
+  farZ: u32;
 
   /** Where a corner keeps the u, v and w coordinates. */
   axisU: u32;
   axisV: u32;
   axisW: u32;
+
+  prepare(): void {
+    this.slack = i32x4.splat(SLACK_ULPS);
+  }
+
+  /** @inline */
+  entryBits(child: u32): u32 {
+    return load<u32>(changetype<usize>(this) + (child << 2), offsetof<Ray>('lowEntries'));
+  }
+
+  /** @inline */
+  distanceAt(lane: u32): f32 {
+    return load<f32>(changetype<usize>(this) + (lane << 2), offsetof<Ray>('distances'));
+  }
+
+  /** @inline */
+  weightsAt(lane: u32): v128 {
+    const column = changetype<usize>(this) + (lane << 2);
+    const first = v128.load_zero<f32>(column, offsetof<Ray>('weights0'));
+    const two = v128.load_lane<f32>(column, first, 1, offsetof<Ray>('weights1'));
+    return v128.load_lane<f32>(column, two, 2, offsetof<Ray>('weights2'));
+  }
+
+  /**
+   * Whether the ray meets the back of a triangle.
+   * @inline
+   */
+  isBehind(lane: u32): bool {
+    return ((i32x4.bitmask(v128.xor(this.areas, this.inverseW)) >> lane) & 1) === 0;
+  }
 
   /** Distances along the ray are in lengths of `direction`. */
   aim(origin: v128, direction: v128): void {
@@ -54,9 +105,15 @@ export class Ray {
     this.inverseZ = splatZ(inverse);
 
     const negative = i32x4.bitmask(direction);
-    this.nearX = (negative & 1) * PLANE_BYTES;
-    this.nearY = (2 + ((negative >> 1) & 1)) * PLANE_BYTES;
-    this.nearZ = (4 + ((negative >> 2) & 1)) * PLANE_BYTES;
+    const nearX = (negative & 1) * PLANE_BYTES;
+    const nearY = (2 + ((negative >> 1) & 1)) * PLANE_BYTES;
+    const nearZ = (4 + ((negative >> 2) & 1)) * PLANE_BYTES;
+    this.nearX = nearX;
+    this.nearY = nearY;
+    this.nearZ = nearZ;
+    this.farX = nearX ^ PLANE_BYTES;
+    this.farY = nearY ^ PLANE_BYTES;
+    this.farZ = nearZ ^ PLANE_BYTES;
 
     const w = ctz(i32x4.bitmask(f32x4.eq(size, longest)) | 0b100);
     const u = nextAxis(w);

@@ -2,35 +2,13 @@ import { add, div, mul, splat, sub } from '../math/vector';
 import { type Block, CORNER_BYTES } from './layout';
 import type { Ray } from './ray';
 
-/** The outcome of testing four triangles, one to a lane. */
-@unmanaged
-export class Crossings {
-  distances: v128;
-  /** The corners' weights, yet to be divided by their sum. */
-  weights0: v128;
-  weights1: v128;
-  weights2: v128;
-
-  /** @inline */
-  distance(lane: u32): f32 {
-    return load<f32>(changetype<usize>(this) + lane * 4, offsetof<Crossings>('distances'));
-  }
-
-  /** @inline */
-  weights(lane: u32): v128 {
-    const column = changetype<usize>(this) + lane * 4;
-    const first = v128.load_zero<f32>(column, offsetof<Crossings>('weights0'));
-    const two = v128.load_lane<f32>(column, first, 1, offsetof<Crossings>('weights1'));
-    return v128.load_lane<f32>(column, two, 2, offsetof<Crossings>('weights2'));
-  }
-}
-
 /**
  * Woop, Benthin and Wald's watertight test (2013): two triangles work out the same number, to the bit, for the edge
- * that they share, so no ray slips between them. Returns a bit for each triangle crossed before `limit`.
+ * that they share, so no ray slips between them. Returns a bit for each triangle crossed before `limit`, and
+ * leaves the details in the ray.
  * @inline
  */
-export function crossTriangles(block: Block, ray: Ray, limit: v128, crossings: Crossings): u32 {
+export function crossTriangles(block: Block, ray: Ray, limit: v128): u32 {
   const u = changetype<usize>(block) + ray.axisU;
   const v = changetype<usize>(block) + ray.axisV;
   const w = changetype<usize>(block) + ray.axisW;
@@ -57,11 +35,14 @@ export function crossTriangles(block: Block, ray: Ray, limit: v128, crossings: C
   const inside = v128.or(f32x4.ge(least, splat(0)), f32x4.le(most, splat(0)));
   if (!i32x4.bitmask(inside)) return 0;
 
-  const depth = add(add(mul(weights0, aw), mul(weights1, bw)), mul(weights2, cw));
-  const distances = mul(div(depth, add(add(weights0, weights1), weights2)), ray.inverseW);
-  crossings.distances = distances;
-  crossings.weights0 = weights0;
-  crossings.weights1 = weights1;
-  crossings.weights2 = weights2;
+  const areas = add(add(weights0, weights1), weights2);
+  const perArea = div(splat(1), areas);
+  const depths = add(add(mul(weights0, aw), mul(weights1, bw)), mul(weights2, cw));
+  const distances = mul(mul(depths, ray.inverseW), perArea);
+  ray.distances = distances;
+  ray.weights0 = mul(weights0, perArea);
+  ray.weights1 = mul(weights1, perArea);
+  ray.weights2 = mul(weights2, perArea);
+  ray.areas = areas;
   return i32x4.bitmask(v128.and(inside, v128.and(f32x4.gt(distances, splat(0)), f32x4.lt(distances, limit))));
 }

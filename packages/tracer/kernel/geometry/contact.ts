@@ -2,6 +2,7 @@ import { type Material, MaterialFlag } from '../material';
 import { Surface } from '../material/surface';
 import { minf } from '../math/scalar';
 import {
+  add,
   addScaled,
   cross,
   div,
@@ -15,6 +16,8 @@ import {
   normalizeOr,
   scale,
   splat,
+  splatY,
+  splatZ,
   sub,
 } from '../math/vector';
 import type { Hit } from './hit';
@@ -22,8 +25,8 @@ import { blend, type Mesh, meshOf } from './mesh';
 
 /** How far a new ray starts from its surface, relative to the coordinates that made the point: 8 to 16 ulps. */
 const CLEARANCE: f32 = 1 / <f32>(1 << 20);
-/** Keeps a point just inside its triangle, so that rounding cannot put it behind the next wall of a corner. */
-const LEAST_WEIGHT: f32 = 1 / <f32>(1 << 21);
+/** A point is drawn this far towards its triangle's middle, so that rounding cannot put it behind a corner's next wall. */
+const INSET: f32 = 1 / <f32>(1 << 22);
 /** Below this cosine to the shading normal, shadow rays start to rise towards the smooth surface. */
 const TERMINATOR_COSINE: f32 = 0.3;
 
@@ -35,6 +38,8 @@ export class Contact extends Surface {
   corner2: v128;
   /** The distance along the geometric normal that clears the rounding in `position`. */
   clearance: f32;
+  /** The distance back along the arriving ray that clears the rounding of `position` itself, in any direction. */
+  setback: f32;
 
   /** Fills in all that `material` reads. */
   describe(hit: Hit, material: Material): void {
@@ -59,15 +64,12 @@ export class Contact extends Surface {
   }
 
   /**
-   * Where a ray starts on the side of the surface that `side` points to.
+   * Where a ray starts on the side of the surface that `side`, a unit vector, points to.
    * @inline
    */
   originOn(side: v128): v128 {
-    return addScaled(
-      this.position,
-      this.geometricNormal,
-      copysign<f32>(this.clearance, dot(side, this.geometricNormal)),
-    );
+    const clearance = copysign<f32>(this.clearance, dot(side, this.geometricNormal));
+    return addScaled(addScaled(this.position, side, this.setback), this.geometricNormal, clearance);
   }
 
   /**
@@ -109,8 +111,6 @@ export class Contact extends Surface {
     let c = hit.block.corner(hit.lane, 2);
     let magnitude = f32x4.pmax(f32x4.pmax(f32x4.abs(a), f32x4.abs(b)), f32x4.abs(c));
     let normal = cross(sub(b, a), sub(c, a));
-    // Scaled first, because the square of a very large or very small area leaves the range of an f32.
-    normal = div(normal, splat(maxComponent(f32x4.abs(normal))));
     if (!instance.isMerged) {
       a = instance.pointToWorld(a);
       b = instance.pointToWorld(b);
@@ -118,16 +118,16 @@ export class Contact extends Surface {
       magnitude = instance.magnitudeInWorld(magnitude);
       normal = instance.normalToWorld.times(normal);
     }
-    normal = normalize(normal);
-    const weights = f32x4.pmax(hit.weights, splat(LEAST_WEIGHT));
-    const position = div(blend(weights, a, b, c), splat(dot(weights, splat(1))));
+    normal = normalizeAnySize(normal);
+    const weights = add(scale(hit.weights, 1 - 3 * INSET), splat(INSET));
+    const position = add(a, add(mul(sub(b, a), splatY(weights)), mul(sub(c, a), splatZ(weights))));
     this.corner0 = a;
     this.corner1 = b;
     this.corner2 = c;
     this.position = position;
     this.geometricNormal = normal;
-    // The second term lifts a ray off a plane through the origin, where the first is zero.
-    this.clearance = CLEARANCE * (dot(f32x4.abs(normal), magnitude) + 0.25 * maxComponent(f32x4.abs(position)));
+    this.clearance = CLEARANCE * dot(f32x4.abs(normal), magnitude);
+    this.setback = (CLEARANCE / 2) * maxComponent(f32x4.abs(position));
   }
 
   private describeTangents(hit: Hit, mesh: Mesh, uvSet: u32): void {
@@ -153,6 +153,18 @@ export class Contact extends Surface {
       this.bitangent = splat(0);
     }
   }
+}
+
+/**
+ * The square of a very large or very small area leaves the range of an f32, so such a vector is scaled first.
+ * @inline
+ */
+function normalizeAnySize(v: v128): v128 {
+  const squared = dot(v, v);
+  if (squared > 1e-30) {
+    if (squared < 1e30) return div(v, splat(Mathf.sqrt(squared)));
+  }
+  return normalize(div(v, splat(maxComponent(f32x4.abs(v)))));
 }
 
 /**

@@ -49,7 +49,7 @@ import { countWork, SHADING_WORK } from './work';
 /** Sheets of glass that a path may go straight through, on top of its bounces. */
 const MAX_PANES: u32 = 64;
 /** Roulette spares a path while its throughput is above this. */
-const ROULETTE_THROUGHPUT: f32 = 0.25;
+const ROULETTE_THROUGHPUT: f32 = 0.2;
 
 let bsdf = changetype<Bsdf>(0);
 let light = changetype<LightSample>(0);

@@ -6,7 +6,7 @@ import { type Filter, filterOffset, startFilter, useFilter } from './filter';
 import { Channels, type Image } from './image';
 import { startIntegrator, tracePath } from './integrator';
 import { Path } from './path';
-import { beginImage, beginPixel, beginSample, sample1d, sample4d, startSampler } from './sampler';
+import { beginImage, beginPixel, beginSample, SAMPLE_WINDOW, sample1d, sample4d, startSampler } from './sampler';
 import { countWork, SAMPLE_WORK, takeWork } from './work';
 
 // Renders the image a patch at a time. Float addition is not associative, so a pixel's samples are always summed in the
@@ -30,8 +30,9 @@ class Pixel extends Channels {
 
 let image = changetype<Image>(0);
 let path = changetype<Path>(0);
-let block = changetype<Channels>(0);
 let pixels: usize = 0;
+/** The sum of the current block, for each pixel. */
+let blocks: usize = 0;
 
 export function startRenderer(): void {
   startSampler();
@@ -39,7 +40,7 @@ export function startRenderer(): void {
   startIntegrator();
   image = reserve<Image>();
   path = Path.create();
-  block = reserve<Channels>();
+  blocks = reserveBytes(PATCH_SIDE * PATCH_SIDE * offsetof<Channels>());
   pixels = reserveBytes(PATCH_SIDE * PATCH_SIDE * PIXEL_BYTES);
 }
 
@@ -68,12 +69,15 @@ function pixelAt(index: u32): Pixel {
   return changetype<Pixel>(pixels + index * PIXEL_BYTES);
 }
 
-/** Leaves in `block` the sum of a pixel's samples from `start` to `end`. */
-function sumBlock(x: u32, y: u32, start: u32, end: u32): void {
+/** @inline */
+function blockAt(index: u32): Channels {
+  return changetype<Channels>(blocks + index * offsetof<Channels>());
+}
+
+function addSamples(block: Channels, x: u32, y: u32, start: u32, end: u32): void {
   const halfHeightsPerPixel: f32 = 2 / <f32>image.height;
   const right = <f32>x + 0.5 - 0.5 * <f32>image.width;
   const up: f32 = 0.5 * <f32>image.height - <f32>y - 0.5;
-  block.clear();
   beginPixel(x, y);
   for (let sample = start; sample < end; sample++) {
     beginSample(sample);
@@ -88,7 +92,7 @@ function sumBlock(x: u32, y: u32, start: u32, end: u32): void {
 }
 
 /** The squared relative error of a pixel's mean, judged by how far the new block, half its samples, is from the rest. */
-function squaredError(pixel: Pixel, samples: u32): f32 {
+function squaredError(pixel: Pixel, block: Channels, samples: u32): f32 {
   const before = luminance(pixel.rgba);
   const added = luminance(block.rgba);
   return square((before - added) / (before + added + DARK * <f32>samples));
@@ -104,13 +108,17 @@ export function renderPatch(left: u32, top: u32, width: u32, height: u32, start:
   takeWork();
   for (let from = start; from < end; ) {
     const to: u32 = min(max(1, 2 * from), end);
+    for (let i: u32 = 0; i < count; i++) blockAt(i).clear();
+    for (let window = from; window < to; window += SAMPLE_WINDOW) {
+      for (let i: u32 = 0; i < count; i++) {
+        addSamples(blockAt(i), left + (i % width), top + i / width, window, min(window + SAMPLE_WINDOW, to));
+        pixelAt(i).work += min(takeWork(), u32.MAX_VALUE - pixelAt(i).work);
+      }
+    }
     let error: f32 = 0;
     for (let i: u32 = 0; i < count; i++) {
-      const pixel = pixelAt(i);
-      sumBlock(left + (i % width), top + i / width, from, to);
-      error += squaredError(pixel, to);
-      pixel.add(block);
-      pixel.work += min(takeWork(), u32.MAX_VALUE - pixel.work);
+      error += squaredError(pixelAt(i), blockAt(i), to);
+      pixelAt(i).add(blockAt(i));
     }
     from = to;
     if (to >= LEAST_ADAPTIVE_SAMPLES && error < square(image.noise) * <f32>count) {

@@ -1,7 +1,6 @@
 import type { NearestQuery, Query, ShadowQuery } from '../bvh/query';
 import { search } from '../bvh/traverse';
 import type { Contact } from '../geometry/contact';
-import type { Hit } from '../geometry/hit';
 import { type Interior, MaterialFlag } from '../material';
 import { addScaled, div, dot, length, maxComponent, negate, splat, sub } from '../math/vector';
 import { reserve } from '../scratch';
@@ -29,21 +28,18 @@ export class Path {
   scatterings: u32;
   /** How many rays it has been made of, which counts those that went straight through glass. */
   segments: u32;
-  hit: Hit;
+  /** The search along the current ray, and so its hit. */
+  hit: NearestQuery;
   contact: Contact;
   interior: Interior;
-  private query: NearestQuery;
   private shadowQuery: ShadowQuery;
 
   static create(): Path {
     const path = reserve<Path>();
-    path.hit = reserve<Hit>();
+    path.hit = reserve<NearestQuery>();
     path.contact = reserve<Contact>();
     path.interior = reserve<Interior>();
-    path.query = reserve<NearestQuery>();
-    path.query.hit = path.hit;
     path.shadowQuery = reserve<ShadowQuery>();
-    path.shadowQuery.hit = reserve<Hit>();
     path.shadowQuery.passes = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough;
     return path;
   }
@@ -55,7 +51,7 @@ export class Path {
     this.pdf = 0;
     this.scatterings = 0;
     this.segments = 0;
-    this.query.startInstance = 0;
+    this.hit.startInstance = 0;
     this.interior.reset(wavelengthSample);
   }
 
@@ -64,11 +60,11 @@ export class Path {
    * @inline
    */
   extend(world: usize): bool {
-    const query = this.query;
+    const query = this.hit;
     query.direction = this.direction;
     query.passes = MaterialFlag.HasAlpha | (this.scatterings === 0 ? MaterialFlag.CulledFromBehind : 0);
     query.dimension = 2 * this.segments++;
-    this.hit.distance = f32.MAX_VALUE;
+    query.distance = f32.MAX_VALUE;
     countWork(RAY_WORK);
     return search<NearestQuery>(world, this.origin, query);
   }
@@ -78,7 +74,7 @@ export class Path {
    * @inline
    */
   leave(direction: v128, passesThrough: bool): void {
-    this.origin = this.contact.originOn(this.startSide(this.query, direction, passesThrough));
+    this.origin = this.contact.originOn(this.startSide(this.hit, direction, passesThrough));
     this.direction = direction;
   }
 
@@ -87,12 +83,12 @@ export class Path {
     const query = this.shadowQuery;
     const origin = this.contact.shadowOriginOn(this.startSide(query, direction, passesThrough), this.hit, direction);
     query.direction = direction;
-    query.hit.distance = f32.MAX_VALUE;
+    query.distance = f32.MAX_VALUE;
     if (distance < Infinity) {
       const target = addScaled(this.contact.position, direction, distance);
       const way = length(sub(target, origin));
       query.direction = div(sub(target, origin), splat(way));
-      query.hit.distance = way * (1 - SHADOW_SHORTFALL) - maxComponent(f32x4.abs(target)) * SHADOW_CLEARANCE;
+      query.distance = way * (1 - SHADOW_SHORTFALL) - maxComponent(f32x4.abs(target)) * SHADOW_CLEARANCE;
     }
     query.transmittance = this.interior.absorbs && !passesThrough ? this.interior.transmittance(distance) : splat(1);
     query.dimension = 2 * this.segments + 1;

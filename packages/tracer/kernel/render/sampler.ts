@@ -1,21 +1,36 @@
-import { getX } from '../math/vector';
+import { getX, splat, sub } from '../math/vector';
 import { reserveBytes } from '../scratch';
 
 // Owen-scrambled Sobol points, four dimensions at a time (Burley 2020). Every group of four takes the samples in an
 // order of its own, which makes the groups independent. A point depends on the seed, pixel, sample and group alone.
 //
+// Scrambling is slow, so the image has one scrambled sequence, kept for a window of samples at a time, and each pixel
+// flips bits of its own in it. That leaves a pixel's points Owen-scrambled, and its error unrelated to its neighbours'.
+//
 // Scrambling works from a number's high bits down and multiplication from its low bits up, so numbers stay
 // bit-reversed until the end.
 
+/** 2³² over the golden ratio: its multiples are spread evenly. */
+const GOLDEN: u32 = 0x9e3779b9;
 const DIMENSIONS: u32 = 4;
 const INDEX_BYTES: u32 = 3;
 const TABLE_BYTES: u32 = 256 * 16;
+/** Taking pixels in turn through this many samples, from a multiple of it, scrambles each point only once. */
+export const SAMPLE_WINDOW: u32 = 64;
+const KEPT_GROUPS: u32 = 16;
+const ROW_BYTES: u32 = KEPT_GROUPS * 16;
+const MULTIPLIERS_OFFSET: u32 = SAMPLE_WINDOW * ROW_BYTES;
 
 /** For each byte of a reversed index and each value of that byte, its share of the four reversed coordinates. */
 let tables: usize = 0;
 let imageSeed: u32 = 0;
-let pixelSeed: u32 = 0;
-let reversedIndex: u32 = 0;
+/** The kept points: a row of groups for each sample of the window, then a row of each group's `multipliers`. */
+let rows: usize = 0;
+/** For each row, the sample that it holds, plus one. */
+let rowSamples: usize = 0;
+let row: usize = 0;
+let sampleIndex: u32 = 0;
+let pixelBits = i32x4.splat(0);
 /** The bits of a reversed index that the image's sample count can reach; keeping to them keeps the tables in cache. */
 let indexMask: u32 = 0;
 
@@ -24,6 +39,11 @@ export function hash(value: u32): u32 {
   let x = (value ^ (value >> 16)) * 0x21f0aaad;
   x = (x ^ (x >> 15)) * 0x735a2d97;
   return x ^ (x >> 15);
+}
+
+/** Four unrelated hashes. */
+function hash4(value: u32): v128 {
+  return i32x4(hash(value), hash(value + GOLDEN), hash(value + 2 * GOLDEN), hash(value + 3 * GOLDEN));
 }
 
 /** @inline */
@@ -50,6 +70,8 @@ function directionNumbers(dimension: u32, numbers: usize): void {
 
 export function startSampler(): void {
   tables = reserveBytes(INDEX_BYTES * TABLE_BYTES);
+  rows = reserveBytes(MULTIPLIERS_OFFSET + ROW_BYTES);
+  rowSamples = reserveBytes(SAMPLE_WINDOW * 4);
   const numbers = reserveBytes(8 * INDEX_BYTES * 4);
   for (let dimension: u32 = 0; dimension < DIMENSIONS; dimension++) {
     directionNumbers(dimension, numbers);
@@ -64,18 +86,27 @@ export function startSampler(): void {
 }
 
 export function beginImage(seed: u32, sampleCount: u32): void {
-  imageSeed = hash(seed + 0x9e3779b9);
+  imageSeed = hash(seed + GOLDEN);
   indexMask = reverseBits(sampleCount > 1 ? u32.MAX_VALUE >> clz(sampleCount - 1) : 0);
+  memory.fill(rowSamples, 0, SAMPLE_WINDOW * 4);
+  for (let group: u32 = 0; group < KEPT_GROUPS; group++) {
+    v128.store(rows + group * 16, multipliers(group), MULTIPLIERS_OFFSET);
+  }
 }
 
 /** @inline */
 export function beginPixel(x: u32, y: u32): void {
-  pixelSeed = hash(hash(x + imageSeed) ^ y);
+  pixelBits = hash4(hash(x + imageSeed) ^ hash(y));
 }
 
 /** @inline */
 export function beginSample(index: u32): void {
-  reversedIndex = reverseBits(index);
+  const place = index % SAMPLE_WINDOW;
+  sampleIndex = index;
+  row = rows + place * ROW_BYTES;
+  if (load<u32>(rowSamples + place * 4) === index + 1) return;
+  store<u32>(rowSamples + place * 4, index + 1);
+  for (let group: u32 = 0; group < KEPT_GROUPS; group++) v128.store(row + group * 16, scrambledPoint(group));
 }
 
 /**
@@ -89,34 +120,48 @@ function scramble(reversed: u32, seed: u32): u32 {
   return x ^ (x * 0x53a22864);
 }
 
-/** @inline */
-function scramble4(reversed: v128, seeds: v128): v128 {
-  let x = v128.xor(reversed, i32x4.mul(reversed, i32x4.splat(0x3d20adea)));
-  x = i32x4.mul(i32x4.add(x, seeds), v128.or(i32x4.shr_u(seeds, 16), i32x4.splat(1)));
-  x = v128.xor(x, i32x4.mul(x, i32x4.splat(0x05526c56)));
-  return v128.xor(x, i32x4.mul(x, i32x4.splat(0x53a22864)));
+/**
+ * The mantissa of a scrambled coordinate.
+ * @inline
+ */
+function coordinate(reversed: u32, seed: u32): u32 {
+  return reverseBits(scramble(reversed, hash(seed))) >> 9;
 }
 
-/** @inline */
-function reverseBits4(x: v128): v128 {
-  const reversedNibbles = i8x16(0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15);
-  const nibble = i8x16.splat(15);
-  const high = i16x8.shl(i8x16.swizzle(reversedNibbles, v128.and(x, nibble)), 4);
-  const bytes = v128.or(high, i8x16.swizzle(reversedNibbles, v128.and(i16x8.shr_u(x, 4), nibble)));
-  return i8x16.shuffle(bytes, bytes, 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12);
-}
-
-/** Four numbers in [0, 1). The first two are the best pair. */
-export function sample4d(group: u32): v128 {
-  const seed = hash(pixelSeed + group * 0x9e3779b9);
-  const index = scramble(reversedIndex, seed) & indexMask;
+/** The current sample's point of the image's sequence, as floats from 1 to 2. */
+function scrambledPoint(group: u32): v128 {
+  const seed = hash(imageSeed + group * GOLDEN);
+  const index = scramble(reverseBits(sampleIndex), seed) & indexMask;
   const low = v128.load(tables + (index >> 24) * 16);
   const middle = v128.load(tables + ((index >> 16) & 255) * 16, TABLE_BYTES);
   const high = v128.load(tables + ((index >> 8) & 255) * 16, 2 * TABLE_BYTES);
-  const spread = i32x4.mul(i32x4.splat(seed), i32x4(0x21f0aaad, 0x735a2d97, 0x7feb352d, 0x2c1b3c6d));
-  const seeds = v128.xor(spread, i32x4.shr_u(spread, 15));
-  const fixed = reverseBits4(scramble4(v128.xor(v128.xor(low, middle), high), seeds));
-  return f32x4.mul(f32x4.convert_i32x4_s(i32x4.shr_u(fixed, 8)), f32x4.splat(1 / <f32>(1 << 24)));
+  const point = v128.xor(v128.xor(low, middle), high);
+  const mantissas = i32x4(
+    coordinate(i32x4.extract_lane(point, 0), seed + 1),
+    coordinate(i32x4.extract_lane(point, 1), seed + 2),
+    coordinate(i32x4.extract_lane(point, 2), seed + 3),
+    coordinate(i32x4.extract_lane(point, 3), seed + 4),
+  );
+  return v128.or(mantissas, splat(1));
+}
+
+/** Odd numbers, which turn a pixel's bits into other flips for each group. */
+function multipliers(group: u32): v128 {
+  return v128.or(hash4(hash(group) ^ imageSeed), i32x4.splat(1));
+}
+
+/** @inline */
+function forPixel(point: v128, multipliers: v128): v128 {
+  return sub(v128.xor(point, i32x4.shr_u(i32x4.mul(pixelBits, multipliers), 9)), splat(1));
+}
+
+/**
+ * Four numbers in [0, 1). The first two are the best pair.
+ * @inline
+ */
+export function sample4d(group: u32): v128 {
+  if (group >= KEPT_GROUPS) return forPixel(scrambledPoint(group), multipliers(group));
+  return forPixel(v128.load(row + group * 16), v128.load(rows + group * 16, MULTIPLIERS_OFFSET));
 }
 
 /** @inline */

@@ -1,6 +1,5 @@
 import type { NearestQuery, Query, ShadowQuery } from '../../kernel/bvh/query';
 import { search, startTraversal } from '../../kernel/bvh/traverse';
-import type { Hit } from '../../kernel/geometry/hit';
 import { vec3 } from '../../kernel/math/vector';
 import { startSampler } from '../../kernel/render/sampler';
 import { bindScratch, reserve } from '../../kernel/scratch';
@@ -16,22 +15,21 @@ export function start(scratch: usize, bytes: usize): void {
   startSampler();
   startTraversal();
   query = reserve<Query>();
-  query.hit = reserve<Hit>();
 }
 
 /** The distance to the nearest hit; Infinity for a miss. */
 export function nearest(world: usize, x: f32, y: f32, z: f32, dx: f32, dy: f32, dz: f32): f32 {
   query.direction = vec3(dx, dy, dz);
-  query.hit.distance = f32.MAX_VALUE;
-  return search<NearestQuery>(world, vec3(x, y, z), changetype<NearestQuery>(query)) ? query.hit.distance : Infinity;
+  query.distance = f32.MAX_VALUE;
+  return search<NearestQuery>(world, vec3(x, y, z), changetype<NearestQuery>(query)) ? query.distance : Infinity;
 }
 
 export function isBlocked(world: usize, x: f32, y: f32, z: f32, dx: f32, dy: f32, dz: f32, distance: f32): bool {
   query.direction = vec3(dx, dy, dz);
-  query.hit.distance = distance;
+  query.distance = distance;
   return search<ShadowQuery>(world, vec3(x, y, z), changetype<ShadowQuery>(query));
 }
 
 export function hitTriangle(): u32 {
-  return query.hit.triangle.index;
+  return query.triangle.index;
 }

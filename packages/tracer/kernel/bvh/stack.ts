@@ -1,0 +1,98 @@
+import { MAX_DEPTH } from '../builder/split';
+import { reserveBytes } from '../scratch';
+import { Link, type Node, WIDTH } from './layout';
+import type { Ray } from './ray';
+
+// The children that traversal has put off. An entry is a link, with the distance at which the ray enters it in the
+// high half, so that entries sort as whole numbers. `top` is the address of the entry being visited.
+
+const ENTRY_BYTES: u32 = 8;
+/** A descent passes through the world's tree, the tree that joins a mesh's pieces, and one piece. */
+const CAPACITY: u32 = 3 * MAX_DEPTH * (WIDTH - 1);
+
+let bottom: usize = 0;
+/** The builder keeps trees shallow enough, so only one from elsewhere can reach this. */
+let guard: usize = 0;
+
+export function startStack(): void {
+  bottom = reserveBytes((CAPACITY + 2 * WIDTH) * ENTRY_BYTES);
+  guard = bottom + CAPACITY * ENTRY_BYTES;
+}
+
+/** @inline */
+export function stackBottom(): usize {
+  return bottom;
+}
+
+/**
+ * Lays an entry that ends the traversal, which saves checking for an empty stack.
+ * @inline
+ */
+export function openStack(top: usize): usize {
+  store<u64>(top, Link.End);
+  return top + ENTRY_BYTES;
+}
+
+/** @inline */
+export function linkAt(top: usize): usize {
+  return load<usize>(top);
+}
+
+/** @inline */
+function entryOf(node: Node, child: u32, ray: Ray): u64 {
+  return (u64(ray.entryBits(child)) << 32) | u64(node.link(child));
+}
+
+/**
+ * Stacks two or more children, the nearest on top, and unless `anyOrder` the farthest at the bottom.
+ * @inline
+ */
+export function pushChildren(top: usize, node: Node, children: u32, ray: Ray, anyOrder: bool): usize {
+  const floor = top;
+  const first = entryOf(node, ctz(children), ray);
+  children &= children - 1;
+  const second = entryOf(node, ctz(children), ray);
+  children &= children - 1;
+  let nearest = min(first, second);
+  store<u64>(top, max(first, second));
+  top += ENTRY_BYTES;
+  if (top > guard) unreachable();
+  if (children) {
+    do {
+      const next = entryOf(node, ctz(children), ray);
+      const later = max(nearest, next);
+      nearest = min(nearest, next);
+      store<u64>(top, anyOrder ? later : sink(floor, top, later));
+      top += ENTRY_BYTES;
+      children &= children - 1;
+    } while (children);
+  }
+  store<u64>(top, nearest);
+  return top;
+}
+
+/**
+ * Sorts an entry into those from `floor` to `top`, and returns the nearest, for which there is then no room.
+ * @inline
+ */
+function sink(floor: usize, top: usize, entry: u64): u64 {
+  do {
+    const stacked = load<u64>(floor);
+    store<u64>(floor, max(stacked, entry));
+    entry = min(stacked, entry);
+    floor += ENTRY_BYTES;
+  } while (floor < top);
+  return entry;
+}
+
+/**
+ * Moves to the next entry that starts within `limit`. With `isLimitFixed` all do, as they did when stacked.
+ * @inline
+ */
+export function popWithin(top: usize, limit: v128, isLimitFixed: bool): usize {
+  if (isLimitFixed) return top - ENTRY_BYTES;
+  const limitBits = u32(i32x4.extract_lane(limit, 0));
+  do top -= ENTRY_BYTES;
+  while (load<u32>(top, 4) > limitBits);
+  return top;
+}
