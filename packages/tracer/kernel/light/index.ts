@@ -5,7 +5,7 @@ import { bindLightBlob, inLightBlob, lights } from './lights';
 import { listIrradiance, sampleList } from './punctual';
 import type { LightSample } from './sample';
 import type { Sky } from './sky';
-import { sampleTree, treeIrradiance, treePdf } from './tree';
+import { reserveTreeScratch, sampleTree, treeIrradiance, treePdf } from './tree';
 import { reserveEmitterScratch } from './triangle';
 
 export { LIGHT_SAMPLE_BYTES, LightSample } from './sample';
@@ -13,13 +13,27 @@ export { LIGHT_SAMPLE_BYTES, LightSample } from './sample';
 // Lights come in three groups: the sky, a short list of punctual lights, and a tree of all the others. Throughout,
 // `position` is the point being lit, and `normal` the BSDF's receiving normal there, which is zero for any side.
 
+/** A path asks about each vertex twice: to sample a light, and when its next ray finds one. */
+@unmanaged
+class LastWeighing {
+  position: v128;
+  normal: v128;
+  chances: v128;
+}
+
 let spare = changetype<LightSample>(0);
+let last = changetype<LastWeighing>(0);
 
 /** Points this thread at a scene's lights blob, and at a table of its environment maps' addresses. */
 export function bindLights(address: usize, mapTable: usize): void {
   bindLightBlob(address, mapTable);
-  reserveEmitterScratch();
-  if (changetype<usize>(spare) === 0) spare = reserve<LightSample>();
+  if (changetype<usize>(spare) === 0) {
+    spare = reserve<LightSample>();
+    last = reserve<LastWeighing>();
+    reserveEmitterScratch();
+    reserveTreeScratch();
+  }
+  last.position = splat(NaN);
 }
 
 /** @inline */
@@ -29,13 +43,18 @@ function sky(): Sky {
 
 /** The square root hedges: indoors, the sky and the sun promise the most and mostly bring nothing. */
 function weighGroups(position: v128, normal: v128): v128 {
+  const same = v128.and(f32x4.eq(position, last.position), f32x4.eq(normal, last.normal));
+  if ((i32x4.bitmask(same) & 0b111) === 0b111) return last.chances;
   const irradiances = vec3(
     getX(lights.groups) > 0 ? sky().irradiance(normal) : 0,
-    listIrradiance(spare, position, normal),
+    lights.listLength > 0 ? listIrradiance(spare, position, normal) : 0,
     lights.tree !== 0 ? treeIrradiance(position, normal) : 0,
   );
   const weights = f32x4.sqrt(irradiances);
-  return sumLanes(weights) > 0 ? scale(weights, 1 / sumLanes(weights)) : splat(0);
+  last.position = position;
+  last.normal = normal;
+  last.chances = sumLanes(weights) > 0 ? scale(weights, 1 / sumLanes(weights)) : splat(0);
+  return last.chances;
 }
 
 /**

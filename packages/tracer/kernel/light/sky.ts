@@ -1,15 +1,18 @@
 import { atan2x4, sinTurns4 } from '../math/functions';
-import { clamp, INV_PI, ONE_MINUS_EPSILON, PI, square } from '../math/scalar';
+import { clamp, INV_PI, maxf, ONE_MINUS_EPSILON, PI, square } from '../math/scalar';
 import {
   add,
   average,
   clamp4,
+  dot,
   dotEach,
   getW,
   getX,
   getY,
   getZ,
+  lengthSquared,
   mul,
+  normalizeOr,
   splat,
   splatX,
   splatY,
@@ -17,6 +20,7 @@ import {
   sub,
   vec3,
 } from '../math/vector';
+import { directionAtHeight } from '../math/warp';
 import { blend, Wrapping } from '../texture/bilinear';
 import { gridsDensity, sampleGrids } from './grid';
 import { mapAddress } from './lights';
@@ -86,6 +90,11 @@ function sectorIndex(coordinate: f32): u32 {
   return <u32>(<i32>clamp((coordinate + 1) * <f32>(SECTOR_SIDE / 2), 0, <f32>(SECTOR_SIDE - 1)));
 }
 
+/** @inline */
+function evenPdf(direction: v128, normal: v128): f32 {
+  return lengthSquared(normal) > 0 ? maxf(0, dot(direction, normal)) * INV_PI : INV_PI / 4;
+}
+
 /** Radiance from infinity: a colour, times a map if there is one. src/pack/light.ts writes it. */
 @unmanaged
 export class Sky {
@@ -94,19 +103,36 @@ export class Sky {
   private x: v128;
   private y: v128;
   private z: v128;
-  /** −1 for none. A sky is sampled only if it has a map: the BSDF alone samples an even one perfectly. */
+  /** −1 for none. */
   private mapIndex: i32;
 
   radiance(direction: v128): v128 {
     return this.mapIndex < 0 ? this.color : mul(this.color, this.map.radianceAt(pointOnMap(this.toMap(direction))));
   }
 
-  /** What sampling the sky would bring with nothing in the way, roughly. */
+  /** What sampling the map would bring with nothing in the way, roughly. */
   irradiance(normal: v128): f32 {
     return average(this.color) * load<f32>(this.map.at(this.map.irradiances) + (this.sectorOf(normal) << 2));
   }
 
+  /** @inline */
   sample(sample: LightSample, normal: v128, u: f32, v: f32): bool {
+    sample.distance = Infinity;
+    sample.hittable = true;
+    if (this.mapIndex >= 0) return this.sampleMap(sample, normal, u, v);
+    // A unit normal plus a uniform direction has a cosine density. A zero normal leaves the direction uniform.
+    sample.direction = normalizeOr(add(normal, directionAtHeight(1 - 2 * u, v)), normal);
+    sample.radiance = this.color;
+    sample.pdf = evenPdf(sample.direction, normal);
+    return true;
+  }
+
+  /** @inline */
+  pdf(direction: v128, normal: v128): f32 {
+    return this.mapIndex < 0 ? evenPdf(direction, normal) : this.mapPdf(direction, normal);
+  }
+
+  private sampleMap(sample: LightSample, normal: v128, u: f32, v: f32): bool {
     const map = this.map;
     const point = sampleGrids(map.at(map.grids), this.sectorOf(normal), u, v);
     // The cosine and sine of the azimuth, then those of the angle from the pole.
@@ -117,13 +143,11 @@ export class Sky {
     const direction = vec3(getX(circles) * sine, getZ(circles), getY(circles) * sine);
     sample.direction = dotEach(direction, this.x, this.y, this.z);
     sample.radiance = mul(this.color, map.radianceAt(point));
-    sample.distance = Infinity;
     sample.pdf = getZ(point) / (MAP_TO_SPHERE * sine);
-    sample.hittable = true;
     return true;
   }
 
-  pdf(direction: v128, normal: v128): f32 {
+  private mapPdf(direction: v128, normal: v128): f32 {
     const turned = this.toMap(direction);
     const sine = sineFromPole(turned);
     if (!(sine > 0)) return 0;

@@ -1,5 +1,6 @@
 import { minf, ONE_MINUS_EPSILON } from '../math/scalar';
 import { add, getW, getX, scale, splat, splatW, sumLanes } from '../math/vector';
+import { reserveBytes } from '../scratch';
 import { inLightBlob, lights } from './lights';
 import type { PunctualLight } from './punctual';
 import type { LightSample } from './sample';
@@ -21,9 +22,20 @@ const LOW_BITS: u32 = 3;
 /** By the time a walk is this unlikely, it has used up half the bits of its random number. */
 const STALE_CHANCE: f32 = 1.0 / 4096;
 
-/** @inline */
+/** Room for one vector. */
+let lanes: usize = 0;
+
+export function reserveTreeScratch(): void {
+  lanes = reserveBytes(16);
+}
+
+/**
+ * Through memory, which is quicker than a swizzle.
+ * @inline
+ */
 function laneOf(v: v128, lane: u32): f32 {
-  return getX(i8x16.swizzle(v, i32x4.splat(lane * 0x04040404 + 0x03020100)));
+  v128.store(lanes, v);
+  return load<f32>(lanes + (lane << 2));
 }
 
 /** @inline */
@@ -47,7 +59,7 @@ export function treeIrradiance(position: v128, normal: v128): f32 {
 export function sampleTree(sample: LightSample, position: v128, normal: v128, uPick: f32, u: f32, v: f32): bool {
   let link = lights.tree;
   let chance: f32 = 1;
-  let isFresh = true;
+  let staleChance = STALE_CHANCE;
   do {
     const node = inLightBlob<TreeNode>(link);
     const weights = node.irradiance(position, normal);
@@ -59,9 +71,9 @@ export function sampleTree(sample: LightSample, position: v128, normal: v128, uP
     link = node.child(lane);
     chance *= weight / getW(sums);
     uPick = minf(ONE_MINUS_EPSILON, Mathf.abs(1 - (laneOf(sums, lane) - getX(target)) / weight));
-    if (isFresh && chance < STALE_CHANCE) {
+    if (chance < staleChance) {
       uPick = refresh(uPick, u, v);
-      isFresh = false;
+      staleChance = 0;
     }
   } while ((link & LOW_BITS) === Kind.Node);
 

@@ -30,16 +30,13 @@ import { reserve } from '../scratch';
 import { inLightBlob } from './lights';
 import type { LightSample } from './sample';
 
-/**
- * A triangle that looks smaller than this, in steradians, is as good as equally far all over, and is sampled by area.
- * A larger one is sampled by solid angle, which costs more but has no 1/d² to spike.
- */
-const LEAST_SOLID_ANGLE: f32 = 0.02;
+/** In steradians. Single precision cannot cut up a smaller spherical triangle. */
+const LEAST_SOLID_ANGLE: f32 = 1e-3;
 
 let surface = changetype<Surface>(0);
 
 export function reserveEmitterScratch(): void {
-  if (changetype<usize>(surface) === 0) surface = reserve<Surface>();
+  surface = reserve<Surface>();
 }
 
 /** What a triangle's textures and alpha need: a value for each of its corners. */
@@ -61,6 +58,12 @@ export class TriangleLight extends Corners {
   /** Unit, out of the front. */
   normal: v128;
   radiance: v128;
+  centre: v128;
+  /**
+   * From further than this, squared, the triangle is much the same distance all over and is sampled by area. From
+   * nearer it is sampled by solid angle, which costs more but has no 1/d² to spike.
+   */
+  farSquared: f32;
   area: f32;
   material: u32;
   /** Where its corners' two pairs of UV sets and its corners' alpha are; 0 if `radiance` holds all over. */
@@ -72,7 +75,7 @@ export class TriangleLight extends Corners {
   sample(sample: LightSample, position: v128, u: f32, v: f32): bool {
     const height = dot(sub(position, this.a), this.normal);
     if (height === 0 || (height < 0 && !this.twoSided)) return false;
-    const solidAngle = this.solidAngleIfLarge(position, height);
+    const solidAngle = this.solidAngleIfNear(position, height);
     if (solidAngle > 0) {
       sample.direction = this.sampleSolidAngle(position, solidAngle, u, v);
       sample.distance = -height / dot(sample.direction, this.normal);
@@ -94,7 +97,7 @@ export class TriangleLight extends Corners {
   pdf(position: v128, point: v128): f32 {
     const height = dot(sub(position, this.a), this.normal);
     if (height === 0) return 0;
-    const solidAngle = this.solidAngleIfLarge(position, height);
+    const solidAngle = this.solidAngleIfNear(position, height);
     return solidAngle > 0 ? 1 / solidAngle : this.areaPdf(length(sub(point, position)), height);
   }
 
@@ -104,10 +107,11 @@ export class TriangleLight extends Corners {
   }
 
   /**
-   * By Van Oosterom and Strackee's formula; 0 if less than `LEAST_SOLID_ANGLE`.
+   * By Van Oosterom and Strackee's formula; 0 where the triangle is to be sampled by area.
    * @inline
    */
-  private solidAngleIfLarge(position: v128, height: f32): f32 {
+  private solidAngleIfNear(position: v128, height: f32): f32 {
+    if (lengthSquared(sub(this.centre, position)) > this.farSquared) return 0;
     const a = sub(this.a, position);
     const b = sub(this.b, position);
     const c = sub(this.c, position);

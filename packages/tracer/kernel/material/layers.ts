@@ -27,6 +27,8 @@ import type { Surface } from './surface';
 // layer over diffuse reflection and transmission. Each layer passes down exactly the light that it does not reflect, so
 // the stack never gains energy and a white one loses none.
 
+const SHARP_BOOST: f32 = 2;
+
 /** Reads a material's textures at a surface, and sets up the lobes that it shows towards `wo`. */
 export function prepareBsdf(bsdf: Bsdf, material: Material, surface: Surface, wo: v128, interior: Interior): void {
   const fromBehind = dot(wo, surface.geometricNormal) < 0;
@@ -127,7 +129,9 @@ function addBase(bsdf: Bsdf, material: Material, surface: Surface, weight: f32):
   const specular = bsdf.specular;
   if (metallic > 0) addMetal(bsdf, material, surface, weight * metallic);
   if (metallic < 1) addDielectric(bsdf, material, surface, weight * (1 - metallic));
-  bsdf.include(Lobe.Specular, average(specular.albedo()), specular.isSmooth);
+  // A faint, sharp reflection holds more than its share of the noise, since it shows the brightest things unblurred.
+  const albedo = average(specular.albedo());
+  bsdf.include(Lobe.Specular, albedo * (1 + SHARP_BOOST * (1 - specular.roughness) * (1 - albedo)), specular.isSmooth);
   receiveAbout(bsdf, specular.normal, specular.isSmooth);
 }
 

@@ -16,12 +16,15 @@ import { enclosedSide, triangleBrightness, vertexAt } from './light-mesh.js';
 import { isEmitter, withValidFactors } from './material-traits.js';
 import type { RecordWriter } from './record-writer.js';
 
-const TRIANGLE_BYTES = 96;
+const TRIANGLE_BYTES = 128;
 const ATTRIBUTES_BYTES = 112;
 /** Emissive meshes beyond this many triangles still glow, but only paths that hit them see it. */
 const MAX_EMITTERS = 1 << 20;
 /** The side that a closed mesh shuts in can light only what is inside it, which is usually nothing. */
 const ENCLOSED_SHARE = 1 / 64;
+
+/** In radii of a triangle; the kernel's `farSquared` says what for. */
+const FAR = 2;
 
 type Corners = readonly [Vector, Vector, Vector];
 
@@ -70,13 +73,17 @@ export class Emitters {
     for (const { link, corners, axis, area, source, index } of this.triangles) {
       const offset = link - TRIANGLE_KIND;
       const { surface } = source;
+      const centre = times(plus(plus(corners[0], corners[1]), corners[2]), 1 / 3);
+      const radius = Math.max(...corners.map((corner) => length(minus(corner, centre))));
       out.seek(offset).vector(corners[0]).vector(corners[1]).vector(corners[2]).vector(axis).vector(source.radiance);
       out
+        .vector(centre)
+        .f32((FAR * radius) ** 2)
         .f32(area)
         .u32(surface?.material ?? 0)
         .u32(surface?.varies ? offset + TRIANGLE_BYTES : 0);
       out.bools(source.back > 0, surface !== undefined);
-      if (surface?.varies) writeAttributes(out, surface.mesh, index);
+      if (surface?.varies) writeAttributes(out.seek(offset + TRIANGLE_BYTES), surface.mesh, index);
     }
   }
 

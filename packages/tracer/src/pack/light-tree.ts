@@ -6,7 +6,7 @@ const NODE_WORDS = NODE_BYTES / 4;
 const CHILDREN_WORD = 14 * WIDTH;
 const PARENT_WORD = 15 * WIDTH;
 /** Within a cluster, its lights count as this far away, as a share of its radius, squared. */
-const NEAR_SQUARED = 0.5;
+const NEAR_SQUARED = 0.3;
 
 /** A run of the lights in `order`, and the longest side of the box round their centres. */
 interface Span {

@@ -47,8 +47,9 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
 
   const write = (target: Uint8Array) => {
     const out = new RecordWriter(target);
-    const hasSky = Number(lighting.map !== undefined && mean(lighting.color) > 0);
     const [hasList, hasTree] = [Number(listed.length > 0), Number(tree.bytes.length > 0)];
+    // The BSDF samples an even sky well, so that gets light samples only if nothing else wants them.
+    const hasSky = Number(mean(lighting.color) > 0 && (lighting.map !== undefined || hasList + hasTree === 0));
     out.v128(hasSky, hasList, hasTree).u32(hasSky + hasList + hasTree);
     out.u32(LIGHTING_OFFSET).u32(BACKGROUND_OFFSET).u32(LIST_OFFSET).u32(listed.length);
     out.u32(hasTree ? treeOffset : 0).u32(emitters.end);

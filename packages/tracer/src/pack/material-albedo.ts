@@ -94,7 +94,7 @@ function sheenShadowing(alpha: number): (cosine: number) => number {
   return (cosine) => Math.exp(cosine < 0.5 ? fit(cosine) : 2 * fit(0.5) - fit(1 - cosine));
 }
 
-/** White sheen: its albedo, and 0. */
+/** White sheen: its albedo, and log Λ at a cosine of a half, which saves the kernel a power. */
 export const SHEEN_ALBEDO = new AlbedoTable((cosine, roughness) => {
   const alpha = Math.max(LEAST_SHEEN_ROUGHNESS, roughness) ** 2;
   const shadowing = sheenShadowing(alpha);
@@ -107,7 +107,7 @@ export const SHEEN_ALBEDO = new AlbedoTable((cosine, roughness) => {
     const sineSquared = Math.max(0, 1 - (cosine + height) ** 2 / (2 + 2 * between));
     sum += (2 * t * sineSquared ** (0.5 / alpha)) / (1 + viewShadowing + shadowing(height));
   }
-  return [((2 + 1 / alpha) * sum) / (4 * cosine * POINTS), 0];
+  return [((2 + 1 / alpha) * sum) / (4 * cosine * POINTS), Math.log(shadowing(0.5))];
 });
 
 export function sheenRange([least, greatest]: RoughnessRange): RoughnessRange {

@@ -1,7 +1,7 @@
 import { Frame } from '../../math/frame';
 import { exp, pow4 } from '../../math/functions';
 import { maxf, minf, square, TWO_PI } from '../../math/scalar';
-import { add, dot, getW, getX, getY, getZ, lengthSquared, lerp, scale, splat, withW } from '../../math/vector';
+import { add, dot, getW, getX, getY, getZ, lengthSquared, lerp, scale, splat, vec3, withW } from '../../math/vector';
 import { directionAtHeight } from '../../math/warp';
 import { lookUpAlbedo } from '../albedo-table';
 import { sharedTables } from '../material';
@@ -10,6 +10,14 @@ import { nothing } from './lobe';
 /** Smoother sheen is a rim too thin to see. This is a row of the albedo table; src/pack/material-albedo.ts agrees. */
 const LEAST_ROUGHNESS: f32 = 3.0 / 31.0;
 const LEAST_COSINE: f32 = 1e-3;
+
+/**
+ * The fit covers cosines up to a half, and is reflected about that point for the rest.
+ * @inline
+ */
+function fitArgument(cosine: f32): f32 {
+  return minf(cosine, Mathf.abs(1 - cosine));
+}
 
 /** The glow of cloth at grazing angles: the "Charlie" fibres of Conty and Kulla (2017), as in KHR_materials_sheen. */
 @unmanaged
@@ -33,10 +41,11 @@ export class SheenLobe extends Frame {
     this.inverseAlpha = 1 / square(roughness);
     this.fit = lerp(f32x4(21.5473, 3.82987, 0.19823, -1.9776), f32x4(25.3245, 3.32435, 0.16801, -1.27393), smoothness);
     this.fitE = -4.32054 - 0.53913 * smoothness;
-    this.fitAtHalf = this.logShadowing(0.5);
-    this.woShadowing = this.shadowing(cosine);
+    const tabulated = lookUpAlbedo(sharedTables().sheen, cosine, roughness);
+    this.fitAtHalf = getY(tabulated);
+    this.woShadowing = this.shadowing(cosine, getZ(pow4(splat(fitArgument(cosine)), this.fit)));
     // At grazing angles the published model reflects more than it receives.
-    const albedo = getX(lookUpAlbedo(sharedTables().sheen, cosine, roughness));
+    const albedo = getX(tabulated);
     this.color = scale(color, (2 + this.inverseAlpha) / (TWO_PI * 4 * cosine * maxf(1, albedo)));
     return minf(1, albedo);
   }
@@ -46,8 +55,9 @@ export class SheenLobe extends Frame {
     if (cosine <= 0) return nothing();
     const fibre = add(this.wo, wi);
     const sineSquared = maxf(0, 1 - square(dot(fibre, this.normal)) / lengthSquared(fibre));
-    const density = getX(pow4(splat(sineSquared), splat(0.5 * this.inverseAlpha)));
-    return withW(scale(this.color, density / (1 + this.woShadowing + this.shadowing(cosine))), 1 / TWO_PI);
+    const powers = pow4(vec3(sineSquared, 1, fitArgument(cosine)), vec3(0.5 * this.inverseAlpha, 1, getZ(this.fit)));
+    const masking = this.woShadowing + this.shadowing(cosine, getZ(powers));
+    return withW(scale(this.color, getX(powers) / (1 + masking)), 1 / TWO_PI);
   }
 
   /** The lobe hugs the horizon, so uniform directions suit it better than the fibres' own distribution. */
@@ -56,13 +66,12 @@ export class SheenLobe extends Frame {
     return this.toWorld(directionAtHeight(1 - u, v));
   }
 
-  /** Smith's Λ. */
-  private shadowing(cosine: f32): f32 {
-    return exp(cosine < 0.5 ? this.logShadowing(cosine) : 2 * this.fitAtHalf - this.logShadowing(maxf(0, 1 - cosine)));
-  }
-
-  private logShadowing(x: f32): f32 {
-    const power = getX(pow4(splat(x), splat(getZ(this.fit))));
-    return getX(this.fit) / (1 + getY(this.fit) * power) + getW(this.fit) * x + this.fitE;
+  /**
+   * Smith's Λ, given `power` = `fitArgument(cosine)`ᶜ.
+   * @inline
+   */
+  private shadowing(cosine: f32, power: f32): f32 {
+    const fitted = getX(this.fit) / (1 + getY(this.fit) * power) + getW(this.fit) * fitArgument(cosine) + this.fitE;
+    return exp(select<f32>(fitted, 2 * this.fitAtHalf - fitted, cosine < 0.5));
   }
 }
