@@ -83,7 +83,11 @@ export class Transfers {
       region,
       address,
       rkey: reference,
-      onOrdered: () => this.link.outbox.push(signalRecord(Kind.done, id)),
+      onOrdered: () => {
+        this.link.outbox.push(signalRecord(Kind.done, id));
+        // Left to the end of the burst, this would queue behind the writes of later messages.
+        this.link.outbox.seal();
+      },
       onSettled: this.settler('write', region, offer),
     });
   }

@@ -51,7 +51,7 @@ class Member implements BroadcastMember, DownloadHost {
   async join(address: string, signal?: AbortSignal): Promise<void> {
     const onConnection = (child: Connection): NoteLine => this.adopt(child);
     this.server = await this.root.connection.endpoint.listen({ ...this.security, address, onConnection });
-    await this.root.ask({ type: 'join', address: this.server.address }, signal);
+    await this.greet(this.root, signal);
   }
 
   async fetch(name: string, memory: Memory, { signal }: Abortable = {}): Promise<void> {
@@ -109,9 +109,15 @@ class Member implements BroadcastMember, DownloadHost {
 
   private dial(address: string): Promise<NoteLine> {
     const options = { ...this.security, signal: this.closing.signal };
-    const line = this.root.connection.endpoint.connect(address, options).then((relay) => this.adopt(relay));
+    const line = this.root.connection.endpoint.connect(address, options).then((relay) => this.greet(this.adopt(relay)));
     this.relays.set(address, line);
     line.then(({ connection }) => connection.closed, ignore).then(() => this.relays.delete(address));
+    return line;
+  }
+
+  /** Resolves once the other end is listening for notes. */
+  private async greet(line: NoteLine, signal?: AbortSignal): Promise<NoteLine> {
+    await line.ask({ type: 'join', address: (this.server as Server).address }, signal);
     return line;
   }
 
@@ -122,6 +128,7 @@ class Member implements BroadcastMember, DownloadHost {
     const line = new NoteLine(link);
     line.listen((note, message) => {
       if (note.type === 'pull') this.shelf.serve(note, message);
+      else if (note.type === 'join') message.reply('');
     });
     return line;
   }

@@ -6,7 +6,7 @@ import type { Session } from '../session.js';
 
 /** The headers of a broadcast's service messages. Members talk to the root, and pull from the root or each other. */
 export type Note =
-  /** Member to root, as a request: where other members can reach this one. */
+  /** A member's first note to the root or a relay, as a request: where other members can reach it. */
   | { type: 'join'; address: string }
   /** Member to root: I need this blob, I have all of it, or I no longer offer it. */
   | { type: 'want' | 'have'; name: string; byteLength: number }

@@ -150,7 +150,8 @@ export class Outbox {
     this.openLength = FRAME_HEADER_BYTES;
   }
 
-  private seal(): void {
+  /** Sends the frame that is being filled, if there is one. */
+  seal(): void {
     const frame = this.open;
     if (!frame) return;
     const { credits, pool, queues } = this.parts;

@@ -15,6 +15,8 @@ export const MAX_FRAMES_IN_FLIGHT = 32;
 const MAX_STRIPES_IN_FLIGHT = 64;
 /** Frames, heartbeats among them, never wait behind more bulk data than this. */
 const MAX_STRIPE_BYTES_IN_FLIGHT = 4 << 20;
+/** Enough to keep the fastest link busy until a completion comes back. */
+const MIN_LOOKAHEAD_BYTES = 192 << 10;
 const MIN_STRIPE_BYTES = 64 << 10;
 const MAX_STRIPE_BYTES = 1 << 20;
 const SEND_DEPTH = MAX_FRAMES_IN_FLIGHT + MAX_STRIPES_IN_FLIGHT;
@@ -131,13 +133,19 @@ export class QueueSet {
   private postStripes(): void {
     while (this.stripes.size < MAX_STRIPES_IN_FLIGHT && this.stripeBytesInFlight < MAX_STRIPE_BYTES_IN_FLIGHT) {
       const progress = this.unposted.peek();
-      if (!progress) return;
+      if (!progress || this.wouldDelayNotices(progress)) return;
       this.postStripe(progress);
       if (progress.postedBytes < progress.operation.region.length) continue;
       this.unposted.shift();
       // Order holds only within a queue pair. With several, every stripe must be confirmed first.
       if (this.queuePairs.length === 1) progress.operation.onOrdered?.();
     }
+  }
+
+  /** With several queues, the notice of a finished operation queues behind whatever has been posted since. */
+  private wouldDelayNotices({ postedBytes, operation }: Progress): boolean {
+    if (this.queuePairs.length === 1 || postedBytes > 0 || !operation.onOrdered) return false;
+    return this.stripeBytesInFlight > Math.max(MIN_LOOKAHEAD_BYTES, operation.region.length);
   }
 
   private postStripe(progress: Progress): void {
