@@ -6,6 +6,7 @@ import type { TransportOptions } from '@rayfabric/transport';
 export interface FarmOptions {
   /** Holds the blobs of every scene to be rendered. Its threads also do the rendering of `sim` nodes. */
   tracer: Tracer;
+  /** Its `heartbeatTimeoutMs` is how long a silent worker keeps its leases. */
   transport?: TransportOptions;
   /** Nodes to start on this machine: 1 by default, or 0 with `listen`. */
   nodes?: number;
@@ -15,14 +16,16 @@ export interface FarmOptions {
   listen?: string;
   /** The host that workers are told to join, where that is not the one in `listen` (`0.0.0.0`, say). */
   advertise?: string;
-  /** What a worker must know to join. Random by default. */
+  /** What a worker must know to join. Default: `RAYFABRIC_TOKEN`, or a random one. */
   token?: string;
+  /** Whether to encrypt TCP. By default it is, except on loopback. */
+  tls?: boolean;
   /** Threads that a launcher is about to bring, so that the first tiles are cut small enough for all of them. */
   expectedThreads?: number;
   /** Where local `tcp` and `verbs` nodes keep blobs; see `WorkerOptions`. */
   cache?: CacheOptions | false;
-  /** A worker that has been silent for this long loses its leases. Default 10,000. */
-  leaseMs?: number;
+  /** Workers that join after this many nodes have are left idle. */
+  maxNodes?: number;
   /** How long a frame waits when it has no worker, before it fails with `no-workers`. Default 300,000. */
   waitForWorkersMs?: number;
 }
@@ -126,6 +129,8 @@ export interface FarmEvents {
 export interface Farm extends EventEmitter<FarmEvents> {
   /** `HOST:PORT` and token with which a worker joins; undefined on `sim`. */
   readonly join: { address: string; token: string } | undefined;
+  /** Resolves once the local nodes have started. `render` need not wait for it, unless it is being timed. */
+  readonly ready: Promise<void>;
   /**
    * Frames may overlap: earlier ones are served first. Workers keep the scene of the last frame, so that the next costs
    * only the blobs that changed. An abort saves the checkpoint, then rejects with the signal's reason.
@@ -140,6 +145,7 @@ export interface WorkerOptions {
   /** The coordinator's `HOST:PORT`. It need not be listening yet. */
   join: string;
   token: string;
+  tls?: boolean;
   /** Default `tcp`; it must be the coordinator's. */
   transport?: TransportOptions;
   /** Default: all that the process may use. */

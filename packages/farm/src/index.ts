@@ -13,6 +13,7 @@ export type {
   WorkerOptions,
 } from './api.js';
 export { FarmError, type FarmErrorCode } from './errors.js';
+export { startFarm } from './farm.js';
 export type {
   Activity,
   CoordinatorCost,
@@ -22,3 +23,4 @@ export type {
   ReplayOptions,
   Workload,
 } from './replay/api.js';
+export { runWorker } from './worker/run-worker.js';

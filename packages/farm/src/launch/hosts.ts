@@ -10,12 +10,18 @@ export interface Host {
 
 // No leading dash, which ssh would take for an option.
 const DESTINATION = /[\p{L}\p{N}_][\p{L}\p{N}_.@%+-]*|(?:[\w.-]+@)?\[[\da-f:.%\w]+\]/u.source;
-const ENTRY = new RegExp(`^(${DESTINATION})(?:(?::|\\s+slots\\s*=\\s*|\\s+)([1-9]\\d{0,2}))?(?:\\s+max[-_]slots=\\d+)?$`, 'iu');
+const ENTRY = new RegExp(
+  `^(${DESTINATION})(?:(?::|\\s+slots\\s*=\\s*|\\s+)([1-9]\\d{0,2}))?(?:\\s+max[-_]slots=\\d+)?$`,
+  'iu',
+);
 
 /** `a,b:8,user@c`, where a number is that host's threads. */
 export function parseHosts(list: string): Host[] {
   const entries = list.split(',').filter((entry) => entry.trim());
-  return merge(entries.map((entry) => parseEntry(entry, '--hosts')), '--hosts');
+  return merge(
+    entries.map((entry) => parseEntry(entry, '--hosts')),
+    '--hosts',
+  );
 }
 
 /** One host a line, as `name`, `name:8`, `name 8` or Open MPI's `name slots=8`, with `#` comments. */
@@ -32,8 +38,11 @@ export async function readHostFile(path: string): Promise<Host[]> {
 
 function parseEntry(entry: string, place: string): Host {
   const [, destination, threads] = ENTRY.exec(entry.trim()) ?? [];
-  if (destination) return { destination: destination.replace(/[[\]]/g, ''), threads: threads ? Number(threads) : undefined };
-  const hint = entry.includes('\0') ? 'save the file as UTF-8' : 'expected HOST or HOST:THREADS (below 1000); give a port with --ssh "ssh -p PORT"';
+  if (destination)
+    return { destination: destination.replace(/[[\]]/g, ''), threads: threads ? Number(threads) : undefined };
+  const hint = entry.includes('\0')
+    ? 'save the file as UTF-8'
+    : 'expected HOST or HOST:THREADS (below 1000); give a port with --ssh "ssh -p PORT"';
   throw new LaunchError('bad-host', `${place}: ${JSON.stringify(entry.trim().slice(0, 80))} is not a host; ${hint}`);
 }
 

@@ -27,13 +27,17 @@ export function encodeInvitation(invitation: Invitation): string {
 export function decodeInvitation(text: string): Invitation {
   const { version, ...invitation } = JSON.parse(text);
   if (version === INVITATION_VERSION) return invitation;
-  throw new LaunchError('bad-invitation', 'the coordinator runs another version of rayfabric; install the same one on every host');
+  throw new LaunchError(
+    'bad-invitation',
+    'the coordinator runs another version of rayfabric; install the same one on every host',
+  );
 }
 
 /** `seenAt` is an address from which the coordinator has reached this host, and so the likeliest way back. */
 export function acceptInvitation(invitation: Invitation, seenAt?: string): WorkerOptions {
   const { port, token, transport, threads } = invitation;
-  const host = invitation.advertise ?? seenAt ?? (invitation.hostname === hostname() ? '127.0.0.1' : invitation.hostname);
+  const host =
+    invitation.advertise ?? seenAt ?? (invitation.hostname === hostname() ? '127.0.0.1' : invitation.hostname);
   const advertise = invitation.interface === undefined ? undefined : interfaceAddress(invitation.interface);
   return { join: hostAndPort(host, port), token, transport, threads, advertise };
 }

@@ -22,7 +22,8 @@ function meet(rank: Rank, command: readonly string[], folder: string): Promise<R
   return Rendezvous.open(folder, [rank.launcher, rank.job, ...command]);
 }
 
-const count = (names: readonly string[] | undefined, pattern: RegExp): number => (names ?? []).filter((name) => pattern.test(name)).length;
+const count = (names: readonly string[] | undefined, pattern: RegExp): number =>
+  (names ?? []).filter((name) => pattern.test(name)).length;
 
 export class LeadingRank {
   private constructor(
@@ -74,7 +75,10 @@ export async function followRank(rank: Rank, command: readonly string[], options
     if (!names.includes('invitation')) {
       await rendezvous.remove();
       const remedy = 'Every rank must run in the same shared folder';
-      throw new LaunchError('no-coordinator', `rank ${rank.rank} found no word from rank 0 in ${rendezvous.folder}. ${remedy}`);
+      throw new LaunchError(
+        'no-coordinator',
+        `rank ${rank.rank} found no word from rank 0 in ${rendezvous.folder}. ${remedy}`,
+      );
     }
     await workUntilFinished(rendezvous, rank, options);
   } finally {

@@ -17,7 +17,8 @@ export class Rendezvous {
   static async open(parent: string, key: readonly string[]): Promise<Rendezvous> {
     const digest = createHash('sha256').update(JSON.stringify(key)).digest('hex');
     const folder = resolve(parent, `.rayfabric-rendezvous-${digest.slice(0, 16)}`);
-    const refuse = (reason: string): LaunchError => new LaunchError('unsafe-rendezvous', `the ranks cannot meet in ${folder}: ${reason}`);
+    const refuse = (reason: string): LaunchError =>
+      new LaunchError('unsafe-rendezvous', `the ranks cannot meet in ${folder}: ${reason}`);
     await mkdir(folder, { mode: OWNER_ONLY_FOLDER }).catch((error: NodeJS.ErrnoException) => {
       if (error.code !== 'EEXIST') throw refuse(`${error.code}; run from a shared folder that you can write to`);
     });
@@ -48,7 +49,11 @@ export class Rendezvous {
    * The names of the notes, once `ready` accepts them, the folder has gone (undefined), or the time is up. It lists the
    * folder rather than trying a name, since NFS remembers for up to a minute that a name was missing.
    */
-  async waitFor(ready: (names: string[]) => boolean, timeoutMs: number, signal?: AbortSignal): Promise<string[] | undefined> {
+  async waitFor(
+    ready: (names: string[]) => boolean,
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<string[] | undefined> {
     const deadline = performance.now() + timeoutMs;
     for (;;) {
       const names = await readdir(this.folder).catch(() => undefined);

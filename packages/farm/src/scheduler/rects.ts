@@ -59,6 +59,8 @@ export interface SampleCounts extends Rect {
   readonly samples: Uint32Array;
 }
 
+export const sampleTotal = ({ samples }: SampleCounts): number => samples.reduce((sum, count) => sum + count, 0);
+
 export interface EvenRect {
   rect: Rect;
   samples: number;

@@ -80,8 +80,8 @@ export class Scheduler {
     return this.nodes.get(nodeId)?.leases.get(leaseId)?.job.task;
   }
 
-  /** The lease's result, which took this much counted work, is in the frame. */
-  finish(nodeId: number, leaseId: number, work: number): void {
+  /** The lease's result, which took this much counted work, goes into the frame. */
+  finish(nodeId: number, leaseId: number, work: number): Task {
     const lease = this.lease(nodeId, leaseId);
     const { job, node, startedMs } = lease;
     if (startedMs !== undefined) for (const pace of [node.pace, this.fleetPace]) pace.add(this.now() - startedMs, work);
@@ -95,19 +95,21 @@ export class Scheduler {
     this.retireIfDone(job.frame);
     this.feed(holders);
     if (madeWork) this.feed(this.hungry);
+    return job.task;
   }
 
-  fail(nodeId: number, leaseId: number, reason: string): void {
+  fail(nodeId: number, leaseId: number, reason: string): Task {
     const lease = this.lease(nodeId, leaseId);
     const { job, node } = lease;
     this.leases.giveBack(lease);
     if (job.failedOn.push(nodeId) >= MOST_ATTEMPTS) {
       this.actions.push({ kind: 'frame-failed', task: job.task, nodeId, attempts: MOST_ATTEMPTS, reason });
       this.removeFrame(job.frame.id);
-      return;
+    } else {
+      node.failuresInARow++;
+      this.feed(this.hungry.add(node));
     }
-    node.failuresInARow++;
-    this.feed(this.hungry.add(node));
+    return job.task;
   }
 
   review(): void {
@@ -149,6 +151,7 @@ export class Scheduler {
   private retireIfDone(frame: ScheduledFrame): void {
     if (frame.queue.unfinishedSamples > 0) return;
     this.frames.delete(frame.id);
+    this.nextReviewMs = undefined;
     this.actions.push({ kind: 'frame-done', frameId: frame.id });
   }
 

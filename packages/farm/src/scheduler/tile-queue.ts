@@ -1,5 +1,5 @@
 import type { Rect } from '@rayfabric/film';
-import { areaOf, cellsFromCentre, evenRects, halve, type SampleCounts } from './rects.js';
+import { areaOf, cellsFromCentre, evenRects, halve, type SampleCounts, sampleTotal } from './rects.js';
 
 /** A unit of work: a rectangle of one frame, and a range of its samples. */
 export interface Task {
@@ -57,7 +57,7 @@ export class TileQueue {
   constructor(plan: FramePlan, threads: number) {
     this.plan = plan;
     this.totalSamples = areaOf(plan.region) * plan.spp;
-    this.unfinishedSamples = this.totalSamples - (plan.done?.samples.reduce((sum, count) => sum + count, 0) ?? 0);
+    this.unfinishedSamples = this.totalSamples - (plan.done ? sampleTotal(plan.done) : 0);
     this.untakenSamples = this.uncutSamples = this.unfinishedSamples;
     this.firstPasses = this.listFirstPasses(plan.tile ?? this.cellSide(threads));
   }

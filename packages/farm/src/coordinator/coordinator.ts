@@ -1,0 +1,167 @@
+import { EventEmitter } from 'node:events';
+import {
+  type BroadcastRoot,
+  type Connection,
+  createBroadcastRoot,
+  type Endpoint,
+  type ServerOptions,
+} from '@rayfabric/transport';
+import type { FarmOptions, FarmStatistics } from '../api.js';
+import type { BlobStore } from '../engine/engine.js';
+import { FarmError } from '../errors.js';
+import { type Assignment, PROTOCOL } from '../protocol.js';
+import { Scheduler } from '../scheduler/scheduler.js';
+import { Dispatcher } from './dispatcher.js';
+import { ActiveFrames, type FrameOrder, planFor } from './frames.js';
+import { type CoordinatorParts, JoinedNode, type NodeEvents } from './joined-node.js';
+import { type NodeIdentity, Roster } from './roster.js';
+import { type Scene, Scenes } from './scenes.js';
+import { StagingSlots } from './staging.js';
+import { Vigil } from './vigil.js';
+import { type LinkHost, WorkerLink } from './worker-link.js';
+
+export interface CoordinatorOptions extends Pick<FarmOptions, 'expectedThreads' | 'maxNodes' | 'waitForWorkersMs'> {
+  /** Holds the blobs of the frames to be rendered. */
+  blobs: Pick<BlobStore, 'hold'>;
+  /** They get the first ids. */
+  localNodes: readonly NodeIdentity[];
+  /** Tiles are sizes with no contents. */
+  sizeOnly?: boolean;
+  /** Told of each farm message sent or received, so that a simulation can charge for it. */
+  onMessage?(): void;
+}
+
+/** How long workers get to hear that the job is over. */
+const FAREWELL_MS = 500;
+
+/** Shares frames out among whichever workers are connected. It knows the time only from its endpoint's clock. */
+export class Coordinator extends EventEmitter<NodeEvents> {
+  private readonly endpoint: Endpoint;
+  private readonly broadcast: BroadcastRoot = createBroadcastRoot();
+  private readonly parts: CoordinatorParts;
+  private readonly linkHost: LinkHost;
+  private readonly links = new Set<WorkerLink>();
+  private stopListening: (() => void) | undefined;
+  /** Why no more frames can be rendered. */
+  private ended: FarmError | undefined;
+
+  constructor(endpoint: Endpoint, options: CoordinatorOptions) {
+    super();
+    const { clock } = endpoint;
+    const { localNodes, expectedThreads = 0, maxNodes, waitForWorkersMs } = options;
+    const threads = localNodes.reduce((sum, node) => sum + node.threads, expectedThreads);
+    const roster = new Roster(localNodes, maxNodes);
+    const frames = new ActiveFrames();
+    const scheduler = new Scheduler(() => clock.now(), threads);
+    const dispatcher = new Dispatcher(scheduler, clock, roster, frames);
+    const vigil = new Vigil({
+      clock,
+      roster,
+      frames,
+      waitForWorkersMs,
+      onWaiting: (timeoutMs) => this.emit('waiting', { timeoutMs }),
+      onHopeless: (error) => dispatcher.failFrames(error),
+    });
+    const scenes = new Scenes(options.blobs, this.broadcast);
+    this.endpoint = endpoint;
+    this.parts = { roster, scenes, frames, scheduler, dispatcher, vigil, events: this };
+    this.linkHost = {
+      slots: new StagingSlots(options.sizeOnly ?? false),
+      onMessage: options.onMessage,
+      admit: (link, hello) => {
+        const node = roster.enrol(hello);
+        return node && new JoinedNode(node, link, this.parts);
+      },
+    };
+  }
+
+  /** Resolves with the address as bound. */
+  async listen(options: Pick<ServerOptions, 'address' | 'token' | 'tls'> = {}): Promise<string> {
+    const server = await this.endpoint.listen({
+      ...options,
+      protocol: PROTOCOL,
+      onConnection: (connection) => this.accept(connection),
+      onRefusal: ({ badInput, message }, from) => {
+        // A port scan is not worth a word; a worker with the wrong token or version is.
+        if (badInput) this.emit('warning', `turned away a worker at ${from}: ${message}`);
+      },
+    });
+    this.stopListening = () => server.close();
+    return server.address;
+  }
+
+  /** Resolves when the last tile has been merged. */
+  render(order: FrameOrder, signal?: AbortSignal): Promise<void> {
+    const { scenes, frames, scheduler, dispatcher, vigil } = this.parts;
+    const { frameId } = order;
+    return new Promise((resolve, reject) => {
+      if (this.ended) throw this.ended;
+      signal?.throwIfAborted();
+      const scene = scenes.find(order.manifest) ?? this.addScene(order);
+      const abort = (): void => dispatcher.failFrames(signal?.reason, [frameId]);
+      const retire = (): void => {
+        signal?.removeEventListener('abort', abort);
+        frames.delete(frameId);
+        scene.frames.delete(frameId);
+        vigil.check();
+      };
+      signal?.addEventListener('abort', abort);
+      const finish = (): void => {
+        retire();
+        resolve();
+      };
+      const fail = (error: unknown): void => {
+        retire();
+        reject(error);
+      };
+      frames.set(frameId, { order, scene, finish, fail });
+      scene.frames.add(frameId);
+      scheduler.addFrame(planFor(order), scene.readyNodes, order.tilesInFlight);
+      dispatcher.dispatch();
+      vigil.check();
+    });
+  }
+
+  /** What will be leased next, in order. */
+  *upcoming(): Generator<Assignment> {
+    for (const task of this.parts.scheduler.upcoming()) yield this.parts.frames.assignment(task);
+  }
+
+  statistics(): FarmStatistics {
+    return this.parts.roster.statistics(this.endpoint);
+  }
+
+  /** Fails the frames in progress, and any that are asked for later. */
+  end(error: FarmError): void {
+    this.ended ??= error;
+    this.parts.dispatcher.failFrames(error);
+  }
+
+  /** Tells the workers that the job is over, and closes the endpoint. */
+  async close(): Promise<void> {
+    this.end(new FarmError('closed', 'the farm has been closed'));
+    this.removeAllListeners();
+    this.stopListening?.();
+    for (const link of this.links) link.send({ type: 'done' });
+    await new Promise<void>((resolve) => {
+      const timer = this.endpoint.clock.setTimer(FAREWELL_MS, resolve);
+      void Promise.all(Array.from(this.links, (link) => link.connection.closed)).then(() => resolve(timer.cancel()));
+    });
+    this.endpoint.close();
+    this.parts.scenes.close();
+  }
+
+  private accept(connection: Connection): void {
+    this.broadcast.add(connection);
+    const link = new WorkerLink(connection, this.linkHost);
+    this.links.add(link);
+    void connection.closed.then(() => this.links.delete(link));
+  }
+
+  private addScene({ manifest }: FrameOrder): Scene {
+    const { scenes, roster } = this.parts;
+    const scene = scenes.add(manifest);
+    for (const { link } of roster.nodes) if (link) scenes.offer(scene, link);
+    return scene;
+  }
+}

@@ -1,0 +1,111 @@
+import type { EventEmitter } from 'node:events';
+import type { Memory } from '@rayfabric/transport';
+import type { FarmEvents } from '../api.js';
+import { FarmError } from '../errors.js';
+import type { MessageOf } from '../protocol.js';
+import type { Scheduler } from '../scheduler/scheduler.js';
+import { samplesIn } from '../scheduler/tile-queue.js';
+import { type Dispatcher, describeTile } from './dispatcher.js';
+import type { ActiveFrames } from './frames.js';
+import { describeNode, type NodeRecord, type Roster } from './roster.js';
+import type { Scene, Scenes } from './scenes.js';
+import type { Vigil } from './vigil.js';
+import type { WorkerLink, WorkerListener } from './worker-link.js';
+
+export type NodeEvents = Omit<FarmEvents, 'frame' | 'tile'>;
+
+export interface CoordinatorParts {
+  readonly roster: Roster;
+  readonly scenes: Scenes;
+  readonly frames: ActiveFrames;
+  readonly scheduler: Scheduler;
+  readonly dispatcher: Dispatcher;
+  readonly vigil: Vigil;
+  readonly events: EventEmitter<NodeEvents>;
+}
+
+/** What a node's messages mean for the job, from its hello until its connection ends. */
+export class JoinedNode implements WorkerListener {
+  private readonly node: NodeRecord;
+  private readonly id: number;
+  private readonly parts: CoordinatorParts;
+
+  constructor(node: NodeRecord, link: WorkerLink, parts: CoordinatorParts) {
+    const { roster, scheduler, scenes, vigil, events } = parts;
+    this.node = node;
+    this.id = node.info.id;
+    this.parts = parts;
+    node.link?.drop('it has joined again');
+    roster.connect(node, link);
+    scheduler.addNode(this.id, node.info.threads);
+    link.send({ type: 'welcome', node: this.id });
+    for (const scene of scenes.byId.values()) scenes.offer(scene, link);
+    vigil.check();
+    events.emit('join', { node: node.info, rejoined: node.joins > 1 });
+  }
+
+  sceneReady(sceneId: number): void {
+    const { scenes, scheduler, dispatcher } = this.parts;
+    const scene = scenes.byId.get(sceneId);
+    scene?.readyNodes.add(this.id);
+    for (const frameId of scene?.frames ?? []) scheduler.markReady(this.id, frameId);
+    dispatcher.dispatch();
+  }
+
+  sceneFailed(sceneId: number, reason: string): void {
+    const scene = this.parts.scenes.byId.get(sceneId);
+    if (!scene) return;
+    const message = `${describeNode(this.node.info)} cannot load the scene: ${reason}`;
+    scene.failures.set(this.id, message);
+    if (!this.failIfNobodyCanLoad(scene)) this.parts.events.emit('warning', message);
+  }
+
+  tileBytes(leaseId: number): number | undefined {
+    const task = this.parts.scheduler.taskOf(this.id, leaseId);
+    return task && this.parts.frames.resultBytes(task);
+  }
+
+  tileLanded({ lease, work, seconds }: MessageOf<'tile'>, slot: Memory): void {
+    const { scheduler, frames, dispatcher, vigil } = this.parts;
+    const task = scheduler.finish(this.id, lease, work);
+    this.node.tiles++;
+    this.node.samples += samplesIn(task);
+    this.node.busySeconds += seconds;
+    vigil.madeProgress();
+    frames.of(task).order.merge(task, leadingBytes(slot, frames.resultBytes(task)), this.id);
+    dispatcher.dispatch();
+  }
+
+  tileFailed(leaseId: number, reason: string): void {
+    const { scheduler, frames, dispatcher, events } = this.parts;
+    const task = scheduler.fail(this.id, leaseId, reason);
+    dispatcher.dispatch();
+    if (!frames.has(task.frameId)) return;
+    events.emit(
+      'warning',
+      `${describeTile(task)} failed on ${describeNode(this.node.info)}, and is retried: ${reason}`,
+    );
+  }
+
+  lost(reason: string): void {
+    const { roster, scenes, scheduler, dispatcher, vigil, events } = this.parts;
+    roster.disconnect(this.node);
+    scenes.forgetNode(this.id);
+    const leases = scheduler.removeNode(this.id);
+    dispatcher.dispatch();
+    events.emit('leave', { node: this.node.info, reason, leases });
+    for (const scene of scenes.byId.values()) this.failIfNobodyCanLoad(scene);
+    vigil.lostConnection(reason);
+  }
+
+  private failIfNobodyCanLoad(scene: Scene): boolean {
+    const [message] = scene.failures.values();
+    if (message === undefined || scene.failures.size < this.parts.roster.connectedCount) return false;
+    this.parts.dispatcher.failFrames(new FarmError('scene-failed', message), scene.frames);
+    return true;
+  }
+}
+
+function leadingBytes(slot: Memory, byteLength: number): Memory {
+  return slot instanceof Uint8Array ? slot.subarray(0, byteLength) : { sizeOnly: true, byteLength };
+}

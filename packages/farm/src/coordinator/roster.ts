@@ -1,0 +1,91 @@
+import type { Endpoint } from '@rayfabric/transport';
+import type { FarmStatistics, NodeInfo } from '../api.js';
+import type { WorkerLink } from './worker-link.js';
+
+export interface NodeIdentity extends Omit<NodeInfo, 'id'> {
+  instance: string;
+}
+
+export interface NodeRecord {
+  info: NodeInfo;
+  link: WorkerLink | undefined;
+  joins: number;
+  tiles: number;
+  samples: number;
+  busySeconds: number;
+  /** Over its connections that have ended. */
+  past: NodeTraffic;
+}
+
+export interface NodeTraffic {
+  bytesSent: number;
+  bytesReceived: number;
+  rnrNaks: number;
+  retransmittedBytes: number;
+}
+
+/** Every node that has joined or been expected, and what it has done. */
+export class Roster {
+  /** By id. */
+  readonly nodes: NodeRecord[] = [];
+  connectedCount = 0;
+  private readonly byInstance = new Map<string, NodeRecord>();
+  private readonly maxNodes: number;
+
+  constructor(expected: readonly NodeIdentity[], maxNodes = Number.POSITIVE_INFINITY) {
+    this.maxNodes = maxNodes;
+    for (const node of expected) this.enrol(node);
+  }
+
+  /** Finds the node, or gives it the next id if there is room for it. */
+  enrol({ instance, name, threads }: NodeIdentity): NodeRecord | undefined {
+    let node = this.byInstance.get(instance);
+    if (!node && this.nodes.length < this.maxNodes) {
+      const past = { bytesSent: 0, bytesReceived: 0, rnrNaks: 0, retransmittedBytes: 0 };
+      const info = { id: this.nodes.length, name, threads };
+      node = { info, link: undefined, joins: 0, tiles: 0, samples: 0, busySeconds: 0, past };
+      this.nodes.push(node);
+      this.byInstance.set(instance, node);
+    }
+    return node;
+  }
+
+  connect(node: NodeRecord, link: WorkerLink): void {
+    node.link = link;
+    node.joins++;
+    this.connectedCount++;
+  }
+
+  disconnect(node: NodeRecord): void {
+    node.past = trafficOf(node);
+    node.link = undefined;
+    this.connectedCount--;
+  }
+
+  statistics(endpoint: Endpoint): FarmStatistics {
+    const { rnrNaks, retransmittedBytes, bufferBytes } = endpoint.counters();
+    const transport = { name: endpoint.device.provider, rnrNaks, retransmittedBytes, bufferBytes };
+    const nodes = this.nodes.map((node) => {
+      const { info, link, tiles, samples, busySeconds } = node;
+      const { bytesSent, bytesReceived, ...trouble } = trafficOf(node);
+      transport.rnrNaks += trouble.rnrNaks;
+      transport.retransmittedBytes += trouble.retransmittedBytes;
+      return { ...info, connected: link !== undefined, tiles, samples, busySeconds, bytesSent, bytesReceived };
+    });
+    return { nodes, transport };
+  }
+}
+
+function trafficOf({ past, link }: NodeRecord): NodeTraffic {
+  if (!link) return past;
+  const { reported } = link;
+  const seenHere = link.connection.counters();
+  return {
+    bytesSent: past.bytesSent + seenHere.bytesReceived + reported.peerBytesSent,
+    bytesReceived: past.bytesReceived + seenHere.bytesSent + reported.peerBytesReceived,
+    rnrNaks: past.rnrNaks + reported.rnrNaks,
+    retransmittedBytes: past.retransmittedBytes + reported.retransmittedBytes,
+  };
+}
+
+export const describeNode = ({ id, name }: NodeInfo): string => `node ${id} (${name})`;

@@ -1,0 +1,130 @@
+import { EventEmitter } from 'node:events';
+import { decodeTile, Frame } from '@rayfabric/film';
+import { channelCount } from '@rayfabric/tracer';
+import type { Farm, FarmEvents, FarmOptions, FarmStatistics, FrameRequest, RenderedFrame } from './api.js';
+import { Checkpoint } from './checkpoint/checkpoint.js';
+import { checkCount, checkRegion, checkTiling } from './checks.js';
+import { type FrameOrder, formatOf } from './coordinator/frames.js';
+import { FarmError } from './errors.js';
+import { startProcessSite } from './local/process-site.js';
+import { startSimulatedSite } from './local/simulated-site.js';
+import type { Site } from './local/site.js';
+import { MOST_THREADS } from './protocol.js';
+import { areaOf, sampleTotal } from './scheduler/rects.js';
+import { samplesIn } from './scheduler/tile-queue.js';
+
+const MOST_SIMULATED_NODES = 16_384;
+const MOST_PROCESSES = 256;
+
+/** Starts a coordinator and its local nodes. Call it before loading the scene: the nodes start meanwhile. */
+export async function startFarm(options: FarmOptions): Promise<Farm> {
+  const { listen, nodes = listen === undefined ? 1 : 0 } = options;
+  const simulated = (options.transport?.transport ?? 'sim') === 'sim';
+  if (simulated && listen !== undefined) {
+    throw new FarmError(
+      'bad-option',
+      'no worker can join a simulated fabric; use --listen with --transport tcp or verbs',
+    );
+  }
+  checkCount('nodes', nodes, listen === undefined ? 1 : 0, simulated ? MOST_SIMULATED_NODES : MOST_PROCESSES);
+  checkCount('threads', options.threads, 1, MOST_THREADS);
+  checkCount('maxNodes', options.maxNodes, Math.max(1, nodes));
+  return new RunningFarm(await (simulated ? startSimulatedSite : startProcessSite)(options, nodes), options);
+}
+
+class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
+  readonly join: Farm['join'];
+  readonly ready: Promise<void>;
+  private readonly site: Site;
+  private readonly tracer: FarmOptions['tracer'];
+  private readonly rendering = new Set<Promise<unknown>>();
+  /** Frames reach the coordinator in the order of the calls, however long their checkpoints take to read. */
+  private opening: Promise<unknown> = Promise.resolve();
+  private closing: Promise<void> | undefined;
+  private nextFrameId = 0;
+
+  constructor(site: Site, { tracer }: FarmOptions) {
+    super();
+    this.site = site;
+    this.tracer = tracer;
+    this.join = site.join;
+    this.ready = site.ready;
+    site.coordinator
+      .on('join', (event) => this.emit('join', event))
+      .on('leave', (event) => this.emit('leave', event))
+      .on('waiting', (event) => this.emit('waiting', event))
+      .on('warning', (message) => this.emit('warning', message));
+    // Simulated nodes have joined already. The caller hears of it once it has had the chance to listen.
+    const joined = this.statistics().nodes.filter((node) => node.connected);
+    setImmediate(() => {
+      for (const { id, name, threads } of joined) this.emit('join', { node: { id, name, threads }, rejoined: false });
+    });
+  }
+
+  async render(request: FrameRequest, { signal }: { signal?: AbortSignal } = {}): Promise<RenderedFrame> {
+    const scene = this.tracer.open(request.manifest);
+    const rendered = this.renderFrame(this.nextFrameId++, request, signal);
+    this.rendering.add(rendered);
+    return rendered.finally(() => {
+      this.rendering.delete(rendered);
+      scene.release();
+    });
+  }
+
+  statistics(): FarmStatistics {
+    return this.site.coordinator.statistics();
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.shutDown();
+    return this.closing;
+  }
+
+  private async shutDown(): Promise<void> {
+    this.site.coordinator.end(new FarmError('closed', 'the farm has been closed'));
+    await Promise.allSettled(this.rendering);
+    await this.site.close();
+  }
+
+  private async renderFrame(frameId: number, request: FrameRequest, signal?: AbortSignal): Promise<RenderedFrame> {
+    const startMs = performance.now();
+    const { settings, region = { x: 0, y: 0, width: settings.width, height: settings.height } } = request;
+    const channels = channelCount(settings);
+    checkTiling(request, channels);
+    checkRegion(region, settings);
+    if (this.closing) throw new FarmError('closed', 'the farm has been closed');
+
+    const frame = new Frame({ ...region, channels });
+    const checkpoint = await this.openCheckpoint(request, frame);
+    const resumedTiles = checkpoint?.resumedTiles ?? 0;
+    const done = resumedTiles > 0 ? frame : undefined;
+    const totalSamples = areaOf(region) * settings.spp;
+    let doneSamples = done ? sampleTotal(done) : 0;
+    let tiles = 0;
+    const merge: FrameOrder['merge'] = (task, bytes, nodeId) => {
+      const samples = task.sampleEnd - task.sampleStart;
+      frame.add(task.rect, decodeTile(bytes as Uint8Array, samples, formatOf(request)), samples);
+      checkpoint?.changed(task.rect);
+      tiles++;
+      doneSamples += samplesIn(task);
+      this.emit('tile', { ...task, nodeId, doneSamples, totalSamples });
+    };
+
+    try {
+      this.emit('frame', { frameId, frame, resumedTiles, doneSamples, totalSamples });
+      const timing = await this.site.render({ ...request, frameId, region, channels, done, merge }, signal);
+      const seconds = (performance.now() - startMs) / 1000;
+      return { frame, seconds, ...timing, tiles, resumedTiles, ...this.statistics() };
+    } finally {
+      await checkpoint?.close(doneSamples === totalSamples);
+    }
+  }
+
+  private openCheckpoint(request: FrameRequest, frame: Frame): Promise<Checkpoint | undefined> {
+    const path = request.checkpoint;
+    const warn = (message: string): void => void this.emit('warning', message);
+    const opened = this.opening.then(() => (path ? Checkpoint.open(path, request, frame, warn) : undefined));
+    this.opening = opened.catch(() => {});
+    return opened;
+  }
+}

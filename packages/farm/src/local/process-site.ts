@@ -1,0 +1,92 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { openEndpoint } from '@rayfabric/transport';
+import { reachability } from '../addresses.js';
+import type { FarmOptions } from '../api.js';
+import { Coordinator } from '../coordinator/coordinator.js';
+import { describeNode, type NodeIdentity } from '../coordinator/roster.js';
+import { FarmError } from '../errors.js';
+import { ChildNode } from './child-node.js';
+import type { Site } from './site.js';
+
+const TOKEN_BYTES = 16;
+/** `ready` does not wait longer than this for a node that neither joins nor exits. */
+const LONGEST_START_MS = 30_000;
+
+/** On `tcp` and `verbs`: local nodes are child processes, which join as any other worker does. */
+export async function startProcessSite(options: FarmOptions, nodes: number): Promise<Site> {
+  const { tracer, transport, listen, tls, cache, threads = tracer.threads } = options;
+  const token = options.token ?? (process.env.RAYFABRIC_TOKEN || randomBytes(TOKEN_BYTES).toString('hex'));
+  const localNodes = shareThreads(threads, nodes);
+  const endpoint = await openEndpoint(transport ?? {});
+  const coordinator = new Coordinator(endpoint, { ...options, blobs: tracer.blobs, localNodes });
+  const bound = await coordinator.listen({ address: listen, token, tls }).catch((error) => {
+    endpoint.close();
+    throw error;
+  });
+
+  const { remote, local, relayHost } = reachability(bound, options.advertise);
+  const warned = new Set<string>();
+  const warnOnce = (message: string): unknown =>
+    warned.size < warned.add(message).size && coordinator.emit('warning', message);
+  // A node waits for its parent as long as it takes, since it cannot outlive it.
+  const common = { join: local, token, tls, transport, cache, advertise: relayHost, waitMs: Number.MAX_SAFE_INTEGER };
+  const children = localNodes.map(
+    ({ instance, ...own }) => new ChildNode({ instance, options: { ...common, ...own } }, warnOnce),
+  );
+  const killAll = (): void => {
+    for (const child of children) child.kill();
+  };
+  process.on('exit', killAll);
+
+  return {
+    coordinator,
+    join: { address: remote, token },
+    ready: supervise(coordinator, children, listen !== undefined),
+    render: (order, signal) => coordinator.render(order, signal).then(() => ({})),
+    async close() {
+      const { nodes } = coordinator.statistics();
+      const closed = coordinator.close();
+      await Promise.all(
+        children.map((child, id) => {
+          if (!nodes[id].connected) child.kill();
+          return child.waitForExit();
+        }),
+      );
+      process.off('exit', killAll);
+      await closed;
+    },
+  };
+}
+
+function shareThreads(threads: number, nodes: number): NodeIdentity[] {
+  return Array.from({ length: nodes }, (_, id) => ({
+    instance: randomUUID(),
+    name: nodes === 1 ? hostname() : `${hostname()}/${id}`,
+    threads: Math.max(1, Math.floor(threads / nodes) + (id < threads % nodes ? 1 : 0)),
+  }));
+}
+
+/** Reports children that die. Resolves once each has joined or died. */
+function supervise(coordinator: Coordinator, children: ChildNode[], othersMayJoin: boolean): Promise<void> {
+  const { nodes } = coordinator.statistics();
+  const starting = new Set(children.keys());
+  let alive = children.length;
+  return new Promise((resolve) => {
+    const started = (id: number): void => {
+      starting.delete(id);
+      if (starting.size === 0) resolve();
+    };
+    if (alive === 0) resolve();
+    setTimeout(resolve, LONGEST_START_MS).unref();
+    coordinator.on('join', ({ node }) => started(node.id));
+    for (const [id, child] of children.entries()) {
+      void child.exited.then((reason) => {
+        const message = `${describeNode(nodes[id])} has ended: ${reason}`;
+        if (--alive > 0 || othersMayJoin) coordinator.emit('warning', message);
+        else coordinator.end(new FarmError('no-workers', `no workers are left; ${message}`));
+        started(id);
+      });
+    }
+  });
+}

@@ -1,0 +1,39 @@
+import type { FarmOptions } from '../api.js';
+import type { FrameOrder } from '../coordinator/frames.js';
+import type { SimulatedMachine } from '../engine/simulated-engine.js';
+import { RenderAhead } from './render-ahead.js';
+import { SharedScene } from './shared-scene.js';
+import { startSimulatedCluster } from './simulated-cluster.js';
+import type { Site } from './site.js';
+
+/** On `sim`: each node is one simulated thread, and the tracer's real threads render for all of them. */
+export async function startSimulatedSite(options: FarmOptions, nodes: number): Promise<Site> {
+  const { tracer, transport, waitForWorkersMs } = options;
+  const ahead: RenderAhead = new RenderAhead(tracer, nodes, () => coordinator.upcoming());
+  const blobs = new SharedScene(tracer.blobs);
+  const machine: SimulatedMachine = { threads: 1, speed: 1, blobs, tile: (assignment) => ahead.tile(assignment) };
+  const machines = Array<SimulatedMachine>(nodes).fill(machine);
+  const { fabric, coordinator } = await startSimulatedCluster(transport, machines, {
+    blobs: tracer.blobs,
+    waitForWorkersMs,
+  });
+
+  return {
+    coordinator,
+    join: undefined,
+    ready: Promise.resolve(),
+    async render(order, signal) {
+      const merge: FrameOrder['merge'] = (task, bytes, nodeId) => {
+        ahead.forget(task);
+        order.merge(task, bytes, nodeId);
+      };
+      ahead.openFrame(order.frameId, order.manifest);
+      return fabric.run(async () => {
+        const startMs = fabric.clock.now();
+        await coordinator.render({ ...order, merge }, signal).finally(() => ahead.closeFrame(order.frameId));
+        return { simulatedSeconds: (fabric.clock.now() - startMs) / 1000 };
+      });
+    },
+    close: () => fabric.run(() => coordinator.close()).finally(() => fabric.close()),
+  };
+}

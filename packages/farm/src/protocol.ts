@@ -1,0 +1,101 @@
+// The farm protocol. Each message is a JSON header; a scene's manifest and a tile's pixels follow as the body.
+import { TILE_FORMATS } from '@rayfabric/film';
+import { FILTERS, LAYERS, SCENE_FORMAT_VERSION } from '@rayfabric/tracer';
+import * as v from 'valibot';
+import { FarmError } from './errors.js';
+
+const FARM_PROTOCOL_VERSION = 1;
+
+/** Both ends must also agree on the kernel, or their tiles would differ. The transport's handshake compares this. */
+export const PROTOCOL = `rayfabric-farm/${FARM_PROTOCOL_VERSION} scene/${SCENE_FORMAT_VERSION}`;
+
+export const MOST_THREADS = 4096;
+export const LARGEST_TILE_SIDE = 1024;
+const LONGEST_NAME = 64;
+/** At three bytes a character, this leaves a header within the transport's 1 KiB. */
+const LONGEST_REASON = 300;
+const LARGEST_BLOB_BYTES = 2 ** 32;
+
+const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const between = (least: number, most: number) => v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
+const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
+const printable = (longest: number) => v.pipe(v.string(), v.maxLength(longest), v.regex(/^[^\p{Cc}\p{Cs}]*$/u));
+/** Hashes name files in the cache, so nothing else may pass for one. */
+const hash = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
+
+const manifest = v.object({
+  version: count,
+  root: hash,
+  blobs: v.array(v.object({ hash, size: between(0, LARGEST_BLOB_BYTES) })),
+});
+
+/** Since the worker joined. Its traffic with the coordinator is counted there. */
+const traffic = v.object({ peerBytesSent: count, peerBytesReceived: count, rnrNaks: count, retransmittedBytes: count });
+
+const fromWorker = v.variant('type', [
+  v.object({ type: v.literal('tile'), lease: count, work: amount, seconds: amount, traffic: v.optional(traffic) }),
+  v.object({ type: v.literal('tile-failed'), lease: count, reason: printable(LONGEST_REASON) }),
+  v.object({ type: v.literal('scene-ready'), scene: count, traffic: v.optional(traffic) }),
+  v.object({ type: v.literal('scene-failed'), scene: count, reason: printable(LONGEST_REASON) }),
+  v.object({
+    type: v.literal('hello'),
+    /** Lasts as long as the worker's process, so that it is known when it rejoins. */
+    instance: printable(LONGEST_NAME),
+    name: printable(LONGEST_NAME),
+    threads: between(1, MOST_THREADS),
+  }),
+]);
+
+/** Everything that a worker needs to render a tile, so that it keeps no state about frames. */
+const assignment = v.object({
+  frameId: count,
+  scene: count,
+  settings: v.object({
+    width: count,
+    height: count,
+    spp: count,
+    bounces: count,
+    seed: v.number(),
+    filter: v.picklist(FILTERS),
+    clamp: v.optional(amount),
+    noise: v.optional(amount),
+    layers: v.optional(v.pipe(v.array(v.picklist(LAYERS)), v.readonly())),
+    transparentBackground: v.optional(v.boolean()),
+  }),
+  format: v.picklist(TILE_FORMATS),
+  rect: v.object({ x: count, y: count, width: between(1, LARGEST_TILE_SIDE), height: between(1, LARGEST_TILE_SIDE) }),
+  sampleStart: count,
+  sampleEnd: count,
+});
+
+const fromCoordinator = v.variant('type', [
+  v.object({ type: v.literal('lease'), lease: count, assignment }),
+  v.object({ type: v.literal('cancel'), lease: count }),
+  /** The worker lets go of the scenes before `keepFrom`. */
+  v.object({ type: v.literal('scene'), scene: count, keepFrom: count }),
+  v.object({ type: v.literal('welcome'), node: count }),
+  v.object({ type: v.literal('done') }),
+]);
+
+export type WorkerMessage = v.InferOutput<typeof fromWorker>;
+export type CoordinatorMessage = v.InferOutput<typeof fromCoordinator>;
+export type Assignment = v.InferOutput<typeof assignment>;
+export type Traffic = v.InferOutput<typeof traffic>;
+export type MessageOf<Type> = Extract<WorkerMessage | CoordinatorMessage, { type: Type }>;
+
+export const readWorkerMessage = reader(fromWorker);
+export const readCoordinatorMessage = reader(fromCoordinator);
+export const readManifest = reader(manifest);
+
+function reader<Schema extends v.GenericSchema>(schema: Schema): (input: unknown) => v.InferOutput<Schema> {
+  return (input) => {
+    const result = v.safeParse(schema, input, { abortEarly: true });
+    if (result.success) return result.output;
+    throw new FarmError('protocol', `a message has a bad ${v.getDotPath(result.issues[0]) ?? 'header'}`);
+  };
+}
+
+/** Peers' words end up on terminals, so control characters never travel. */
+const fit = (text: string, longest: number): string => text.slice(0, longest).replace(/[\p{Cc}\p{Cs}]/gu, ' ');
+export const fitName = (name: string): string => fit(name, LONGEST_NAME);
+export const fitReason = (reason: string): string => fit(reason, LONGEST_REASON);

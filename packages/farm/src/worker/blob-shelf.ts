@@ -1,0 +1,116 @@
+import type { BlobInfo } from '@rayfabric/tracer';
+import type { BroadcastMember } from '@rayfabric/transport';
+import type { BlobStore, StoredBlob } from '../engine/engine.js';
+import type { DiskCache } from './disk-cache.js';
+
+export interface BlobClaim {
+  /** Resolves once the blob is in memory and checked, with the bytes that this claim had to fetch. */
+  readonly arrival: Promise<number>;
+  release(): void;
+}
+
+interface Entry {
+  claims: number;
+  readonly unwanted: AbortController;
+  readonly arrival: Promise<Arrival>;
+}
+
+interface Arrival {
+  stored: StoredBlob;
+  fetchedBytes: number;
+  /** The disk cache reads the blob's memory until then. */
+  cached?: Promise<void>;
+}
+
+/** A relay's memory may have gone bad, in which case the next attempt may find another source. */
+const FETCH_ATTEMPTS = 3;
+
+/** Gets each blob once, however many scenes share it: from memory, else from disk, else from the broadcast. */
+export class BlobShelf {
+  private readonly store: BlobStore;
+  private readonly member: BroadcastMember;
+  private readonly cache: DiskCache | undefined;
+  private readonly entries = new Map<string, Entry>();
+  /** Blobs that are being let go of, which must finish before the same blob is got again. */
+  private readonly departures = new Map<string, Promise<void>>();
+
+  constructor(store: BlobStore, member: BroadcastMember, cache: DiskCache | undefined) {
+    this.store = store;
+    this.member = member;
+    this.cache = cache;
+  }
+
+  claim(blob: BlobInfo): BlobClaim {
+    let entry = this.entries.get(blob.hash);
+    if (!entry) {
+      const unwanted = new AbortController();
+      entry = { claims: 0, unwanted, arrival: this.obtain(blob, unwanted.signal) };
+      this.entries.set(blob.hash, entry);
+    }
+    const first = entry.claims++ === 0;
+    return {
+      arrival: entry.arrival.then(({ fetchedBytes }) => (first ? fetchedBytes : 0)),
+      release: () => {
+        if (--entry.claims === 0) this.letGo(blob.hash, entry);
+      },
+    };
+  }
+
+  private async obtain(blob: BlobInfo, signal: AbortSignal): Promise<Arrival> {
+    const inMemory = this.store.hold(blob.hash);
+    await this.departures.get(blob.hash);
+    const stored = inMemory ?? (this.cache && (await this.readCached(blob, this.cache)));
+    if (!stored) return this.fetch(blob, signal);
+    this.member.publish(blob.hash, stored.bytes);
+    return { stored, fetchedBytes: 0 };
+  }
+
+  private async readCached(blob: BlobInfo, cache: DiskCache): Promise<StoredBlob | undefined> {
+    const room = this.store.reserve(blob);
+    if (!(room.bytes instanceof Uint8Array && (await cache.read(blob, room.bytes)))) {
+      room.cancel();
+      return undefined;
+    }
+    try {
+      return room.commit();
+    } catch {
+      return undefined; // The file is damaged; the copy that is fetched will replace it.
+    }
+  }
+
+  private async fetch(blob: BlobInfo, signal: AbortSignal): Promise<Arrival> {
+    for (let attempt = 1; ; attempt++) {
+      const room = this.store.reserve(blob);
+      try {
+        await this.member.fetch(blob.hash, room.bytes, { signal });
+      } catch (error) {
+        room.cancel();
+        throw error;
+      }
+      try {
+        const stored = room.commit();
+        const cached = stored.bytes instanceof Uint8Array ? this.cache?.write(blob, stored.bytes) : undefined;
+        return { stored, fetchedBytes: blob.size, cached };
+      } catch (error) {
+        await this.member.withdraw(blob.hash);
+        if (attempt === FETCH_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  private letGo(hash: string, entry: Entry): void {
+    this.entries.delete(hash);
+    entry.unwanted.abort();
+    const departure = entry.arrival
+      .then(async ({ stored, cached }) => {
+        await Promise.all([this.member.withdraw(hash), cached]);
+        stored.release();
+      }, neverArrived)
+      .then(() => {
+        if (this.departures.get(hash) === departure) this.departures.delete(hash);
+      });
+    this.departures.set(hash, departure);
+  }
+}
+
+function neverArrived(): void {}

@@ -1,0 +1,123 @@
+import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { BlobInfo } from '@rayfabric/tracer';
+import type { CacheOptions } from '../api.js';
+import { reasonOf } from '../errors.js';
+
+const CACHE_LAYOUT = 'blobs-v1';
+const DEFAULT_MAX_BYTES = 8 * 2 ** 30;
+/** Only files with such names are ever deleted, whatever else the folder holds. */
+const CACHE_FILE = /^[0-9a-f]{64}(\.part)?$/;
+/** A part that has not grown for this long was left by a worker that died. */
+const ABANDONED_AFTER_MS = 60_000;
+/** Node reads less than 2 GiB at a time. */
+const READ_BYTES = 2 ** 28;
+
+/**
+ * Blobs on disk, one file each, named by hash; the least recently used go first. Workers may share the folder. Trouble
+ * with it is never fatal, and nothing in it is trusted: whoever reads a blob checks its hash.
+ */
+export class DiskCache {
+  private readonly directory: string;
+  private readonly maxBytes: number;
+  private onWarning: ((message: string) => void) | undefined;
+  // One read and one write at a time, so that a scene of many blobs cannot use up the file descriptors.
+  private reads: Promise<unknown> = Promise.resolve();
+  private writes: Promise<void> = Promise.resolve();
+  private unwritten: { blob: BlobInfo; bytes: Uint8Array }[] = [];
+
+  constructor(options: CacheOptions, onWarning: (message: string) => void) {
+    const { RAYFABRIC_CACHE, XDG_CACHE_HOME } = process.env;
+    const root = options.directory || RAYFABRIC_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'rayfabric');
+    this.directory = join(root, CACHE_LAYOUT);
+    this.maxBytes = options.maxBytes ?? DEFAULT_MAX_BYTES;
+    this.onWarning = onWarning;
+  }
+
+  /** Resolves with whether there was a file to fill `into` from. */
+  read(blob: BlobInfo, into: Uint8Array): Promise<boolean> {
+    const found = this.reads.then(() => readInto(join(this.directory, blob.hash), into)).catch(() => false);
+    this.reads = found;
+    return found;
+  }
+
+  /** Replaces any file of that name. Leave `bytes` unchanged until this resolves; it never rejects. */
+  write(blob: BlobInfo, bytes: Uint8Array): Promise<void> {
+    if (this.unwritten.push({ blob, bytes }) === 1) {
+      this.writes = this.writes.then(() => this.writeBatch()).catch((error) => this.warnOnce(error));
+    }
+    return this.writes;
+  }
+
+  /** Resolves when everything given to `write` so far has been dealt with. */
+  flushed(): Promise<void> {
+    return this.writes;
+  }
+
+  private async writeBatch(): Promise<void> {
+    let batchBytes = 0;
+    const batch = this.unwritten.splice(0).filter(({ blob }) => {
+      if (batchBytes + blob.size > this.maxBytes) return false;
+      batchBytes += blob.size;
+      return true;
+    });
+    await mkdir(this.directory, { recursive: true, mode: 0o700 });
+    await this.shrinkTo(this.maxBytes - batchBytes);
+    for (const { blob, bytes } of batch) await writeWhole(join(this.directory, blob.hash), bytes);
+  }
+
+  private async shrinkTo(bytes: number): Promise<void> {
+    const names = (await readdir(this.directory)).filter((name) => CACHE_FILE.test(name));
+    const files = await Promise.all(
+      names.map(async (name) => {
+        const path = join(this.directory, name);
+        // Another worker may have deleted it meanwhile.
+        const { size, mtimeMs } = await stat(path).catch(() => ({ size: 0, mtimeMs: 0 }));
+        return { path, size, mtimeMs };
+      }),
+    );
+    let keptBytes = 0;
+    for (const { path, size, mtimeMs } of files.sort((a, b) => b.mtimeMs - a.mtimeMs)) {
+      keptBytes += size;
+      const unwanted = path.endsWith('.part') ? Date.now() - mtimeMs > ABANDONED_AFTER_MS : keptBytes > bytes;
+      if (unwanted) await rm(path, { force: true });
+    }
+  }
+
+  private warnOnce(error: unknown): void {
+    this.onWarning?.(`cannot keep blobs in ${this.directory} (${reasonOf(error)}); RAYFABRIC_CACHE moves the cache`);
+    this.onWarning = undefined;
+  }
+}
+
+async function readInto(path: string, into: Uint8Array): Promise<boolean> {
+  const file = await open(path);
+  try {
+    for (let at = 0; at < into.length; ) {
+      const { bytesRead } = await file.read(into, at, Math.min(READ_BYTES, into.length - at), at);
+      if (bytesRead === 0) return false;
+      at += bytesRead;
+    }
+    // The time of change serves as the time of use. A cache that is read-only is still worth reading.
+    await file.utimes(new Date(), new Date()).catch(() => {});
+    return true;
+  } finally {
+    await file.close();
+  }
+}
+
+async function writeWhole(path: string, bytes: Uint8Array): Promise<void> {
+  const part = `${path}.part`;
+  const file = await open(part, 'wx').catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EEXIST') throw error;
+  });
+  if (!file) return; // Another worker is writing the same blob.
+  try {
+    await file.writeFile(bytes).finally(() => file.close());
+    await rename(part, path);
+  } catch (error) {
+    await rm(part, { force: true });
+    throw error;
+  }
+}
