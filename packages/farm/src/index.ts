@@ -23,4 +23,5 @@ export type {
   ReplayOptions,
   Workload,
 } from './replay/api.js';
+export { replayFarm } from './replay/replay.js';
 export { runWorker } from './worker/run-worker.js';

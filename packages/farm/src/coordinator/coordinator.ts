@@ -10,6 +10,7 @@ import type { FarmOptions, FarmStatistics } from '../api.js';
 import type { BlobStore } from '../engine/engine.js';
 import { FarmError } from '../errors.js';
 import { type Assignment, PROTOCOL } from '../protocol.js';
+import type { LeaseWatcher } from '../scheduler/leases.js';
 import { Scheduler } from '../scheduler/scheduler.js';
 import { Dispatcher } from './dispatcher.js';
 import { ActiveFrames, type FrameOrder, planFor } from './frames.js';
@@ -29,6 +30,7 @@ export interface CoordinatorOptions extends Pick<FarmOptions, 'expectedThreads' 
   sizeOnly?: boolean;
   /** Told of each farm message sent or received, so that a simulation can charge for it. */
   onMessage?(): void;
+  onLeases?: LeaseWatcher;
 }
 
 /** How long workers get to hear that the job is over. */
@@ -37,7 +39,7 @@ const FAREWELL_MS = 500;
 /** Shares frames out among whichever workers are connected. It knows the time only from its endpoint's clock. */
 export class Coordinator extends EventEmitter<NodeEvents> {
   private readonly endpoint: Endpoint;
-  private readonly broadcast: BroadcastRoot = createBroadcastRoot();
+  private readonly broadcast: BroadcastRoot;
   private readonly parts: CoordinatorParts;
   private readonly linkHost: LinkHost;
   private readonly links = new Set<WorkerLink>();
@@ -52,7 +54,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     const threads = localNodes.reduce((sum, node) => sum + node.threads, expectedThreads);
     const roster = new Roster(localNodes, maxNodes);
     const frames = new ActiveFrames();
-    const scheduler = new Scheduler(() => clock.now(), threads);
+    const scheduler = new Scheduler(() => clock.now(), threads, options.onLeases);
     const dispatcher = new Dispatcher(scheduler, clock, roster, frames);
     const vigil = new Vigil({
       clock,
@@ -62,6 +64,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
       onWaiting: (timeoutMs) => this.emit('waiting', { timeoutMs }),
       onHopeless: (error) => dispatcher.failFrames(error),
     });
+    this.broadcast = createBroadcastRoot(endpoint);
     const scenes = new Scenes(options.blobs, this.broadcast);
     this.endpoint = endpoint;
     this.parts = { roster, scenes, frames, scheduler, dispatcher, vigil, events: this };

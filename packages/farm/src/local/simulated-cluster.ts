@@ -1,49 +1,62 @@
+import assert from 'node:assert';
 import {
+  createEndpoint,
   type Endpoint,
-  type SimulatedDevice,
   type SimulatedFabric,
   simulate,
   type TransportOptions,
 } from '@rayfabric/transport';
+import type { WorkerEvent } from '../api.js';
 import { Coordinator, type CoordinatorOptions } from '../coordinator/coordinator.js';
 import { SimulatedEngine, type SimulatedMachine } from '../engine/simulated-engine.js';
 import { serve } from '../worker/worker.js';
 
-export interface SimulatedCluster {
-  readonly fabric: SimulatedFabric;
-  /** Host 0's. */
-  readonly endpoint: Endpoint;
-  readonly coordinator: Coordinator;
-  close(): void;
+export interface SimulatedNode extends SimulatedMachine {
+  onEvent?(event: WorkerEvent): void;
 }
 
-/** A coordinator on host 0 and a worker on each host after it. Resolves when all have joined. */
-export async function startSimulatedCluster(
-  transport: TransportOptions | undefined,
-  machines: readonly SimulatedMachine[],
-  options: Omit<CoordinatorOptions, 'localNodes'>,
-): Promise<SimulatedCluster> {
-  const simulation = await simulate({ ...transport, hosts: machines.length + 1 });
-  const { fabric } = simulation;
-  const localNodes = machines.map(({ threads }, id) => ({ instance: `${id}`, name: `host${id + 1}`, threads }));
-  const endpoint = simulation.endpoint(0);
-  const coordinator = new Coordinator(endpoint, { ...options, localNodes });
+/** A simulated fabric with the coordinator on host 0, and node n on host n + 1. */
+export class SimulatedCluster {
+  readonly fabric: SimulatedFabric;
+  /** The coordinator's. */
+  readonly endpoint: Endpoint;
+  private readonly transport: TransportOptions;
+  private started: Coordinator | undefined;
 
-  const allJoined = async (): Promise<void> => {
+  private constructor(fabric: SimulatedFabric, transport: TransportOptions) {
+    this.fabric = fabric;
+    this.transport = transport;
+    this.endpoint = createEndpoint(fabric.openDevice(0), transport);
+  }
+
+  static async create(transport: TransportOptions | undefined, nodes: number): Promise<SimulatedCluster> {
+    const { fabric } = await simulate({ ...transport, hosts: nodes + 1 });
+    return new SimulatedCluster(fabric, transport ?? {});
+  }
+
+  get coordinator(): Coordinator {
+    assert(this.started, 'the cluster has not been started');
+    return this.started;
+  }
+
+  /** Resolves when all nodes have joined. Call it within `fabric.run`. */
+  async start(nodes: readonly SimulatedNode[], options: Omit<CoordinatorOptions, 'localNodes'>): Promise<Coordinator> {
+    const localNodes = nodes.map(({ threads }, id) => ({ instance: `${id}`, name: `host${id + 1}`, threads }));
+    const coordinator = new Coordinator(this.endpoint, { ...options, localNodes });
+    this.started = coordinator;
     const join = await coordinator.listen();
-    await new Promise<void>((resolve, reject) => {
-      let missing = machines.length;
-      coordinator.on('join', ({ rejoined }) => !rejoined && --missing === 0 && resolve());
-      for (const [id, machine] of machines.entries()) {
-        const host = simulation.endpoint(id + 1);
-        const engine = new SimulatedEngine(host.device as SimulatedDevice, machine);
-        serve(host, { ...localNodes[id], engine, onEvent() {} }, { join }).catch(reject);
+    return new Promise((resolve, reject) => {
+      let missing = nodes.length;
+      coordinator.on('join', ({ rejoined }) => !rejoined && --missing === 0 && resolve(coordinator));
+      for (const [id, node] of nodes.entries()) {
+        const device = this.fabric.openDevice(id + 1);
+        const worker = {
+          ...localNodes[id],
+          engine: new SimulatedEngine(device, node),
+          onEvent: node.onEvent ?? (() => {}),
+        };
+        serve(createEndpoint(device, this.transport), worker, { join }).catch(reject);
       }
     });
-  };
-  await fabric.run(allJoined).catch((error) => {
-    fabric.close();
-    throw error;
-  });
-  return { fabric, endpoint, coordinator, close: () => fabric.close() };
+  }
 }

@@ -3,7 +3,7 @@ import type { FrameOrder } from '../coordinator/frames.js';
 import type { SimulatedMachine } from '../engine/simulated-engine.js';
 import { RenderAhead } from './render-ahead.js';
 import { SharedScene } from './shared-scene.js';
-import { startSimulatedCluster } from './simulated-cluster.js';
+import { SimulatedCluster } from './simulated-cluster.js';
 import type { Site } from './site.js';
 
 /** On `sim`: each node is one simulated thread, and the tracer's real threads render for all of them. */
@@ -12,11 +12,11 @@ export async function startSimulatedSite(options: FarmOptions, nodes: number): P
   const ahead: RenderAhead = new RenderAhead(tracer, nodes, () => coordinator.upcoming());
   const blobs = new SharedScene(tracer.blobs);
   const machine: SimulatedMachine = { threads: 1, speed: 1, blobs, tile: (assignment) => ahead.tile(assignment) };
-  const machines = Array<SimulatedMachine>(nodes).fill(machine);
-  const { fabric, coordinator } = await startSimulatedCluster(transport, machines, {
-    blobs: tracer.blobs,
-    waitForWorkersMs,
-  });
+  const cluster = await SimulatedCluster.create(transport, nodes);
+  const { fabric } = cluster;
+  const coordinator = await fabric.run(() =>
+    cluster.start(Array(nodes).fill(machine), { blobs: tracer.blobs, waitForWorkersMs }),
+  );
 
   return {
     coordinator,

@@ -1,5 +1,5 @@
 import type { Rect } from '@rayfabric/film';
-import type { TransportOptions } from '@rayfabric/transport';
+import type { PortCounters, TransportOptions } from '@rayfabric/transport';
 import type { FarmStatistics, Tiling } from '../api.js';
 
 /** A frame known only by its sizes and costs. */
@@ -22,7 +22,7 @@ export interface ReplayNode {
   speed?: number;
 }
 
-/** What the coordinator's one thread spends on each message that it sends or receives, and on each tile byte. */
+/** What the coordinator's one thread spends on each farm message that it sends or receives, and on each tile byte. */
 export interface CoordinatorCost {
   secondsPerMessage: number;
   secondsPerByte: number;
@@ -41,6 +41,8 @@ export interface ReplayOptions extends Omit<Tiling, 'progressive'> {
   overlap?: number;
   /** The scene is delivered once. Otherwise every frame has a new one of the same size. Default true. */
   resident?: boolean;
+  /** Counts `seconds`, `timelines`, `coordinator` and `ports` from the end of the first frame: the steady state. */
+  warmUp?: boolean;
   /** `bytes` moves real (zero) bytes, to show that `sizes`, the default, takes the same time. */
   payloads?: 'sizes' | 'bytes';
 }
@@ -65,4 +67,5 @@ export interface Replay extends FarmStatistics {
   /** By node id. */
   timelines: NodeTimeline[];
   coordinator: { busySeconds: number; messages: number; tileBytes: number };
+  ports: PortCounters[];
 }

@@ -7,15 +7,20 @@ export type SchedulerAction =
   | { kind: 'frame-done'; frameId: number }
   | { kind: 'frame-failed'; task: Task; nodeId: number; attempts: number; reason: string };
 
+/** Told how many leases a node holds, whenever that changes. */
+export type LeaseWatcher = (nodeId: number, count: number) => void;
+
 /** Starts and ends leases, keeping jobs and nodes in step. Ids are never reused, so a late result names no lease. */
 export class Leases {
   private readonly actions: SchedulerAction[];
   private readonly now: () => number;
+  private readonly watcher: LeaseWatcher | undefined;
   private nextId = 0;
 
-  constructor(actions: SchedulerAction[], now: () => number) {
+  constructor(actions: SchedulerAction[], now: () => number, watcher?: LeaseWatcher) {
     this.actions = actions;
     this.now = now;
+    this.watcher = watcher;
   }
 
   grant(job: Job, node: ScheduledNode): void {
@@ -23,6 +28,7 @@ export class Leases {
     const lease = { id: this.nextId++, job, node, startedMs };
     job.leases.push(lease);
     node.leases.set(lease.id, lease);
+    this.watcher?.(node.id, node.leases.size);
     this.actions.push({ kind: 'lease', nodeId: node.id, leaseId: lease.id, task: job.task });
   }
 
@@ -30,6 +36,7 @@ export class Leases {
     const { job, node } = lease;
     job.leases = job.leases.filter((other) => other !== lease);
     node.leases.delete(lease.id);
+    this.watcher?.(node.id, node.leases.size);
     let threads = node.threads;
     for (const next of node.leases.values()) {
       if (threads-- === 0) break;

@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import { Leases, type SchedulerAction } from './leases.js';
+import { Leases, type LeaseWatcher, type SchedulerAction } from './leases.js';
 import { nextJob } from './next-job.js';
 import { type Lease, Ratio, type ScheduledFrame, type ScheduledNode } from './state.js';
 import { reviewStragglers } from './stragglers.js';
@@ -27,10 +27,10 @@ export class Scheduler {
   private readonly expectedThreads: number;
   private joinedThreads = 0;
 
-  constructor(now: () => number, expectedThreads: number) {
+  constructor(now: () => number, expectedThreads: number, watcher?: LeaseWatcher) {
     this.now = now;
     this.expectedThreads = expectedThreads;
-    this.leases = new Leases(this.actions, now);
+    this.leases = new Leases(this.actions, now, watcher);
   }
 
   addNode(id: number, threads: number): void {

@@ -12,7 +12,7 @@ export interface BlobClaim {
 interface Entry {
   claims: number;
   readonly unwanted: AbortController;
-  readonly arrival: Promise<Arrival>;
+  arrival?: Promise<Arrival>;
 }
 
 interface Arrival {
@@ -41,15 +41,14 @@ export class BlobShelf {
   }
 
   claim(blob: BlobInfo): BlobClaim {
-    let entry = this.entries.get(blob.hash);
-    if (!entry) {
-      const unwanted = new AbortController();
-      entry = { claims: 0, unwanted, arrival: this.obtain(blob, unwanted.signal) };
-      this.entries.set(blob.hash, entry);
-    }
-    const first = entry.claims++ === 0;
+    const entry: Entry = this.entries.get(blob.hash) ?? { claims: 0, unwanted: new AbortController() };
+    this.entries.set(blob.hash, entry);
+    entry.claims++;
+    const obtain = (): Promise<Arrival> => this.obtain(blob, entry.unwanted.signal);
+    // An earlier scene may fail to get the blob only because it was over, so a later one tries for itself.
+    entry.arrival = entry.arrival?.then((arrival) => ({ ...arrival, fetchedBytes: 0 }), obtain) ?? obtain();
     return {
-      arrival: entry.arrival.then(({ fetchedBytes }) => (first ? fetchedBytes : 0)),
+      arrival: entry.arrival.then(({ fetchedBytes }) => fetchedBytes),
       release: () => {
         if (--entry.claims === 0) this.letGo(blob.hash, entry);
       },
@@ -61,7 +60,12 @@ export class BlobShelf {
     await this.departures.get(blob.hash);
     const stored = inMemory ?? (this.cache && (await this.readCached(blob, this.cache)));
     if (!stored) return this.fetch(blob, signal);
-    this.member.publish(blob.hash, stored.bytes);
+    try {
+      this.member.publish(blob.hash, stored.bytes);
+    } catch (error) {
+      stored.release();
+      throw error;
+    }
     return { stored, fetchedBytes: 0 };
   }
 
@@ -102,14 +106,14 @@ export class BlobShelf {
     this.entries.delete(hash);
     entry.unwanted.abort();
     const departure = entry.arrival
-      .then(async ({ stored, cached }) => {
+      ?.then(async ({ stored, cached }) => {
         await Promise.all([this.member.withdraw(hash), cached]);
         stored.release();
       }, neverArrived)
       .then(() => {
         if (this.departures.get(hash) === departure) this.departures.delete(hash);
       });
-    this.departures.set(hash, departure);
+    if (departure) this.departures.set(hash, departure);
   }
 }
 

@@ -1,0 +1,167 @@
+import type { RenderSettings } from '@rayfabric/tracer';
+import type { PortCounters } from '@rayfabric/transport';
+import { checkCount, checkTiling } from '../checks.js';
+import { describeNode } from '../coordinator/roster.js';
+import { FarmError } from '../errors.js';
+import { SimulatedCluster, type SimulatedNode } from '../local/simulated-cluster.js';
+import { MOST_THREADS } from '../protocol.js';
+import type { Replay, ReplayOptions } from './api.js';
+import { CoordinatorMeter } from './coordinator-meter.js';
+import { StandIns } from './stand-ins.js';
+import { type Moment, type NodeState, TimelineRecorder } from './timeline.js';
+
+/**
+ * Runs the real coordinator, scheduler, workers and messaging over a simulated fabric, with costs in place of pixels.
+ * The same options always give the same figures. If a node loses its connection, the replay fails with the cause.
+ */
+export async function replayFarm(options: ReplayOptions): Promise<Replay> {
+  checkReplay(options);
+  const cluster = await SimulatedCluster.create(options.transport, options.nodes.length);
+  try {
+    return await cluster.fabric.run(() => new Replayer(cluster, options).run());
+  } finally {
+    cluster.fabric.close();
+  }
+}
+
+function checkReplay(options: ReplayOptions): void {
+  const { workload, nodes, frames = 1, overlap, warmUp } = options;
+  checkTiling(options, workload.channels ?? 4);
+  for (const key of ['width', 'height', 'spp'] as const) checkCount(key, workload[key], 1);
+  checkCount('nodes', nodes.length, 1);
+  checkCount('frames', frames, warmUp ? 2 : 1);
+  checkCount('overlap', overlap, 1);
+  for (const { threads, speed = 1 } of nodes) {
+    checkCount("a node's threads", threads, 1, MOST_THREADS);
+    if (!(speed > 0 && speed < Infinity))
+      throw new FarmError('bad-option', `a node's speed is ${speed}; it must be positive`);
+  }
+}
+
+class Replayer {
+  private readonly cluster: SimulatedCluster;
+  private readonly options: ReplayOptions;
+  private readonly standIns: StandIns;
+  private readonly meter: CoordinatorMeter;
+  private readonly recorders: TimelineRecorder[];
+  private readonly frames: Replay['frames'] = [];
+  private firstFrameMs = 0;
+
+  constructor(cluster: SimulatedCluster, options: ReplayOptions) {
+    const { coordinatorCost = { secondsPerMessage: 0, secondsPerByte: 0 } } = options;
+    this.cluster = cluster;
+    this.options = options;
+    this.standIns = new StandIns(options.workload, options.payloads !== 'bytes');
+    this.meter = new CoordinatorMeter(coordinatorCost, cluster.endpoint.clock, cluster.fabric.clock);
+    this.recorders = options.nodes.map(({ threads = 1 }) => new TimelineRecorder(threads));
+  }
+
+  async run(): Promise<Replay> {
+    const { cluster, options, meter } = this;
+    const coordinator = await cluster.start(this.describeNodes(), {
+      blobs: this.standIns.source,
+      sizeOnly: options.payloads !== 'bytes',
+      onMessage: () => meter.message(),
+      onLeases: (nodeId, count) => this.record(nodeId, { leases: count }),
+    });
+    coordinator.on('leave', ({ node, reason }) => {
+      coordinator.end(new FarmError('no-workers', `${describeNode(node)} lost its connection: ${reason}`));
+    });
+
+    this.firstFrameMs = cluster.fabric.clock.now();
+    let start = this.startAccounts();
+    const { frames = 1, overlap = 1, warmUp } = options;
+    const renderInTurn = async (): Promise<void> => {
+      while (this.frames.length < frames) {
+        const frameId = this.frames.length;
+        await this.renderFrame(frameId);
+        if (warmUp && frameId === 0) start = this.startAccounts();
+      }
+    };
+    await Promise.all(Array.from({ length: overlap }, renderInTurn));
+
+    const end = this.moment();
+    return {
+      ...coordinator.statistics(),
+      seconds: (end.nowMs - start.nowMs) / 1000,
+      frames: this.frames,
+      timelines: this.recorders.map((recorder) => recorder.advance(end)),
+      coordinator: {
+        busySeconds: (end.coordinatorBusyMs - start.coordinatorBusyMs) / 1000,
+        messages: meter.messages - start.messages,
+        tileBytes: meter.tileBytes - start.tileBytes,
+      },
+      ports: cluster.fabric.portCounters().map((port, index) => since(start.ports[index], port)),
+    };
+  }
+
+  private describeNodes(): SimulatedNode[] {
+    return this.options.nodes.map(({ threads = 1, speed = 1 }, id) => ({
+      threads,
+      speed,
+      blobs: this.standIns.nodeStore,
+      tile: (assignment) => this.standIns.tile(assignment),
+      onBusyThreads: (count) => this.record(id, { busyThreads: count }),
+      onEvent: ({ kind }) => kind === 'scene' && this.countMissingScenes(id, -1),
+    }));
+  }
+
+  private async renderFrame(frameId: number): Promise<void> {
+    const { workload, tile, tilesInFlight, tileFormat, resident = true } = this.options;
+    const { width, height, spp } = workload;
+    const settings: RenderSettings = { width, height, spp, bounces: 0, seed: 0, filter: 'box' };
+    const seconds = (): number => (this.cluster.fabric.clock.now() - this.firstFrameMs) / 1000;
+    const frame = { startSeconds: seconds(), endSeconds: 0, tiles: 0 };
+    this.frames.push(frame);
+    if (frameId === 0 || !resident) for (const id of this.recorders.keys()) this.countMissingScenes(id, 1);
+
+    await this.cluster.coordinator.render({
+      frameId,
+      manifest: this.standIns.manifest(resident ? 0 : frameId),
+      settings,
+      channels: this.standIns.channels,
+      region: { x: 0, y: 0, width, height },
+      tile,
+      tilesInFlight,
+      tileFormat,
+      merge: (_task, bytes) => {
+        frame.tiles++;
+        this.meter.tile(bytes.byteLength);
+      },
+    });
+    // A timer waits for the coordinator's processor, so the frame ends only when its last tile has been paid for.
+    await new Promise<void>((resolve) => this.cluster.endpoint.clock.setTimer(0, resolve));
+    frame.endSeconds = seconds();
+  }
+
+  private startAccounts() {
+    const moment = this.moment();
+    for (const recorder of this.recorders) recorder.restart(moment);
+    const { messages, tileBytes } = this.meter;
+    return { ...moment, messages, tileBytes, ports: this.cluster.fabric.portCounters() };
+  }
+
+  private countMissingScenes(nodeId: number, change: number): void {
+    this.record(nodeId, { missingScenes: this.recorders[nodeId].state.missingScenes + change });
+  }
+
+  private record(nodeId: number, change: Partial<NodeState>): void {
+    this.recorders[nodeId].advance(this.moment());
+    Object.assign(this.recorders[nodeId].state, change);
+  }
+
+  private moment(): Moment {
+    return { nowMs: this.cluster.fabric.clock.now(), coordinatorBusyMs: this.meter.busyMs };
+  }
+}
+
+function since(start: PortCounters, end: PortCounters): PortCounters {
+  return {
+    ...end,
+    packets: end.packets - start.packets,
+    bytes: end.bytes - start.bytes,
+    busyMs: end.busyMs - start.busyMs,
+    creditWaitMs: end.creditWaitMs - start.creditWaitMs,
+    droppedPackets: end.droppedPackets - start.droppedPackets,
+  };
+}
