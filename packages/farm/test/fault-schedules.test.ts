@@ -1,0 +1,144 @@
+import { Frame } from '@rayfabric/film';
+import { expect, test } from 'vitest';
+import { ToyFarm } from './support/toy-farm.ts';
+import { fingerprint, noise, renderAlone, toySettings } from './support/toy-tracer.ts';
+
+const { FAULT_SEED, FAULT_SCHEDULES = 500 } = process.env;
+const SEEDS = FAULT_SEED ? [Number(FAULT_SEED)] : Array.from({ length: Number(FAULT_SCHEDULES) }, (_, seed) => seed);
+const HEARTBEAT_TIMEOUT_MS = 40;
+
+function chance(seed) {
+  const numbers = new Uint32Array(noise(4096, seed).buffer);
+  let next = 0;
+  const upTo = (limit) => (limit * numbers[next++]) / 2 ** 32;
+  const below = (limit) => Math.floor(upTo(limit));
+  return { upTo, below, pick: (...choices) => choices[below(choices.length)] };
+}
+
+/** Up to three overlapping frames, whose scenes share some blobs. */
+function planFrames(farm, { below, pick }) {
+  const shared = [noise(pick(100, 70_000), 'mesh'), noise(9000, 'texture')];
+  return Array.from({ length: pick(1, 1, 2, 3) }, () => {
+    const settings = toySettings({ width: 20 + below(30), height: 20 + below(20), spp: pick(3, 4, 7) });
+    const whole = { x: 0, y: 0, width: settings.width, height: settings.height };
+    const region = pick(whole, whole, { x: below(9), y: below(9), width: 11, height: 11 });
+    const { manifest } = farm.tracer.pack([...shared, noise(300, `camera ${below(2)}`)]);
+    const tiling = { tile: pick(undefined, undefined, 13, 32), progressive: pick(false, false, true) };
+    return { manifest, settings, region, ...tiling, tilesInFlight: pick(undefined, undefined, 1, 4) };
+  });
+}
+
+/** A task fails at most twice, whoever tries it: a third time would rightly stop the job. */
+function flakiness({ pick }) {
+  const failures = new Map();
+  const oneIn = pick(Number.POSITIVE_INFINITY, 5);
+  return ({ frameId, rect, sampleStart }) => {
+    const key = `${frameId} ${rect.x} ${rect.y} ${sampleStart}`;
+    if ((rect.x + rect.y + sampleStart + 1) % oneIn !== 0 || failures.get(key) === 2) return undefined;
+    failures.set(key, (failures.get(key) ?? 0) + 1);
+    return new Error('a flaky tile');
+  };
+}
+
+async function runSchedule(seed) {
+  const random = chance(seed);
+  const { upTo, below, pick } = random;
+  const workers = 1 + below(5);
+  const transport = {
+    seed,
+    heartbeatTimeoutMs: HEARTBEAT_TIMEOUT_MS,
+    eagerThreshold: pick(0, 512, 8192),
+    queues: pick(1, 1, 3),
+    buffers: pick('shared', 'per-peer'),
+    recovery: pick('selective', 'go-back-n', 'whole-message'),
+    link: pick('SDR', 'EDR', '10GbE'),
+  };
+
+  return ToyFarm.run({ hosts: workers + 1, transport }, async (farm) => {
+    const { faults } = farm;
+    const fails = flakiness(random);
+    const crashed = new Set();
+    const startWorker = (host) =>
+      farm.startWorker(host, { threads: 1 + (host % 2), speed: 1 + ((seed + host) % 4), fails });
+    for (let host = 1; host <= workers; host++) {
+      farm.sleep(pick(0, 0, upTo(30))).then(() => crashed.has(host) || startWorker(host));
+    }
+
+    const restartAfter = (host, restart) => {
+      if (crashed.has(host)) return () => {};
+      const heal = faults.crash(host);
+      crashed.add(host);
+      return () => {
+        heal();
+        crashed.delete(host);
+        restart();
+      };
+    };
+    const job = { interrupted: new AbortController(), coordinatorUp: Promise.resolve() };
+    const killCoordinator = () => {
+      if (crashed.has(0)) return () => {};
+      let restarted;
+      job.coordinatorUp = new Promise((resolve) => {
+        restarted = resolve;
+      });
+      const restart = restartAfter(0, () => restarted(farm.startCoordinator()));
+      job.interrupted.abort();
+      job.interrupted = new AbortController();
+      return restart;
+    };
+    for (let left = 1 + below(5); left > 0; left--) {
+      const host = 1 + below(workers);
+      const start = pick(
+        () => restartAfter(host, () => startWorker(host)),
+        () => faults.freeze(host),
+        () => faults.partition([host]),
+        () => faults.partition([0, host]),
+        () => faults.freeze(0),
+        () => faults.dropPackets(0.1),
+        () => faults.reorderPackets(0.3, 0.5),
+        killCoordinator,
+      );
+      // Scenes are delivered in the first millisecond, so some faults are aimed at that.
+      const [atMs, forMs] = [upTo(pick(1, 20, 100)), upTo(pick(0.5, 4) * HEARTBEAT_TIMEOUT_MS)];
+      farm.sleep(atMs).then(async () => {
+        const heal = start();
+        await farm.sleep(forMs);
+        heal();
+      });
+    }
+
+    const renderToTheEnd = async (request) => {
+      const frame = new Frame({ ...request.region, channels: 4 });
+      for (;;) {
+        await job.coordinatorUp;
+        const { signal } = job.interrupted;
+        try {
+          return await farm.render({ ...request, frame, signal });
+        } catch (error) {
+          if (!signal.aborted) throw error;
+        }
+      }
+    };
+    const requests = planFrames(farm, random);
+    const frames = await Promise.all(requests.map(renderToTheEnd));
+    const alone = requests.map(({ manifest, settings, region }) => renderAlone(manifest, settings, region));
+    expect(frames.map(fingerprint)).toEqual(alone.map(fingerprint));
+    return farm.events;
+  });
+}
+
+test(`${SEEDS.length} seeded fault schedules each give the pixels of one node`, async () => {
+  const seen = { lostLeases: 0, rejoins: 0, retries: 0 };
+  for (const seed of SEEDS) {
+    const events = await runSchedule(seed).catch((cause) => {
+      const replay = `FAULT_SEED=${seed} npx vitest run packages/farm/test/fault-schedules.test.ts`;
+      throw new Error(`schedule ${seed} failed; replay it with: ${replay}`, { cause });
+    });
+    seen.lostLeases += events.some(({ event }) => event.leases > 0);
+    seen.rejoins += events.some(({ event }) => event.rejoined);
+    seen.retries += events.some(({ name }) => name === 'warning');
+  }
+  if (FAULT_SEED) return;
+  // The faults must really bite, or the schedules prove nothing.
+  for (const [what, schedules] of Object.entries(seen)) expect(schedules, what).toBeGreaterThan(SEEDS.length / 10);
+});
