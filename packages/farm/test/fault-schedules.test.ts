@@ -77,7 +77,7 @@ async function runSchedule(seed) {
     const job = { interrupted: new AbortController(), coordinatorUp: Promise.resolve() };
     const killCoordinator = () => {
       if (crashed.has(0)) return () => {};
-      let restarted;
+      let restarted = (_started) => {};
       job.coordinatorUp = new Promise((resolve) => {
         restarted = resolve;
       });

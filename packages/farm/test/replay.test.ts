@@ -1,0 +1,98 @@
+import { replayFarm } from '@rayfabric/farm';
+import { describe, expect, test } from 'vitest';
+
+const MiB = 2 ** 20;
+const nodes = (count, node = {}) => Array(count).fill(node);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+/** Two million samples a second, and `contrast` times slower in a block off the centre. */
+function workload(width, height, spp, { contrast = 1, blobBytes = [MiB, 1000] } = {}) {
+  const overlap = (start, length, from, to) => Math.max(0, Math.min(start + length, to) - Math.max(start, from));
+  const seconds = (rect) => {
+    const costly =
+      overlap(rect.x, rect.width, 0.55 * width, 0.95 * width) *
+      overlap(rect.y, rect.height, 0.5 * height, 0.9 * height);
+    return ((rect.width * rect.height + (contrast - 1) * costly) * spp) / 2e6;
+  };
+  return { width, height, spp, blobBytes, seconds, total: seconds({ x: 0, y: 0, width, height }) };
+}
+
+describe('a replay', () => {
+  const small = { workload: workload(200, 120, 8, { contrast: 4 }), nodes: [{}, { threads: 3 }, { speed: 2 }] };
+
+  test('repeats exactly, and takes the same time with sizes as with bytes', async () => {
+    const first = await replayFarm({ ...small, frames: 2 });
+    expect(await replayFarm({ ...small, frames: 2 })).toEqual(first);
+    expect(await replayFarm({ ...small, frames: 2, payloads: 'bytes' })).toEqual(first);
+  });
+
+  test("accounts for all of each node's time", async () => {
+    const { seconds, timelines } = await replayFarm({ ...small, nodes: nodes(1), tilesInFlight: 1 });
+    const [{ seconds: spent, spans }] = timelines;
+    expect(sum(Object.values(spent))).toBeCloseTo(seconds, 9);
+    expect(spent.compute).toBeCloseTo(small.workload.total, 6);
+    expect(spent.scene).toBeGreaterThan(MiB / 12.5e9);
+    expect(spent.transfer).toBeGreaterThan(0);
+    expect(spans.map((span) => span.startSeconds)).toEqual([0, ...spans.slice(0, -1).map((span) => span.endSeconds)]);
+  });
+
+  test('shows leases in advance hiding the round trip', async () => {
+    const slow = { workload: workload(256, 256, 1), nodes: nodes(1), tile: 16, transport: { link: '10GbE' } };
+    const transferShare = async (tilesInFlight) => {
+      const { seconds, timelines } = await replayFarm({ ...slow, tilesInFlight });
+      return timelines[0].seconds.transfer / seconds;
+    };
+    expect(await transferShare(1)).toBeGreaterThan(0.1);
+    expect(await transferShare(undefined)).toBeLessThan(0.02);
+  });
+
+  test('shows a busy coordinator as the bottleneck', async () => {
+    const coordinatorCost = { secondsPerMessage: 1e-4, secondsPerByte: 1e-8 };
+    const options = { workload: workload(256, 256, 1), nodes: nodes(8), tile: 16, coordinatorCost };
+    const { seconds, coordinator, timelines } = await replayFarm({ ...options, frames: 2, warmUp: true });
+    expect(coordinator.tileBytes).toBe(256 * 256 * 16);
+    expect(coordinator.busySeconds).toBeCloseTo(coordinator.messages * 1e-4 + coordinator.tileBytes * 1e-8, 3);
+    expect(coordinator.busySeconds / seconds).toBeGreaterThan(0.95);
+    for (const timeline of timelines) expect(timeline.seconds.coordinator / seconds).toBeGreaterThan(0.8);
+  });
+
+  test('is bound by the link when tiles are cheap, so smaller formats are faster', async () => {
+    const options = { workload: workload(1024, 1024, 1), nodes: nodes(8, { speed: 100 }), transport: { link: 'SDR' } };
+    for (const [tileFormat, pixelBytes] of [
+      ['f32', 16],
+      ['rgba8', 4],
+    ]) {
+      const { seconds } = await replayFarm({ ...options, tileFormat, tile: 128, frames: 2, warmUp: true });
+      const onTheWire = (1024 * 1024 * pixelBytes) / 1e9;
+      expect(seconds / onTheWire).toBeGreaterThan(1);
+      expect(seconds / onTheWire).toBeLessThan(1.25);
+    }
+  });
+
+  test('delivers a resident scene once', async () => {
+    const received = async (resident) =>
+      (await replayFarm({ ...small, frames: 3, overlap: 2, resident })).nodes[0].bytesReceived;
+    expect(Math.floor((await received(true)) / MiB)).toBe(1);
+    expect(Math.floor((await received(false)) / MiB)).toBe(3);
+  });
+});
+
+describe('scaling, in simulated time', () => {
+  test('32 nodes are 30 times as fast as one, on 16-pixel tiles', async () => {
+    const options = { workload: workload(640, 480, 64, { contrast: 3 }), tile: 16 };
+    const one = await replayFarm({ ...options, nodes: nodes(1) });
+    const many = await replayFarm({ ...options, nodes: nodes(32) });
+    expect(one.seconds / many.seconds).toBeGreaterThan(30);
+  });
+
+  test.each([
+    ['one fast among slow', [{ speed: 8 }, ...nodes(7)]],
+    ['one slow among fast', [{}, ...nodes(7, { speed: 8 })]],
+    ['half and half, with threads', [...nodes(8, { threads: 2 }), ...nodes(8, { speed: 8, threads: 4 })]],
+  ])('nodes whose speeds differ 8-fold deliver 90%% of their sum: %s', async (_, fleet) => {
+    const frame = workload(1280, 720, 64, { contrast: 5 });
+    const { seconds } = await replayFarm({ workload: frame, nodes: fleet });
+    const throughput = sum(fleet.map(({ speed = 1, threads = 1 }) => speed * threads));
+    expect(frame.total / throughput / seconds).toBeGreaterThan(0.9);
+  });
+});
