@@ -1,5 +1,5 @@
 import type { Rect } from '@rayfabric/film';
-import type { SimulatedFabric, TransportOptions } from '@rayfabric/transport';
+import type { PortCounters, TransportOptions } from '@rayfabric/transport';
 import type { FarmStatistics, Tiling } from '../api.js';
 
 /** A frame known only by its sizes and costs. */
@@ -67,5 +67,5 @@ export interface Replay extends FarmStatistics {
   /** By node id. */
   timelines: NodeTimeline[];
   coordinator: { busySeconds: number; messages: number; tileBytes: number };
-  ports: ReturnType<SimulatedFabric['portCounters']>;
+  ports: PortCounters[];
 }

@@ -1,4 +1,5 @@
 import type { RenderSettings } from '@rayfabric/tracer';
+import type { PortCounters } from '@rayfabric/transport';
 import { checkCount, checkTiling } from '../checks.js';
 import { describeNode } from '../coordinator/roster.js';
 import { FarmError } from '../errors.js';
@@ -153,8 +154,6 @@ class Replayer {
     return { nowMs: this.cluster.fabric.clock.now(), coordinatorBusyMs: this.meter.busyMs };
   }
 }
-
-type PortCounters = Replay['ports'][number];
 
 function since(start: PortCounters, end: PortCounters): PortCounters {
   return {
