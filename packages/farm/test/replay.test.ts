@@ -89,7 +89,7 @@ describe('scaling, in simulated time', () => {
     ['one fast among slow', [{ speed: 8 }, ...nodes(7)]],
     ['one slow among fast', [{}, ...nodes(7, { speed: 8 })]],
     ['half and half, with threads', [...nodes(8, { threads: 2 }), ...nodes(8, { speed: 8, threads: 4 })]],
-  ])('nodes whose speeds differ 8-fold deliver 90%% of their sum: %s', async (_, fleet) => {
+  ])('nodes whose speeds differ 8-fold deliver nine tenths of their sum: %s', async (_, fleet) => {
     const frame = workload(1280, 720, 64, { contrast: 5 });
     const { seconds } = await replayFarm({ workload: frame, nodes: fleet });
     const throughput = sum(fleet.map(({ speed = 1, threads = 1 }) => speed * threads));

@@ -1,8 +1,8 @@
 import assert from 'node:assert';
 import {
-  createEndpoint,
-  type Endpoint,
+  type SimulatedEndpoint,
   type SimulatedFabric,
+  type Simulation,
   simulate,
   type TransportOptions,
 } from '@rayfabric/transport';
@@ -18,20 +18,18 @@ export interface SimulatedNode extends SimulatedMachine {
 /** A simulated fabric with the coordinator on host 0, and node n on host n + 1. */
 export class SimulatedCluster {
   readonly fabric: SimulatedFabric;
-  /** The coordinator's. */
-  readonly endpoint: Endpoint;
-  private readonly transport: TransportOptions;
+  /** By host. */
+  readonly endpoints: readonly SimulatedEndpoint[];
   private started: Coordinator | undefined;
 
-  private constructor(fabric: SimulatedFabric, transport: TransportOptions) {
+  private constructor({ fabric, endpoint }: Simulation, hosts: number) {
     this.fabric = fabric;
-    this.transport = transport;
-    this.endpoint = createEndpoint(fabric.openDevice(0), transport);
+    this.endpoints = Array.from({ length: hosts }, (_, host) => endpoint(host));
   }
 
   static async create(transport: TransportOptions | undefined, nodes: number): Promise<SimulatedCluster> {
-    const { fabric } = await simulate({ ...transport, hosts: nodes + 1 });
-    return new SimulatedCluster(fabric, transport ?? {});
+    const hosts = nodes + 1;
+    return new SimulatedCluster(await simulate({ ...transport, hosts }), hosts);
   }
 
   get coordinator(): Coordinator {
@@ -42,21 +40,26 @@ export class SimulatedCluster {
   /** Resolves when all nodes have joined. Call it within `fabric.run`. */
   async start(nodes: readonly SimulatedNode[], options: Omit<CoordinatorOptions, 'localNodes'>): Promise<Coordinator> {
     const localNodes = nodes.map(({ threads }, id) => ({ instance: `${id}`, name: `host${id + 1}`, threads }));
-    const coordinator = new Coordinator(this.endpoint, { ...options, localNodes });
+    const coordinator = new Coordinator(this.endpoints[0], { ...options, localNodes });
     this.started = coordinator;
     const join = await coordinator.listen();
     return new Promise((resolve, reject) => {
       let missing = nodes.length;
       coordinator.on('join', ({ rejoined }) => !rejoined && --missing === 0 && resolve(coordinator));
       for (const [id, node] of nodes.entries()) {
-        const device = this.fabric.openDevice(id + 1);
+        const endpoint = this.endpoints[id + 1];
         const worker = {
           ...localNodes[id],
-          engine: new SimulatedEngine(device, node),
+          engine: new SimulatedEngine(endpoint.device, node),
           onEvent: node.onEvent ?? (() => {}),
         };
-        serve(createEndpoint(device, this.transport), worker, { join }).catch(reject);
+        serve(endpoint, worker, { join }).catch(reject);
       }
     });
+  }
+
+  close(): void {
+    for (const endpoint of this.endpoints) endpoint.close();
+    this.fabric.close();
   }
 }

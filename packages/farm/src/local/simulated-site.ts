@@ -34,6 +34,6 @@ export async function startSimulatedSite(options: FarmOptions, nodes: number): P
         return { simulatedSeconds: (fabric.clock.now() - startMs) / 1000 };
       });
     },
-    close: () => fabric.run(() => coordinator.close()).finally(() => fabric.close()),
+    close: () => fabric.run(() => coordinator.close()).finally(() => cluster.close()),
   };
 }

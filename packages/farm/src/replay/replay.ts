@@ -1,7 +1,6 @@
 import type { RenderSettings } from '@rayfabric/tracer';
 import type { PortCounters } from '@rayfabric/transport';
 import { checkCount, checkTiling } from '../checks.js';
-import { describeNode } from '../coordinator/roster.js';
 import { FarmError } from '../errors.js';
 import { SimulatedCluster, type SimulatedNode } from '../local/simulated-cluster.js';
 import { MOST_THREADS } from '../protocol.js';
@@ -20,7 +19,7 @@ export async function replayFarm(options: ReplayOptions): Promise<Replay> {
   try {
     return await cluster.fabric.run(() => new Replayer(cluster, options).run());
   } finally {
-    cluster.fabric.close();
+    cluster.close();
   }
 }
 
@@ -52,7 +51,7 @@ class Replayer {
     this.cluster = cluster;
     this.options = options;
     this.standIns = new StandIns(options.workload, options.payloads !== 'bytes');
-    this.meter = new CoordinatorMeter(coordinatorCost, cluster.endpoint.clock, cluster.fabric.clock);
+    this.meter = new CoordinatorMeter(coordinatorCost, cluster.endpoints[0].clock, cluster.fabric.clock);
     this.recorders = options.nodes.map(({ threads = 1 }) => new TimelineRecorder(threads));
   }
 
@@ -64,9 +63,7 @@ class Replayer {
       onMessage: () => meter.message(),
       onLeases: (nodeId, count) => this.record(nodeId, { leases: count }),
     });
-    coordinator.on('leave', ({ node, reason }) => {
-      coordinator.end(new FarmError('no-workers', `${describeNode(node)} lost its connection: ${reason}`));
-    });
+    coordinator.on('leave', ({ node, reason }) => this.fail(node.id, reason));
 
     this.firstFrameMs = cluster.fabric.clock.now();
     let start = this.startAccounts();
@@ -102,7 +99,10 @@ class Replayer {
       blobs: this.standIns.nodeStore,
       tile: (assignment) => this.standIns.tile(assignment),
       onBusyThreads: (count) => this.record(id, { busyThreads: count }),
-      onEvent: ({ kind }) => kind === 'scene' && this.countMissingScenes(id, -1),
+      onEvent: (event) => {
+        if (event.kind === 'scene') this.countMissingScenes(id, -1);
+        if (event.kind === 'lost') this.fail(id, event.reason);
+      },
     }));
   }
 
@@ -130,8 +130,13 @@ class Replayer {
       },
     });
     // A timer waits for the coordinator's processor, so the frame ends only when its last tile has been paid for.
-    await new Promise<void>((resolve) => this.cluster.endpoint.clock.setTimer(0, resolve));
+    await new Promise<void>((resolve) => this.cluster.endpoints[0].clock.setTimer(0, resolve));
     frame.endSeconds = seconds();
+  }
+
+  /** Both ends hear of a lost connection. The first to hear has the cause. */
+  private fail(nodeId: number, reason: string): void {
+    this.cluster.coordinator.end(new FarmError('no-workers', `node ${nodeId} lost its connection: ${reason}`));
   }
 
   private startAccounts() {

@@ -28,6 +28,7 @@ export class ToyFarm {
         { timeLimitMs: 200_000 },
       );
     } finally {
+      for (let host = 0; host < hosts; host++) farm.faults.crash(host);
       simulation.fabric.close();
     }
   }
