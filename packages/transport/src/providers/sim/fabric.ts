@@ -3,6 +3,7 @@ import { TransportError } from '../../errors.js';
 import { buildSubnet } from '../../fabric/build-subnet.js';
 import type { PortCounters } from '../../fabric/network/network.js';
 import type { Subnet } from '../../fabric/subnet.js';
+import type { AdapterModel } from './adapter/model.js';
 import { FabricDevice } from './device.js';
 import { FaultInjector } from './faults.js';
 import { Processor } from './processor.js';
@@ -12,11 +13,16 @@ import { World } from './world.js';
 
 /** Builds a fabric of simulated hosts. Options that cannot be used throw an error with `badInput` set. */
 export function createSimulatedFabric(options: SimulatedFabricOptions = {}): SimulatedFabric {
-  const settings = resolveSettings(options);
-  return new Fabric(buildSubnet(options), settings);
+  return createFabricWith({}, options);
 }
 
-export class Fabric implements SimulatedFabric {
+/** For experiments: a fabric whose adapters differ from the link's usual ones. */
+export function createFabricWith(changes: Partial<AdapterModel>, options: SimulatedFabricOptions): SimulatedFabric {
+  const settings = resolveSettings(options);
+  return new Fabric(buildSubnet(options), { ...settings, adapter: { ...settings.adapter, ...changes } });
+}
+
+class Fabric implements SimulatedFabric {
   readonly clock: Clock;
   readonly faults: Faults;
   private readonly world: World;
@@ -46,7 +52,7 @@ export class Fabric implements SimulatedFabric {
 
   close(): void {
     this.closed = true;
-    for (const device of [...this.world.devices.values()]) device.close();
+    for (const device of [...this.world.devices.values()]) device.crash();
     this.world.clock.stop();
   }
 }

@@ -50,7 +50,7 @@ export interface SimulatedFabric {
   run<T>(program: Promise<T> | (() => Promise<T>), options?: RunOptions): Promise<T>;
   /** One entry for each of `subnet.topology.links`: what has left by that port. */
   portCounters(): PortCounters[];
-  /** Closes every device and drops every timer. */
+  /** Ends the simulation: every device is closed, no callback comes again, and a `run` in progress rejects. */
   close(): void;
 }
 

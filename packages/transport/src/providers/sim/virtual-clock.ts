@@ -85,7 +85,7 @@ export class VirtualClock {
     return this.abortRuns(new TransportError('deadlock', `deadlock at ${atMs.toFixed(3)} simulated ms: ${cause}`));
   }
 
-  /** Callbacks that are due still run, so that programs hear of closed channels, but time never moves again. */
+  /** Time never moves again. */
   stop(): void {
     this.stopped = true;
     this.wake();

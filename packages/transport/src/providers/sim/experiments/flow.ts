@@ -15,6 +15,8 @@ const SIZE_ONLY = { sizeOnly: true, byteLength: 2 ** 30 } as const;
 export interface FlowOptions {
   readonly queues?: number;
   readonly serviceLevel?: number;
+  /** The first queue pair's `pathIndex`. Default 0. */
+  readonly firstPath?: number;
 }
 
 export interface StreamOptions {
@@ -87,15 +89,15 @@ export async function openFlow(
   fabric: SimulatedFabric,
   from: number,
   to: number,
-  { queues = 1, serviceLevel }: FlowOptions = {},
+  { queues = 1, serviceLevel, firstPath = 0 }: FlowOptions = {},
 ): Promise<FlowEnd> {
   const ends = [from, to].map((host) => new FlowEnd(fabric.openDevice(host), queues));
   const channels = await joinDevices(ends[0].device, ends[1].device);
   for (const [side, end] of ends.entries()) {
     end.peer = ends[1 - side];
-    for (const [pathIndex, queuePair] of end.queuePairs.entries()) {
-      const remote = end.peer.queuePairs[pathIndex].address;
-      connectQueuePair(queuePair, { remote, channel: channels[side], pathIndex, serviceLevel });
+    for (const [queue, queuePair] of end.queuePairs.entries()) {
+      const remote = end.peer.queuePairs[queue].address;
+      connectQueuePair(queuePair, { remote, channel: channels[side], pathIndex: firstPath + queue, serviceLevel });
     }
   }
   return ends[0];

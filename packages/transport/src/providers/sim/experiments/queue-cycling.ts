@@ -1,7 +1,5 @@
-import { buildSubnet } from '../../../fabric/build-subnet.js';
 import type { AdapterModel } from '../adapter/model.js';
-import { Fabric } from '../fabric.js';
-import { resolveSettings } from '../settings.js';
+import { createFabricWith } from '../fabric.js';
 import type { SimulatedFabricOptions } from '../types.js';
 import { measureOn, openFlow } from './flow.js';
 
@@ -45,14 +43,9 @@ export async function measureQueueCycling(queueCounts: readonly number[] = [1, 2
   return rows;
 }
 
-function measureRate({ fabric: options, adapter }: Setting, queues: number): Promise<number> {
-  const subnet = buildSubnet(options);
-  const settings = resolveSettings(options);
-  return measureOn(
-    new Fabric(subnet, { ...settings, adapter: { ...settings.adapter, ...adapter } }),
-    async (fabric) => {
-      const flow = await openFlow(fabric, 0, subnet.topology.hostCount - 1, { queues });
-      return (STREAM.count * STREAM.bytes) / (await flow.stream({ ...STREAM, endless: true }));
-    },
-  );
+function measureRate({ fabric: options, adapter = {} }: Setting, queues: number): Promise<number> {
+  return measureOn(createFabricWith(adapter, options), async (fabric) => {
+    const flow = await openFlow(fabric, 0, fabric.subnet.topology.hostCount - 1, { queues });
+    return (STREAM.count * STREAM.bytes) / (await flow.stream({ ...STREAM, endless: true }));
+  });
 }

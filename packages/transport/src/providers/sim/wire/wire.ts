@@ -59,11 +59,12 @@ export class SimulatedWire implements Wire, SenderOwner<Body> {
     const { counters, allowance } = this;
     const windowPackets = Math.ceil(settings.adapter.windowBytes / mtu);
     this.sender = new StreamSender({ timeline, recovery, mtu, windowPackets, counters, owner: this });
-    const receiving = { inbox: this.responder, counters, sendReport: (report: Frame) => this.launch(report, false) };
+    const inbox = this.responder;
+    const sendReport = (report: Frame): void => this.launch(report, false);
     this.receiver =
       recovery === 'go-back-n'
-        ? new InOrderReceiver(receiving)
-        : new AnyOrderReceiver({ ...receiving, timeline, mtu, allowance, pool: device.adapter });
+        ? new InOrderReceiver({ inbox, counters, sendReport })
+        : new AnyOrderReceiver({ inbox, counters, sendReport, timeline, mtu, allowance, pool: device.adapter });
   }
 
   get retryLimits(): RetryLimits {
