@@ -1,7 +1,7 @@
 import { Flattener } from '@rayfabric/scene';
 import * as THREE from 'three';
 import { expect, test } from 'vitest';
-import { cornersOf, flatten, gltf, near, write } from './support.js';
+import { cornersOf, flatten, gltf, near, trianglesOf, write } from './support.js';
 
 const { AnimationClip, Mesh, NumberKeyframeTrack, Scene } = THREE;
 const named = (name, material) => Object.assign(new Mesh(new THREE.BoxGeometry(), material), { name });
@@ -69,6 +69,30 @@ test.each([
     json.animations = [{ samplers: [sampler], channels: [{ sampler: 0, target: { node: 0, path: 'translation' } }] }];
   });
   expect((await flatten(write({ 'a.gltf': json }), {}, { seconds: 0.25 })).camera.matrix[12]).toBeCloseTo(x);
+});
+
+test('glTF tracks reach their own node, whatever names and meshes the nodes share', async () => {
+  const json = gltf((json, { add, primitive }) => {
+    primitive.targets = [{ POSITION: add([0, 0, 1, 0, 0, 1, 0, 0, 1], 'VEC3') }];
+    json.meshes[0].primitives.push(primitive);
+    json.nodes = ['a', 'a', 'a_1'].map((name) => ({ name, mesh: 0 }));
+    json.scenes[0].nodes = [0, 1, 2];
+    const input = add([0], 'SCALAR');
+    const samplers = [
+      { input, output: add([5, 0, 0], 'VEC3') },
+      { input, output: add([1], 'SCALAR') },
+    ];
+    json.animations = [
+      {
+        samplers,
+        channels: ['translation', 'weights'].map((path, sampler) => ({ sampler, target: { node: 2, path } })),
+      },
+    ];
+  });
+  const firstCorners = trianglesOf(await flatten(write({ 'a.gltf': json }), {}, { seconds: 0 })).map(({ points }) =>
+    points[0].toArray().join(),
+  );
+  expect(firstCorners).toEqual([...Array(4).fill('0,0,0'), '5,0,1', '5,0,1']);
 });
 
 test('clips that move different things play together, and they loop', async () => {

@@ -51,6 +51,9 @@ describe('meshes', () => {
 
   test('hidden things, collapsed things and triangles outside the draw range are left out', async () => {
     const [hidden, collapsed, part] = [box().add(box()), box(), box()];
+    const onAnotherLayer = box();
+    onAnotherLayer.layers.set(1);
+    part.add(onAnotherLayer);
     hidden.visible = false;
     collapsed.scale.setScalar(0);
     part.geometry.setDrawRange(6, 9);

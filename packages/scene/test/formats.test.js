@@ -140,6 +140,7 @@ describe('modules', () => {
 describe('environments', () => {
   test('colours', async () => {
     expect(await loadEnvironment('0.5, 1,2')).toEqual({ color: [0.5, 1, 2] });
+    expect((await loadEnvironment('Studio')).map.rgb[0]).toBeGreaterThan(0);
     expect(parseColor('#FfBc00')).toEqual(near([1, 0.503, 0], 3));
     for (const text of ['1,2', '-1,0,0', '#12', ''])
       await expect(loadEnvironment(text)).rejects.toThrow('not a colour');

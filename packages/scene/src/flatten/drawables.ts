@@ -3,6 +3,7 @@ import {
   Color,
   type InstancedBufferGeometry,
   type InstancedMesh,
+  Layers,
   type Light,
   type Line,
   type LOD,
@@ -37,17 +38,18 @@ export interface Drawable {
 
 const EVERYTHING: Range = { start: 0, count: Infinity };
 
-/** The visible meshes and lights of a scene, in the order of a depth-first walk. */
+/** The meshes and lights that are visible on the camera's `layers`, in the order of a depth-first walk. */
 export function findVisible(
   scene: Object3D,
   pose: Pose,
   warn: WarningListener,
+  layers = new Layers(),
 ): { drawables: Drawable[]; lights: Light[] } {
   const drawables: Drawable[] = [];
   const lights: Light[] = [];
   const undrawn = new Map<string, Object3D[]>();
 
-  const visit = (object: Object3D): void => {
+  const collect = (object: Object3D): void => {
     if (is<Light>(object, 'isLight')) lights.push(object);
     else if (is<Mesh>(object, 'isMesh') && !is<InstancedBufferGeometry>(object.geometry, 'isInstancedBufferGeometry')) {
       for (const drawable of drawablesOf(object, pose)) drawables.push(drawable);
@@ -55,6 +57,9 @@ export function findVisible(
       const kind = undrawnKind(object);
       if (kind) memo(undrawn, kind, () => []).push(object);
     }
+  };
+  const visit = (object: Object3D): void => {
+    if (object.layers.test(layers)) collect(object);
     // Of a LOD's levels, the finest is drawn whatever the distance.
     const levels = is<LOD>(object, 'isLOD') ? object.levels.map((level) => level.object) : [];
     for (const child of object.children) {

@@ -91,7 +91,7 @@ export class Stage {
   private async snapshot(seconds: number | undefined): Promise<Snapshot> {
     await this.source.update?.(seconds ?? 0);
     const pose = seconds === undefined ? new Pose() : this.animator.poseAt(seconds, Boolean(this.source.update));
-    const { drawables, lights } = findVisible(this.source.scene, pose, this.warn);
+    const { drawables, lights } = findVisible(this.source.scene, pose, this.warn, this.camera?.layers);
     const { surfaces, ...model } = buildModel(drawables, pose, this.meshes, this.warn);
     return { pose, model, surfaces, lights };
   }

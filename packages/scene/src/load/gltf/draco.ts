@@ -32,7 +32,8 @@ export async function decodeDraco(json: GLTF.IGLTF, views: BufferViews): Promise
     if (!compressed) continue;
     if (!decoded.has(compressed.bufferView)) {
       decoderModule ??= import('draco3dgltf').then((draco) => draco.default.createDecoderModule());
-      using(new DracoMesh(await decoderModule, await views.view(compressed.bufferView), views), (mesh) => {
+      const mesh = new DracoMesh(await decoderModule, await views.view(compressed.bufferView), views);
+      try {
         const attributes = Object.entries(compressed.attributes)
           .filter(([semantic]) => semantic in primitive.attributes)
           .map(([semantic, id]) => {
@@ -41,7 +42,9 @@ export async function decodeDraco(json: GLTF.IGLTF, views: BufferViews): Promise
           });
         const indices = addAccessor({ type: 'SCALAR', componentType: 5125, count: 0 }, mesh.indices());
         decoded.set(compressed.bufferView, { attributes: Object.fromEntries(attributes), indices });
-      });
+      } finally {
+        mesh.free();
+      }
     }
     const plain = decoded.get(compressed.bufferView);
     Object.assign(primitive.attributes, plain?.attributes);
@@ -49,14 +52,6 @@ export async function decodeDraco(json: GLTF.IGLTF, views: BufferViews): Promise
     delete primitive.extensions?.[DRACO];
   }
   return data;
-}
-
-function using(mesh: DracoMesh, use: (mesh: DracoMesh) => void): void {
-  try {
-    use(mesh);
-  } finally {
-    mesh.free();
-  }
 }
 
 /** One decoded mesh in the decoder's heap. */

@@ -5,6 +5,7 @@ import {
   ClampToEdgeWrapping,
   type DirectionalLight,
   LinearFilter,
+  type Mesh,
   MirroredRepeatWrapping,
   NearestFilter,
   type Object3D,
@@ -45,6 +46,7 @@ export const read: SceneReader = ({ path, bytes, variant, warn }) =>
 
     const loader = new GLTFLoader().register((parser) => {
       parser.loadAccessor = async (index): Promise<BufferAttribute> => decoded.get(index) ?? accessors.read(index);
+      keepTracksApart(parser);
       return { name: 'rayfabric', loadTexture: async (index) => textures[index] };
     });
     // It takes parsed JSON too, though its types do not say so.
@@ -62,6 +64,25 @@ function makeTextures({ textures = [], samplers = [] }: GLTF.IGLTF, images: Enco
       magFilter: magFilter === NEAREST ? NearestFilter : LinearFilter,
     });
   });
+}
+
+/** Tracks find their objects by name, or by UUID if they have none, and GLTFLoader's names are not always unique. */
+function keepTracksApart(parser: GLTFParser): void {
+  const [nextName, loadMesh] = [parser.createUniqueName.bind(parser), parser.loadMesh.bind(parser)];
+  const taken = new Set<string>();
+  // Its second "Cube" becomes "Cube_1", even if there is one already.
+  parser.createUniqueName = (wanted) => {
+    let name = nextName(wanted);
+    while (taken.has(name)) name = nextName(wanted);
+    taken.add(name);
+    return name;
+  };
+  // Each node that shares a mesh gets a copy of its primitives, names and all.
+  parser.loadMesh = async (index) => {
+    const mesh = await loadMesh(index);
+    for (const primitive of mesh.children as Mesh[]) if (primitive.morphTargetInfluences) primitive.name = '';
+    return mesh;
+  };
 }
 
 /** Leaves GLTFLoader one scene to build, and nothing to complain about on the console. */

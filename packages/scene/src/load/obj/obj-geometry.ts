@@ -61,12 +61,18 @@ export class ObjGeometry {
         normal >= 0 ? this.normals[3 * normal + i] : (this.smoothed[-2 - normal]?.getComponent(i) ?? 0),
       );
     }
+    const runs = [...this.triangles.values()];
+    const index = new Uint32BufferAttribute(
+      runs.reduce((sum, run) => sum + run.length, 0),
+      1,
+    );
     let start = 0;
-    for (const { length } of this.triangles.values()) {
-      geometry.addGroup(start, length, geometry.groups.length);
-      start += length;
+    for (const run of runs) {
+      index.set(run, start);
+      geometry.addGroup(start, run.length, geometry.groups.length);
+      start += run.length;
     }
-    return geometry.setIndex(new Uint32BufferAttribute([...this.triangles.values()].flat(), 1));
+    return geometry.setIndex(index);
   }
 
   private vertexFor({ position, uv, normal }: Corner): number {

@@ -59,19 +59,29 @@ function cornersOf(path: string, statement: Statement, { positions, uvs, normals
   if (words.length > MAX_CORNERS)
     checkLimit(`${place()}: a face`, words.length, 'corners', MAX_CORNERS, 'Triangulate it');
 
-  const resolve = (word: string, count: number, kind: string): number => {
-    // Negative indices count back from the latest.
-    const index = Number(word) < 0 ? count + Number(word) : Number(word) - 1;
-    if (Number.isInteger(index) && index >= 0 && index < count) return index;
-    throw malformed(place(), `the ${kind} index "${word}" is out of range: there are ${count} so far`);
-  };
   return words.map((word) => {
-    const [position, uv, normal] = word.split('/');
+    // Slicing is several times faster than `split`, and this runs for every corner.
+    const first = nextSlash(word, 0);
+    const second = nextSlash(word, first + 1);
+    const [uv, normal] = [word.slice(first + 1, second), word.slice(second + 1)];
     // Some exporters number UVs and normals that they never wrote.
     return {
-      position: resolve(position, positions.length / 3, 'vertex'),
-      uv: uv && uvs.length > 0 ? resolve(uv, uvs.length / 2, 'UV') : -1,
-      normal: normal && normals.length > 0 ? resolve(normal, normals.length / 3, 'normal') : -1,
+      position: resolve(word.slice(0, first), positions.length / 3, 'vertex', place),
+      uv: uv && uvs.length > 0 ? resolve(uv, uvs.length / 2, 'UV', place) : -1,
+      normal: normal && normals.length > 0 ? resolve(normal, normals.length / 3, 'normal', place) : -1,
     };
   });
+}
+
+function nextSlash(word: string, from: number): number {
+  const at = word.indexOf('/', from);
+  return at < 0 ? word.length : at;
+}
+
+/** Indices count from 1, or back from the latest if they are negative. */
+function resolve(word: string, count: number, kind: string, place: () => string): number {
+  const given = Number(word);
+  const index = given < 0 ? count + given : given - 1;
+  if (Number.isInteger(index) && index >= 0 && index < count) return index;
+  throw malformed(place(), `the ${kind} index "${word}" is out of range: there are ${count} so far`);
 }
