@@ -1,1 +1,15 @@
-export {};
+export type { Findings } from './analysis/findings.js';
+export { SweepError, type SweepErrorCode } from './errors.js';
+export { prepareFolder } from './output.js';
+export { type Plan, planSweep } from './plan.js';
+export { obtainProfile } from './profile/obtain.js';
+export { type Profile, readProfile, retarget } from './profile/profile.js';
+export { PROFILE_SAMPLES } from './profile/record.js';
+export { publicRows, resultsTable, type Table } from './report/rows.js';
+export type { Result } from './results.js';
+export type { Cluster } from './run/measure.js';
+export type { Grid, Settings } from './settings.js';
+export { STUDIES, type StudyName } from './studies/names.js';
+export { runStudy, type StudyResult } from './studies/run-study.js';
+export type { Subject } from './subject.js';
+export { DEFAULT_REPEATS, runSweep, type Sweep, type SweepOptions } from './sweep.js';

@@ -11,6 +11,7 @@ export { OPTION_SPECS, type OptionSpec, type ResolvedOptions, resolveOptions } f
 export type { MessagingOptions, TransportName, TransportOptions } from './options.js';
 export { createSimulatedFabric } from './providers/sim/fabric.js';
 export type { LinkCalibration } from './providers/sim/link-calibration.js';
+export { resolveLink } from './providers/sim/links.js';
 export type * from './providers/sim/types.js';
 export { type SimulatedEndpoint, type Simulation, simulate } from './simulate.js';
 export * from './verbs/index.js';

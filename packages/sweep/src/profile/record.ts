@@ -1,0 +1,107 @@
+import { createHash } from 'node:crypto';
+import { cpus } from 'node:os';
+import type { Rect } from '@rayfabric/film';
+import { channelCount, type RenderSettings } from '@rayfabric/tracer';
+import { regionOf, type Subject, type Watch } from '../subject.js';
+import { measureCoordinator } from './measure-costs.js';
+import { PROFILE_VERSION, type Profile } from './profile.js';
+
+/** A few seconds of rendering. A frame with more samples than this is profiled at fewer, unless told otherwise. */
+export const PROFILE_SAMPLES = 4_000_000;
+
+/** With fewer, setting up each pixel would be a noticeable part of the time, and the rate would come out too low. */
+const FEWEST_SPP = 4;
+const TILE = 64;
+/** Some systems count processor time in steps this long. */
+const COARSEST_TICK_SECONDS = 0.016;
+
+/** The render that stands for the subject. */
+interface StandIn {
+  readonly settings: RenderSettings;
+  readonly region: Rect;
+}
+
+/** Drops samples first, since tiles average out their noise, and then pixels. */
+function standInFor(subject: Subject, mostSamples: number): StandIn {
+  const { settings } = subject;
+  const region = regionOf(subject);
+  const pixels = region.width * region.height;
+  // Adaptive sampling's work is not in proportion to spp.
+  const fewest = settings.noise === undefined ? FEWEST_SPP : settings.spp;
+  const spp = Math.min(settings.spp, Math.max(fewest, Math.floor(mostSamples / pixels)));
+  const scale = Math.min(1, Math.sqrt(mostSamples / (pixels * spp)));
+  const start = (at: number): number => Math.floor(at * scale);
+  const length = (of: number): number => Math.ceil(of * scale);
+  const [width, height] = [length(settings.width), length(settings.height)];
+  return {
+    settings: { ...settings, width, height, spp },
+    region: { x: start(region.x), y: start(region.y), width: length(region.width), height: length(region.height) },
+  };
+}
+
+/** Equal for two subjects only if one's profile serves the other. */
+export function sourceOf(subject: Subject, mostSamples: number): string {
+  const decisive = [subject.scene.manifest.root, subject.settings, regionOf(subject), standInFor(subject, mostSamples)];
+  return createHash('sha256').update(JSON.stringify(decisive)).digest('hex');
+}
+
+/** Renders the frame once, or a smaller stand-in, counting each pixel's work and timing this machine. */
+export async function recordProfile(subject: Subject, mostSamples: number, watch: Watch = {}): Promise<Profile> {
+  const { tracer, scene } = subject;
+  const { settings, region } = standInFor(subject, mostSamples);
+  const work = new Uint32Array(region.width * region.height);
+  const tiles = tilesOf(region);
+  const total = { work: 0, seconds: 0, tiles: 0 };
+  const queue = tiles.values();
+  const renderInTurn = async (): Promise<void> => {
+    for (const rect of queue) {
+      const unit = { rect, sampleStart: 0, sampleEnd: settings.spp, countPerPixel: true };
+      const tile = await tracer.render(scene, settings, unit, { signal: watch.signal });
+      for (let row = 0; row < rect.height; row++) {
+        const counts = (tile.pixelWork as Uint32Array).subarray(row * rect.width, (row + 1) * rect.width);
+        work.set(counts, (rect.y - region.y + row) * region.width + rect.x - region.x);
+      }
+      total.work += tile.work;
+      total.seconds += tile.seconds;
+      watch.onProgress?.(++total.tiles, tiles.length);
+    }
+  };
+  const before = process.cpuUsage();
+  await Promise.all(Array.from({ length: 2 * tracer.threads }, renderInTurn));
+  const workPerSecond = total.work / threadSeconds(total.seconds, process.cpuUsage(before));
+
+  const { width, height } = regionOf(subject);
+  return {
+    format: 'rayfabric-profile',
+    version: PROFILE_VERSION,
+    scene: subject.name,
+    source: sourceOf(subject, mostSamples),
+    processor: cpus()[0]?.model.trim() ?? 'unknown',
+    frame: { width, height, spp: subject.settings.spp },
+    rendered: { width: region.width, height: region.height, spp: settings.spp },
+    channels: channelCount(settings),
+    blobBytes: scene.manifest.blobs.map(({ size }) => size),
+    costs: { workPerSecond, ...(await measureCoordinator()) },
+    work: Array.from(work),
+  };
+}
+
+/** On a busy machine the kernel's clock runs on while its threads wait for a core, which processor time does not. */
+function threadSeconds(kernelSeconds: number, { user, system }: NodeJS.CpuUsage): number {
+  return Math.min(kernelSeconds, Math.max(COARSEST_TICK_SECONDS, (user + system) / 1e6));
+}
+
+function tilesOf({ x, y, width, height }: Rect): Rect[] {
+  const tiles: Rect[] = [];
+  for (let top = 0; top < height; top += TILE) {
+    for (let left = 0; left < width; left += TILE) {
+      tiles.push({
+        x: x + left,
+        y: y + top,
+        width: Math.min(TILE, width - left),
+        height: Math.min(TILE, height - top),
+      });
+    }
+  }
+  return tiles;
+}

@@ -1,0 +1,93 @@
+import { availableParallelism } from 'node:os';
+import { resolveLink } from '@rayfabric/transport';
+import { counted, formatNumber, formatSize, formatTime } from '../format.js';
+import type { Plan } from '../plan.js';
+import type { FrameShape, Profile } from '../profile/profile.js';
+import { isCompleted, type Result } from '../results.js';
+import { powerOf } from '../settings.js';
+import { regionOf, type Subject } from '../subject.js';
+import type { SweepOptions } from '../sweep.js';
+
+/** What was swept and how, for a reader who was not there. */
+export interface Method {
+  readonly scene: string;
+  /** The frame's size and samples, and the scene's size. */
+  readonly frame: string;
+  readonly command?: string;
+  readonly targetFps?: number;
+  /** What must be known before the figures are quoted. */
+  readonly caveats: readonly string[];
+  readonly paragraphs: readonly string[];
+}
+
+const describeFrame = ({ width, height, spp }: FrameShape): string => `${width}x${height} at ${counted(spp, 'sample')}`;
+
+export function methodOf(plan: Plan, options: SweepOptions, results: readonly Result[]): Method {
+  const { profile, command, targetFps } = options;
+  const { scene, frame, blobBytes } = profile ?? outlineOf(options.subject as Subject);
+  const sceneBytes = blobBytes.reduce((sum, bytes) => sum + bytes, 0);
+  return {
+    scene,
+    frame: `${describeFrame(frame)} a pixel, ${formatSize(sceneBytes)} of packed scene`,
+    command,
+    targetFps,
+    caveats: [...caveatsOf(plan, options, results), ...plan.warnings.map((warning) => `${warning}.`)],
+    paragraphs: [...(profile ? describeReplay(plan, profile) : []), ...describeMeasuring(results)],
+  };
+}
+
+function outlineOf(subject: Subject): Pick<Profile, 'scene' | 'frame' | 'blobBytes'> {
+  const frame = { ...regionOf(subject), spp: subject.settings.spp };
+  return { scene: subject.name, frame, blobBytes: subject.scene.manifest.blobs.map(({ size }) => size) };
+}
+
+function caveatsOf({ runs }: Plan, { profile, cluster }: SweepOptions, results: readonly Result[]): string[] {
+  const caveats = [];
+  if (results.length < runs.length) {
+    caveats.push(`Interrupted after ${results.length} of ${runs.length} runs. The same command carries on from there.`);
+  }
+  if (profile && describeFrame(profile.rendered) !== describeFrame(profile.frame)) {
+    caveats.push(`The profile was rendered at ${describeFrame(profile.rendered)}, and is scaled to this frame.`);
+  }
+  const cores = availableParallelism();
+  const isCrowded = runs.some(
+    (run) => run.transport !== 'sim' && Math.max(cluster?.threads ?? powerOf(run), run.nodes) > cores,
+  );
+  if (isCrowded && !cluster?.listen) {
+    caveats.push(`Some runs have more threads than this machine's ${counted(cores, 'core')}, and so cannot scale.`);
+  }
+  return caveats;
+}
+
+function describeReplay({ runs, frames, resident }: Plan, { costs, processor }: Profile): string[] {
+  const regime =
+    frames === 1
+      ? 'A frame time runs from handing over the scene to the last tile, and so includes delivering the scene.'
+      : `Each run is ${frames} frames, ${resident ? 'with the scene delivered once' : 'each with a new scene'}. ` +
+        'A frame time is the median after the first, and the plots of where the time went leave the first out too.';
+  const paragraphs = [
+    'Simulated runs replay the real coordinator, scheduler and messaging code over a packet-level model of the fabric. ' +
+      `Each tile takes the time that its pixels' counted work needs. ${regime}`,
+    `Costs were measured on ${processor}. A thread of speed 1 does ${formatNumber(costs.workPerSecond / 1e6)} million ` +
+      `units of work a second. The coordinator spends ${formatTime(costs.secondsPerMessage)} on a message and ` +
+      `${formatTime(costs.decodeSecondsPerByte.f32 * 2 ** 20)} on a MiB of f32 tiles. Nodes are taken to have joined ` +
+      'already, and spend no time on checking or caching the scene.',
+  ];
+  if (runs.some(({ transport, link }) => transport === 'sim' && resolveLink(link).tcp)) {
+    paragraphs.push(
+      'Ethernet and calibrated links are modelled as TCP: a rate, a latency, and processor time for each message and ' +
+        'byte, which competes with rendering. That leaves out slow start, congestion control and the losses of an ' +
+        'incast, encryption and other traffic, so real Ethernet is unlikely to do better.',
+    );
+  }
+  return paragraphs;
+}
+
+function describeMeasuring(results: readonly Result[]): string[] {
+  const repeats = results.filter(isCompleted).find((run) => run.repeatSeconds)?.repeatSeconds?.length;
+  if (repeats === undefined) return [];
+  return [
+    'Measured runs really render. Each starts its own farm, waits for its nodes, and renders a first frame that ' +
+      `delivers the scene and warms up. Its frame time is the median of the ${counted(repeats, 'repeat')} that follow.`,
+  ];
+}

@@ -1,0 +1,97 @@
+// The parts that the sweep's page and the studies' share. A page has no scripts and fetches nothing.
+import { html, Markup } from './html.js';
+import type { Table } from './rows.js';
+
+const STYLE = new Markup(`
+body { margin: 0; background: #f6f7f9; color: #1c2430; font: 15px/1.5 system-ui, sans-serif; }
+main { max-width: 1120px; margin: auto; padding: 32px 20px 64px; }
+h1 { margin: 0; font-size: 26px; line-height: 1.25; overflow-wrap: anywhere; }
+h2 { margin: 40px 0 12px; font-size: 19px; }
+h3 { margin: 0 0 2px; font-size: 15px; }
+.about, figcaption p { margin: 2px 0; color: #566173; font-size: 13.5px; }
+.summary, figure, .scroll { margin: 0; padding: 16px 20px; background: white; border: 1px solid #dfe3ea; border-radius: 8px; }
+.summary { margin-top: 20px; border-left: 4px solid #0072b2; overflow-wrap: anywhere; }
+.headline { margin: 0; font-size: 19px; line-height: 1.4; font-weight: 600; }
+.summary ul { margin: 12px 0 0; padding-left: 20px; }
+.summary li { margin: 4px 0; }
+.caveat { margin: 10px 0 0; padding: 8px 14px; background: #fff6df; border-radius: 6px; font-size: 13.5px; }
+.figures { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 16px; align-items: start; }
+figure { break-inside: avoid; overflow-x: auto; }
+figure.wide { grid-column: 1 / -1; }
+figure svg { display: block; width: 100%; margin-top: 8px; }
+.kind { margin-left: 6px; padding: 1px 8px; border-radius: 10px; background: #e6ebf5; color: #35456b; font-size: 11.5px; }
+.scroll { overflow-x: auto; }
+table { width: 100%; border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums; }
+th, td { padding: 4px 10px; text-align: right; white-space: nowrap; border-bottom: 1px solid #eceff3; }
+th { color: #566173; }
+td.remark { text-align: left; white-space: normal; color: #566173; }
+tr.marked { background: #e7f4ec; font-weight: 600; }
+code { font: 0.9em ui-monospace, monospace; }
+.flag { white-space: nowrap; }
+pre { padding: 12px 16px; background: #1c2430; color: #eef1f6; border-radius: 8px; white-space: pre-wrap; overflow-wrap: anywhere; }
+section > p { max-width: 80ch; }
+@media (max-width: 800px) { .figures { grid-template-columns: minmax(0, 1fr); } figure.wide svg { min-width: 760px; } }
+@media print { body { background: white; } h2 { break-after: avoid; } }
+`);
+
+export interface Figure {
+  readonly title: string;
+  /** `simulated`, `measured`, or both. */
+  readonly kind: string;
+  readonly caption: string;
+  /** Absent where the caption says all that there is. */
+  readonly svg?: string;
+  readonly wide?: boolean;
+}
+
+export function page(title: string, about: string, body: readonly (Markup | false)[]): string {
+  return html`<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>${title}</title>
+<style>${STYLE}</style>
+<main><h1>${title}</h1><p class="about">${about}</p>${body}</main>
+</html>
+`.source;
+}
+
+/** Keeps flags from breaking at their hyphens. */
+function withFlags(sentence: string): (Markup | string)[] {
+  return sentence
+    .split(/(--[a-z][a-z-]+)/)
+    .map((part, index) => (index % 2 ? html`<span class="flag">${part}</span>` : part));
+}
+
+export function summary(headline: string, details: readonly string[], caveats: readonly string[] = []): Markup {
+  const list = details.length > 0 && html`<ul>${details.map((detail) => html`<li>${withFlags(detail)}</li>`)}</ul>`;
+  return html`<div class="summary"><p class="headline">${withFlags(headline)}</p>${list}</div>
+${caveats.map((caveat) => html`<p class="caveat">${withFlags(caveat)}</p>`)}`;
+}
+
+export function figureSection(heading: string, figures: readonly (Figure | undefined)[]): Markup | false {
+  const drawn = figures
+    .flatMap((figure) => figure ?? [])
+    .map(
+      ({ title, kind, caption, svg, wide }) => html`<figure class="${wide ? 'wide' : ''}">
+<figcaption><h3>${title} <span class="kind">${kind}</span></h3><p>${withFlags(caption)}</p></figcaption>${svg && new Markup(svg)}
+</figure>`,
+    );
+  return drawn.length > 0 && html`<section><h2>${heading}</h2><div class="figures">${drawn}</div></section>`;
+}
+
+/** A column without a title holds remarks. */
+export function tableSection(heading: string, { header, rows }: Table, markedRow?: number): Markup {
+  const cell = (text: string, column: number): Markup =>
+    html`<td class="${header[column] ? '' : 'remark'}">${text}</td>`;
+  return html`<section><h2>${heading}</h2><div class="scroll"><table>
+<thead><tr>${header.map((title) => html`<th>${title}</th>`)}</tr></thead>
+<tbody>${rows.map((row, index) => html`<tr class="${index === markedRow && 'marked'}">${row.map(cell)}</tr>\n`)}</tbody>
+</table></div></section>`;
+}
+
+export function methodSection(paragraphs: readonly string[], command?: string): Markup {
+  return html`<section><h2>Method</h2>${paragraphs.map((paragraph) => html`<p>${withFlags(paragraph)}</p>`)}
+${command && html`<pre><code>${command}</code></pre>`}</section>`;
+}

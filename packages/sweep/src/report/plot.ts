@@ -1,0 +1,99 @@
+import * as Plot from '@observablehq/plot';
+import { parseHTML } from 'linkedom';
+import { formatNumber } from '../format.js';
+
+export const HALF_WIDTH = 510;
+export const FULL_WIDTH = 1076;
+export const MUTED = '#8a94a3';
+
+/** Mostly Okabe and Ito's colours, which stay apart for colour-blind readers. */
+export const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#d55e00', '#cc79a7', '#56b4e9', '#1c2430', '#8c6d31'];
+const CHARACTER_WIDTH = 6.8;
+const LEGEND_ROW = 18;
+const LONGEST_LABEL = 64;
+
+const { document } = parseHTML('<!doctype html><html></html>');
+
+/** Cuts the middle out of a label that would not fit, as paths differ most at their ends. */
+export function shorten(label: string): string {
+  const half = LONGEST_LABEL / 2;
+  return label.length > LONGEST_LABEL ? `${label.slice(0, half)}…${label.slice(1 - half)}` : label;
+}
+
+/** The left margin that these labels need. */
+export const marginFor = (labels: readonly string[]): number =>
+  20 + CHARACTER_WIDTH * Math.max(0, ...labels.map((label) => shorten(label).length));
+
+export interface Key {
+  readonly label: string;
+  readonly colour: string;
+}
+
+export type Drawing = Plot.PlotOptions & { width: number; height: number };
+
+/** Gives an SVG that stands alone, with its legend drawn inside it, above the plot. */
+export function drawPlot(drawing: Drawing, keys: readonly Key[] = []): string {
+  const { width, height, marginLeft = 88, marginTop = 14, marks = [] } = drawing;
+  const pen = { x: 0, y: LEGEND_ROW / 2 };
+  const placed = keys.map(({ label, colour }) => {
+    const length = 34 + CHARACTER_WIDTH * shorten(label).length;
+    if (pen.x > 0 && pen.x + length > width) Object.assign(pen, { x: 0, y: pen.y + LEGEND_ROW });
+    pen.x += length;
+    return { label, colour, x: pen.x - length, y: pen.y };
+  });
+  const legendHeight = keys.length > 0 ? pen.y + LEGEND_ROW / 2 : 0;
+  const legend = placed.flatMap(({ label, colour, x, y }) => {
+    const at = { frameAnchor: 'top-left', dx: x - marginLeft + 8, dy: y - marginTop - legendHeight } as const;
+    return [
+      Plot.dot([0], { ...at, fill: colour, r: 5 }),
+      Plot.text([shorten(label)], { ...at, dx: at.dx + 10, lineAnchor: 'middle' }),
+    ];
+  });
+  const svg = Plot.plot({
+    marginBottom: 40,
+    marginRight: 28,
+    ...drawing,
+    document,
+    height: height + legendHeight,
+    marginLeft,
+    marginTop: marginTop + legendHeight,
+    x: { labelAnchor: 'center', labelArrow: false, ...drawing.x },
+    y: { labelAnchor: 'center', labelArrow: false, ...drawing.y },
+    color: { type: 'identity' },
+    marks: [...marks, ...legend],
+  });
+  svg.setAttribute('xmlns', 'http://www.w3.org/2000/svg');
+  svg.setAttribute('style', 'font-size: 12px; color: #1c2430; background: white');
+  return svg.outerHTML;
+}
+
+export interface Axis {
+  readonly label: string;
+  readonly log?: boolean;
+  /** The steps of a logarithmic axis. Default 10. */
+  readonly base?: number;
+  format?(value: number): string;
+}
+
+export interface Ruled {
+  readonly scale: Plot.ScaleOptions;
+  /** For an axis mark, which labels every tick that it is given. A logarithmic scale's own axis drops some labels. */
+  readonly axis: Plot.AxisOptions;
+  readonly grid: Pick<Plot.GridOptions, 'ticks'>;
+}
+
+/** A range too narrow to need a logarithmic scale is shown from zero instead. */
+export function rule({ label, log, base = 10, format = formatNumber }: Axis, values: readonly number[]): Ruled {
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const axis = { label, labelAnchor: 'center', labelArrow: false, text: format } as const;
+  if (!log || low <= 0 || high / low < 4) return { scale: { domain: [0, high || 1], nice: true }, axis, grid: {} };
+  const [first, last] = [low, high].map((value) => Math.floor(Math.log(value) / Math.log(base)));
+  const multiples = base === 10 && high / low < 500 ? [1, 2, 5] : [1];
+  const round = Array.from({ length: last - first + 2 }, (_, step) =>
+    multiples.map((by) => by * base ** (first + step)),
+  )
+    .flat()
+    .filter((tick) => tick >= low * 0.999 && tick <= high * 1.001);
+  const ticks = round.filter((_, index) => index % Math.ceil(round.length / 10) === 0);
+  return { scale: { type: 'log' }, axis: { ...axis, ticks }, grid: { ticks } };
+}

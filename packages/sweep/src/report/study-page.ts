@@ -1,0 +1,44 @@
+import type { StudyResult } from '../studies/run-study.js';
+import type { Chart, Row, Study } from '../studies/study.js';
+import { lineChart } from './line-chart.js';
+import { figureSection, methodSection, page, summary, tableSection } from './page.js';
+import type { Axis } from './plot.js';
+
+export function studyPage(
+  study: Study,
+  rows: readonly Row[],
+  { findings: [headline, ...details], table }: StudyResult,
+  command?: string,
+): { page: string; mainPlot: string } {
+  const figures = study.charts.map((chart) => ({
+    title: chart.title,
+    kind: 'simulated',
+    caption: '',
+    svg: draw(study, chart, rows),
+  }));
+  const body = [
+    summary(headline, details),
+    figureSection('Results', figures),
+    tableSection('Every run', table),
+    methodSection([study.method], command),
+  ];
+  return {
+    page: page(study.title, `${study.claim} Every figure of ours here is simulated.`, body),
+    mainPlot: figures[0].svg,
+  };
+}
+
+function draw(
+  { settings, figures }: Study,
+  { x, y, series, where, reference }: Chart<Row>,
+  rows: readonly Row[],
+): string {
+  const shown = rows.filter((row) => where?.(row) ?? true);
+  const axis = figures[y] as Axis;
+  return lineChart({
+    x: settings[x] as Axis,
+    y: { ...axis, label: `${axis.label} (simulated)` },
+    points: shown.map((row) => ({ x: row[x] as number, y: row[y] as number, series: String(row[series]) })),
+    reference: reference && shown.map((row) => ({ x: row[x] as number, ...reference(row) })),
+  });
+}

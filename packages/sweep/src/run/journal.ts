@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import type { Result } from '../results.js';
+import type { Settings } from '../settings.js';
+
+const JOURNAL_VERSION = 1;
+
+/** The finished runs of a sweep that is under way, one to a line, so that the same command can carry on from them. */
+export class Journal {
+  readonly #results = new Map<string, Result>();
+
+  /** `circumstancesOf` gives all that decides a run's result besides its settings. Other runs' lines go unused. */
+  constructor(
+    private readonly path: string,
+    private readonly circumstancesOf: (settings: Settings) => unknown,
+  ) {
+    for (const line of existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []) {
+      try {
+        const { key, result } = JSON.parse(line);
+        this.#results.set(key, result);
+      } catch {
+        // A line that a kill cut short costs only its own run.
+      }
+    }
+  }
+
+  find(settings: Settings): Result | undefined {
+    return this.#results.get(this.#keyOf(settings));
+  }
+
+  add(result: Result): void {
+    const key = this.#keyOf(result.settings);
+    this.#results.set(key, result);
+    appendFileSync(this.path, `\n${JSON.stringify({ key, result })}`);
+  }
+
+  delete(): void {
+    rmSync(this.path, { force: true });
+  }
+
+  #keyOf(settings: Settings): string {
+    const decisive = [JOURNAL_VERSION, this.circumstancesOf(settings), Object.entries(settings).sort()];
+    return createHash('sha256').update(JSON.stringify(decisive)).digest('hex');
+  }
+}

@@ -1,0 +1,110 @@
+import { once } from 'node:events';
+import { type Farm, type FarmOptions, type FarmStatistics, startFarm } from '@rayfabric/farm';
+import { type Completed, type FrameSpan, paceOf, percentile } from '../results.js';
+import { type Settings, transportOptionsOf } from '../settings.js';
+import type { Subject } from '../subject.js';
+
+/** Where the nodes of real runs come from. */
+export interface Cluster extends Pick<FarmOptions, 'listen' | 'advertise' | 'token' | 'waitForWorkersMs'> {
+  /** With `listen`, how many of each run's nodes start on this machine; the others join. Default 0. */
+  localNodes?: number;
+  /** This machine's total, shared out among its nodes in place of `nodeThreads`. */
+  threads?: number;
+}
+
+export interface MeasureOptions {
+  readonly cluster: Cluster;
+  readonly frames: number;
+  readonly repeats: number;
+  readonly signal?: AbortSignal;
+  /** Told when a run cannot begin until more workers have joined. */
+  onWaiting?(missing: number, join: NonNullable<Farm['join']>): void;
+}
+
+const DEFAULT_WAIT_MS = 300_000;
+
+interface FrameTime extends FrameSpan {
+  readonly tiles: number;
+}
+
+/** Really renders: one frame that delivers the scene and warms up, and then the repeats. */
+export async function measure(subject: Subject, settings: Settings, options: MeasureOptions): Promise<Completed> {
+  const { localNodes = 0, threads, ...cluster } = options.cluster;
+  const nodes = cluster.listen ? localNodes : settings.nodes;
+  const farm = await startFarm({
+    ...cluster,
+    tracer: subject.tracer,
+    transport: transportOptionsOf(settings),
+    nodes,
+    maxNodes: settings.nodes,
+    threads: threads ?? Math.max(1, nodes * (settings.nodeThreads ?? 1)),
+    // Otherwise only the sweep's first run would pay for the scene.
+    cache: false,
+  });
+  try {
+    await allJoined(farm, settings.nodes, options);
+    const frames = await renderFrames(farm, subject, settings, 1, options.signal);
+    const before = farm.statistics();
+    const repeatSeconds: number[] = [];
+    for (let repeat = 0; repeat < options.repeats; repeat++) {
+      const repeated = await renderFrames(farm, subject, settings, Math.max(1, options.frames - 1), options.signal);
+      repeatSeconds.push(paceOf([frames[0], ...repeated]).medianSeconds);
+      frames.push(...repeated);
+    }
+    const after = farm.statistics();
+    const { bufferBytes, rnrNaks, retransmittedBytes } = after.transport;
+    const last = frames[frames.length - 1];
+    const threadSeconds = total(after, 'threads') * (last.endSeconds - frames[0].endSeconds);
+    return {
+      settings,
+      simulated: false,
+      frameSeconds: percentile(repeatSeconds, 0.5),
+      efficiency: (total(after, 'busySeconds') - total(before, 'busySeconds')) / threadSeconds,
+      pace: paceOf(frames),
+      repeatSeconds,
+      tiles: last.tiles,
+      bufferBytes,
+      rnrNaks,
+      retransmittedBytes,
+    };
+  } finally {
+    await farm.close();
+  }
+}
+
+function total({ nodes }: FarmStatistics, figure: 'threads' | 'busySeconds'): number {
+  return nodes.reduce((sum, node) => sum + node[figure], 0);
+}
+
+async function allJoined(farm: Farm, nodes: number, { cluster, signal, onWaiting }: MeasureOptions): Promise<void> {
+  const missing = (): number => nodes - farm.statistics().nodes.filter(({ connected }) => connected).length;
+  const waitMs = cluster.waitForWorkersMs ?? DEFAULT_WAIT_MS;
+  const patience = AbortSignal.any([AbortSignal.timeout(waitMs), ...(signal ? [signal] : [])]);
+  if (cluster.listen && farm.join && missing() > 0) onWaiting?.(missing(), farm.join);
+  while (missing() > 0) {
+    await once(farm, 'join', { signal: patience }).catch(() => {
+      throw new Error(`only ${nodes - missing()} of ${nodes} nodes joined in ${waitMs / 1000} s`);
+    });
+  }
+}
+
+async function renderFrames(
+  farm: Farm,
+  { scene, settings, region }: Subject,
+  { tile, tilesInFlight, tileFormat, framesInFlight = 1 }: Settings,
+  count: number,
+  signal?: AbortSignal,
+): Promise<FrameTime[]> {
+  const request = { manifest: scene.manifest, settings, region, tile, tilesInFlight, tileFormat };
+  const times: FrameTime[] = [];
+  let started = 0;
+  const renderInTurn = async (): Promise<void> => {
+    while (started++ < count) {
+      const startSeconds = performance.now() / 1000;
+      const { tiles } = await farm.render(request, { signal });
+      times.push({ startSeconds, endSeconds: performance.now() / 1000, tiles });
+    }
+  };
+  await Promise.all(Array.from({ length: framesInFlight }, renderInTurn));
+  return times;
+}

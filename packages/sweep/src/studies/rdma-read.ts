@@ -1,0 +1,40 @@
+import { measureReads, type ReadRow } from '@rayfabric/transport/fabric';
+import { formatNumber, formatSize } from '../format.js';
+import { formatMicroseconds, GIGABITS, inTurn, type Study } from './study.js';
+
+const SIZES = [64, 1024, 16_384, 262_144, 1_048_576];
+const NAMES = { ra: 'Request-and-answer', r2w: 'Read-to-write', hybrid: 'The hybrid' } as const;
+
+export const study: Study<ReadRow> = {
+  title: 'RDMA Read',
+  claim:
+    'Sheng et al. compare two ways to implement RDMA Read, R&A and R2W, on complexity, overhead and performance, and ' +
+    'combine them. Their abstract expands neither name: request-and-answer and read-to-write are our reading.',
+  method:
+    'One host reads from another across one EDR switch: one Read alone; one just after the responder has posted 4 MiB ' +
+    'of its own Writes; and 64 at a time, for the bandwidth and the requests that each end keeps track of.',
+  settings: { read: { label: 'read' }, bytes: { label: 'size', log: true, base: 2, format: formatSize } },
+  figures: {
+    microseconds: { label: 'latency', log: true, format: formatMicroseconds },
+    busyMicroseconds: { label: 'latency when busy', log: true, format: formatMicroseconds },
+    bytesPerSecond: GIGABITS,
+    requesterEntries: { label: 'requester entries' },
+    responderEntries: { label: 'responder entries' },
+  },
+  charts: [
+    { title: 'Latency when the responder is busy', x: 'bytes', y: 'busyMicroseconds', series: 'read' },
+    { title: 'Latency when it is idle', x: 'bytes', y: 'microseconds', series: 'read' },
+    { title: 'Bandwidth', x: 'bytes', y: 'bytesPerSecond', series: 'read' },
+    { title: "The responder's state", x: 'bytes', y: 'responderEntries', series: 'read' },
+  ],
+  run: (context) => inTurn(SIZES, context, (bytes) => measureReads({ sizes: [bytes] })),
+  findings: (find) =>
+    (['hybrid', 'ra', 'r2w'] as const).map((read) => {
+      const [small, large] = [find({ read, bytes: 64 }), find({ read, bytes: 2 ** 20 })];
+      return (
+        `${NAMES[read]} reads 64 bytes in ${formatMicroseconds(small.microseconds)}, or ` +
+        `${formatMicroseconds(small.busyMicroseconds)} from a busy responder, and streams 1 MiB Reads at ` +
+        `${GIGABITS.format?.(large.bytesPerSecond)} with ${formatNumber(large.responderEntries)} held at the responder.`
+      );
+    }),
+};

@@ -1,0 +1,63 @@
+import { formatNumber, formatRatio, formatShare, formatTime } from '../format.js';
+import { planSweep } from '../plan.js';
+import { isCompleted, type Result } from '../results.js';
+import { replayAll } from '../run/replay-pool.js';
+import type { Study } from './study.js';
+
+const GRID = { nodes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024], link: ['EDR', '10GbE'] };
+
+interface Row {
+  link: string;
+  nodes: number;
+  frameSeconds: number;
+  speedup: number;
+  efficiency: number;
+}
+
+export const study: Study<Row> = {
+  title: 'Scaling',
+  claim:
+    'An abstract on a distributed ray tracer for large scenes reports at best "30" on 32 cores, and there its text ' +
+    'breaks off. We read that as a speed-up.',
+  method:
+    'The real farm replays one frame, delivery of the scene included, on nodes of one thread each. Tiles take the time ' +
+    'that their counted work needs on this machine, and the coordinator is charged its own measured costs.',
+  settings: { link: { label: 'link' }, nodes: { label: 'nodes', log: true } },
+  figures: {
+    frameSeconds: { label: 'frame time', log: true, format: formatTime },
+    speedup: { label: 'speed-up', log: true, format: formatRatio },
+    efficiency: { label: 'efficiency', format: formatShare },
+  },
+  charts: [
+    {
+      title: 'Speed-up',
+      x: 'nodes',
+      y: 'speedup',
+      series: 'link',
+      reference: ({ nodes }) => ({ series: 'ideal', y: nodes }),
+    },
+    { title: "Share of the nodes' time spent rendering", x: 'nodes', y: 'efficiency', series: 'link' },
+  ],
+  async run({ profile, threads, signal, onProgress }) {
+    const plan = planSweep(GRID);
+    const results: Result[] = [];
+    const onResult = (result: Result): void => onProgress?.(results.push(result), plan.runs.length);
+    await replayAll(await profile(), plan.runs, { ...plan, threads, signal, onResult });
+    return GRID.link.flatMap((link) => {
+      const runs = GRID.nodes.map((nodes) => {
+        const result = results.find(({ settings }) => settings.link === link && settings.nodes === nodes) as Result;
+        if (!isCompleted(result)) throw new Error(`the replay on ${nodes} nodes failed: ${result.error}`);
+        return { link, nodes, frameSeconds: result.frameSeconds, efficiency: result.efficiency };
+      });
+      return runs.map((run) => ({ ...run, speedup: runs[0].frameSeconds / run.frameSeconds }));
+    });
+  },
+  findings: (find) =>
+    [32, 1024].map((nodes) => {
+      const [infiniBand, ethernet] = GRID.link.map((link) => find({ link, nodes }));
+      return (
+        `${formatNumber(nodes)} nodes are ${formatRatio(infiniBand.speedup)} as fast as one over EDR, at ` +
+        `${formatTime(infiniBand.frameSeconds)} a frame, and ${formatRatio(ethernet.speedup)} over 10GbE.`
+      );
+    }),
+};

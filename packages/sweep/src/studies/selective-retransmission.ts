@@ -1,0 +1,44 @@
+import { type GoodputRow, measureGoodput } from '@rayfabric/transport/fabric';
+import { formatNumber, formatShare } from '../format.js';
+import { inTurn, type Study } from './study.js';
+
+const LOSSES = [1e-4, 3e-4, 1e-3, 3e-3, 1e-2];
+const RECOVERIES = ['selective', 'go-back-n', 'whole-message'] as const;
+
+export const study: Study<GoodputRow> = {
+  title: 'Selective retransmission',
+  claim:
+    'Wang et al. make RDMA reliable over lossy links with adaptive routing, without connections, by resending only ' +
+    'what the receiver asks for. We had only their abstract, and the protocol is our reconstruction.',
+  method:
+    'One host streams 1 MiB RDMA Writes, of 256 packets each, to another across one EDR switch. Data packets are lost ' +
+    'independently; acknowledgements are not. Goodput is the payload rate as a share of the rate with no loss.',
+  settings: {
+    recovery: { label: 'recovery' },
+    loss: { label: 'packet loss', log: true, format: (loss) => `${formatNumber(100 * loss)}%` },
+  },
+  figures: {
+    goodput: { label: 'goodput', format: formatShare },
+    retransmittedShare: { label: 'resent', format: formatShare },
+    timeouts: { label: 'timeouts' },
+  },
+  charts: [
+    { title: 'Goodput', x: 'loss', y: 'goodput', series: 'recovery' },
+    {
+      title: 'Share of the bytes sent that had been sent before',
+      x: 'loss',
+      y: 'retransmittedShare',
+      series: 'recovery',
+    },
+  ],
+  run: (context) =>
+    inTurn(RECOVERIES, context, (recovery) => measureGoodput({ recoveries: [recovery], losses: LOSSES })),
+  findings: (find) =>
+    [1e-2, 1e-4].map((loss) => {
+      const [selective, goBackN, whole] = RECOVERIES.map((recovery) => formatShare(find({ recovery, loss }).goodput));
+      return (
+        `At ${formatNumber(100 * loss)}% loss, goodput is ${selective} with selective retransmission, ${goBackN} with ` +
+        `go-back-N and ${whole} when whole messages are resent.`
+      );
+    }),
+};

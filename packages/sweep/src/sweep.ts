@@ -1,0 +1,104 @@
+import assert from 'node:assert';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { withSpeedups } from './analysis/effects.js';
+import { type Findings, findingsOf } from './analysis/findings.js';
+import { prepareFolder, saveFiles } from './output.js';
+import type { Plan } from './plan.js';
+import type { Profile } from './profile/profile.js';
+import { type Method, methodOf } from './report/method.js';
+import { resultsCsv, resultsJson } from './report/rows.js';
+import { failure, isCompleted, type Result } from './results.js';
+import { Journal } from './run/journal.js';
+import { type Cluster, type MeasureOptions, measure } from './run/measure.js';
+import { replayAll } from './run/replay-pool.js';
+import type { Settings } from './settings.js';
+import { regionOf, type Subject, type Watch } from './subject.js';
+
+export const DEFAULT_REPEATS = 3;
+
+export interface SweepOptions extends Watch, Pick<MeasureOptions, 'onWaiting'> {
+  /** Gets `report.html`, `results.csv` and `results.json`. */
+  readonly folder: string;
+  /** Simulated runs need a profile, and real ones a subject. */
+  readonly profile?: Profile;
+  readonly subject?: Subject;
+  /** Replays at a time. Default: one for each core. */
+  readonly threads?: number;
+  readonly cluster?: Cluster;
+  /** Of each real run, after its warm-up. */
+  readonly repeats?: number;
+  readonly targetFps?: number;
+  /** Shown in the report. */
+  readonly command?: string;
+  /** Told how many runs an interrupted sweep had already finished. */
+  onResume?(runs: number): void;
+}
+
+export interface Sweep {
+  /** In the plan's order. */
+  readonly results: readonly Result[];
+  readonly findings: Findings;
+  readonly method: Method;
+}
+
+/** Runs a plan and writes its report. After an abort or a kill, the same call carries on from the runs that finished. */
+export async function runSweep(plan: Plan, options: SweepOptions): Promise<Sweep> {
+  const { folder, signal } = options;
+  await prepareFolder(folder);
+  const journal = new Journal(join(folder, 'unfinished.jsonl'), (run) => circumstancesOf(run, plan, options));
+  try {
+    await runRemaining(plan, options, journal);
+  } catch (error) {
+    if (signal?.aborted && plan.runs.some((run) => journal.find(run))) await report(plan, options, journal);
+    throw error;
+  }
+  const sweep = await report(plan, options, journal);
+  journal.delete();
+  return sweep;
+}
+
+function circumstancesOf(run: Settings, { frames, resident }: Plan, options: SweepOptions): unknown {
+  const { profile, subject, cluster, repeats } = options;
+  if (run.transport === 'sim') return [frames, resident, profile?.source, profile?.frame, profile?.costs];
+  const frame = subject && [subject.scene.manifest.root, subject.settings, regionOf(subject)];
+  return [frames, frame, repeats, cluster?.listen, cluster?.localNodes, cluster?.threads];
+}
+
+async function runRemaining(plan: Plan, options: SweepOptions, journal: Journal): Promise<void> {
+  const { profile, subject, signal, threads = availableParallelism() } = options;
+  const { cluster = {}, repeats = DEFAULT_REPEATS, onWaiting } = options;
+  const remaining = plan.runs.filter((run) => !journal.find(run));
+  let done = plan.runs.length - remaining.length;
+  if (done > 0) options.onResume?.(done);
+  options.onProgress?.(done, plan.runs.length);
+  const onResult = (result: Result): void => {
+    journal.add(result);
+    options.onProgress?.(++done, plan.runs.length);
+  };
+
+  // Real runs go one at a time, with the machine to themselves.
+  for (const run of remaining.filter(({ transport }) => transport !== 'sim')) {
+    assert(subject, 'real runs need a subject');
+    const measuring = measure(subject, run, { cluster, frames: plan.frames, repeats, signal, onWaiting });
+    const result = await measuring.catch((error) => failure(run, error));
+    signal?.throwIfAborted();
+    onResult(result);
+  }
+  const simulated = remaining.filter(({ transport }) => transport === 'sim');
+  if (simulated.length === 0) return;
+  assert(profile, 'simulated runs need a profile');
+  await replayAll(profile, simulated, { ...plan, threads, signal, onResult });
+}
+
+async function report(plan: Plan, options: SweepOptions, journal: Journal): Promise<Sweep> {
+  const finished = plan.runs.flatMap((run) => journal.find(run) ?? []);
+  const compared = withSpeedups(finished.filter(isCompleted));
+  const results = finished.map((result) => (isCompleted(result) ? (compared.get(result) as Result) : result));
+  const method = methodOf(plan, options, results);
+  const sweep = { results, findings: findingsOf(results, options.targetFps), method };
+  await saveFiles(options.folder, { 'results.json': resultsJson(results), 'results.csv': resultsCsv(results) });
+  const { sweepPage } = await import('./report/sweep-page.js');
+  await saveFiles(options.folder, { 'report.html': sweepPage(sweep) });
+  return sweep;
+}

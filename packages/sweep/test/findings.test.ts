@@ -1,0 +1,66 @@
+import { expect, test } from 'vitest';
+import { findingsOf } from '../src/analysis/findings.js';
+import { paceOf } from '../src/results.js';
+import { sampleTimeline } from '../src/run/timeline.js';
+
+const run = (settings, frameSeconds, more = {}) => ({
+  settings: { nodes: 8, ...settings },
+  simulated: true,
+  frameSeconds,
+  efficiency: 0.97,
+  bufferBytes: 1,
+  ...more,
+});
+
+test('names the settings that matter, and says plainly which do not', () => {
+  const { headline, details } = findingsOf([
+    run({ link: 'SDR', queues: 1 }, 3),
+    run({ link: 'SDR', queues: 2 }, 3.012),
+    run({ link: 'HDR', queues: 1 }, 1.002),
+    run({ link: 'HDR', queues: 2 }, 1),
+  ]);
+  expect(headline).toMatch(
+    /^Fastest: 8 nodes, --link HDR, at 1 s a frame \(simulated\); the bottleneck is rendering itself/,
+  );
+  expect(details).toEqual([
+    '--link matters most on 8 nodes: there SDR takes 3.01× as long as HDR.',
+    '--queues makes no difference: no frame time changes by more than 0.4%.',
+  ]);
+});
+
+test('a measured difference counts only if it is wider than the repeats', () => {
+  const measured = (queues, repeatSeconds) => run({ queues }, repeatSeconds[1], { simulated: false, repeatSeconds });
+  expect(findingsOf([measured(1, [0.9, 1, 1.2]), measured(2, [1, 1.1, 1.2])]).details[0]).toMatch(/no difference/);
+  expect(findingsOf([measured(1, [0.99, 1, 1]), measured(2, [1.1, 1.1, 1.11])]).details[0]).toMatch(/10% longer/);
+});
+
+test('the cheapest way to a frame rate has the fewest nodes, and then the slowest link', () => {
+  const runs = [
+    run({ nodes: 64, link: '10GbE' }, 1 / 35),
+    run({ nodes: 32, link: 'HDR' }, 1 / 40),
+    run({ nodes: 32, link: 'QDR' }, 1 / 31),
+    run({ nodes: 32, link: '10GbE' }, 1 / 20),
+  ];
+  expect(findingsOf(runs, 30).cheapest).toBe(runs[2]);
+  expect(findingsOf(runs, 60).details[0]).toBe('Nothing here reaches 60 frames a second: the most is 40 (simulated).');
+});
+
+test('the pace leaves out the first frame, and those that overlapped it', () => {
+  const spans = (...pairs) => pairs.map(([startSeconds, endSeconds]) => ({ startSeconds, endSeconds }));
+  expect(paceOf(spans([0, 5], [5, 6], [6, 7], [7, 11]))).toEqual({
+    firstFrameSeconds: 5,
+    framesPerSecond: 0.5,
+    medianSeconds: 1,
+    p99Seconds: 4,
+  });
+  expect(paceOf(spans([0, 5], [0, 6], [5, 7], [6, 8]))).toMatchObject({ framesPerSecond: 1, medianSeconds: 2 });
+});
+
+test('a timeline keeps the proportions of activities that alternate within a step', () => {
+  const spans = Array.from({ length: 1000 }, (_, second) => [
+    { activity: 'compute', startSeconds: second, endSeconds: second + 0.75 },
+    { activity: 'transfer', startSeconds: second + 0.75, endSeconds: second + 1 },
+  ]).flat();
+  const { steps } = sampleTimeline([{ spans }], 1000).nodes[0];
+  expect(steps.replaceAll('0', '')).toBe('2'.repeat(60));
+});
