@@ -3,9 +3,11 @@ import { Command } from 'commander';
 
 /** Each command is loaded only when it is named, so that none pays for another's imports. */
 const COMMANDS: Record<string, () => Promise<Command>> = {
+  render: async () => (await import('./commands/render.js')).renderCommand(),
+  worker: async () => (await import('./commands/worker.js')).workerCommand(),
   fabric: async () => (await import('./commands/fabric.js')).fabricCommand(),
   info: async () => (await import('./commands/info.js')).infoCommand(),
-  // name: async () => (await import('./commands/name.js')).nameCommand(),
+  doctor: async () => (await import('./commands/doctor.js')).doctorCommand(),
 };
 
 export async function createProgram(args: readonly string[]): Promise<Command> {

@@ -89,6 +89,8 @@ export interface FarmingOptions {
   advertise?: string;
   /** What a worker must know to join. Default: `RAYFABRIC_TOKEN`, or else a random one. */
   token?: string;
+  /** Encrypts TCP with the token as its key. By default, wherever it leaves loopback. */
+  tls?: boolean;
   /** How long a frame waits, with no worker left, before it fails. */
   waitSeconds?: number;
   /** How long a worker may be silent before its tiles go to others. */

@@ -11,7 +11,11 @@ import { checkOutputs, Studio } from './studio.js';
  * With no camera, the scene's first is used, or else one that frames the model. The camera's vertical field of view is
  * kept, and the image's aspect ratio sets the horizontal one.
  */
-export async function render(scene: Object3D | string, camera?: Camera | null, options: RenderOptions = {}): Promise<Rendering> {
+export async function render(
+  scene: Object3D | string,
+  camera?: Camera | null,
+  options: RenderOptions = {},
+): Promise<Rendering> {
   checkSubject(scene, camera);
   const checked = checkOptions(options);
   const { output, signal, onProgress } = checked;
@@ -20,11 +24,21 @@ export async function render(scene: Object3D | string, camera?: Camera | null, o
 
   const studio = await Studio.open(checked);
   try {
+    // Thrown inside the farm, the caller's own error would be taken for a worker's.
+    const failure = new AbortController();
     studio.farm.on('tile', ({ doneSamples, totalSamples }) => {
-      onProgress?.({ fraction: doneSamples / totalSamples, doneSamples, totalSamples });
+      try {
+        onProgress?.({ fraction: doneSamples / totalSamples, doneSamples, totalSamples });
+      } catch (error) {
+        failure.abort(error);
+      }
     });
-    const stage = await studio.load(typeof scene === 'string' ? scene : { scene, cameras: camera ? [camera] : undefined });
-    return await studio.render(await stage.pack({ seconds: checked.time }), output);
+    const stage = await studio.load(
+      typeof scene === 'string' ? scene : { scene, cameras: camera ? [camera] : undefined },
+    );
+    const rendering = await studio.render(await stage.pack({ seconds: checked.time }), output, failure.signal);
+    failure.signal.throwIfAborted();
+    return rendering;
   } finally {
     await studio.close();
   }
@@ -39,6 +53,6 @@ function checkSubject(scene: Object3D | string, camera?: Camera | null): void {
     throw new OptionError("render's second argument must be a three.js camera, or undefined; options come third");
   }
   if (camera && typeof scene === 'string') {
-    throw new OptionError("a scene file takes no three.js camera; use the camera, lookFrom or lookAt option");
+    throw new OptionError('a scene file takes no three.js camera; use the camera, lookFrom or lookAt option');
   }
 }

@@ -1,4 +1,11 @@
-import { Flattener, type FlattenOptions, type Instant, loadEnvironment, loadScene, type SceneSource } from '@rayfabric/scene';
+import {
+  Flattener,
+  type FlattenOptions,
+  type Instant,
+  loadEnvironment,
+  loadScene,
+  type SceneSource,
+} from '@rayfabric/scene';
 import type { PackedScene, Tracer } from '@rayfabric/tracer';
 import type { CheckedOptions } from './check-options.js';
 import { flattenOptionsOf } from './translate.js';

@@ -38,16 +38,29 @@ export class Studio {
     }
   }
 
-  load(scene: string | SceneSource, framing?: FlattenOptions['framing']): Promise<Stage> {
-    return Stage.load(scene, this.options, this.tracer, framing);
+  async load(scene: string | SceneSource, framing?: FlattenOptions['framing']): Promise<Stage> {
+    const [stage] = await Promise.all([Stage.load(scene, this.options, this.tracer, framing), this.farm.ready]);
+    return stage;
   }
 
   /** The farm takes hold of the scene at once. With `output`, the picture is saved, and can resume if it is cut short. */
-  async render({ manifest }: PackedScene, output?: string, signal = this.options.signal): Promise<Rendering> {
+  async render({ manifest }: PackedScene, output?: string, stop?: AbortSignal): Promise<Rendering> {
+    const signal = AbortSignal.any([this.options.signal, stop].filter((given) => given !== undefined));
     const { region, tile, tilesInFlight, tileFormat, progressive } = this.options;
     const checkpoint = output && `${output}.checkpoint`;
-    const request = { manifest, settings: this.settings, region, tile, tilesInFlight, tileFormat, progressive, checkpoint };
-    const { frame, seconds, simulatedSeconds, resumedTiles, nodes, transport } = await this.farm.render(request, { signal });
+    const request = {
+      manifest,
+      settings: this.settings,
+      region,
+      tile,
+      tilesInFlight,
+      tileFormat,
+      progressive,
+      checkpoint,
+    };
+    const { frame, seconds, simulatedSeconds, resumedTiles, nodes, transport } = await this.farm.render(request, {
+      signal,
+    });
     await this.denoiser?.(frame, this.settings.layers ?? []);
     const film = this.develop(frame);
     this.hintOnce(film, output);

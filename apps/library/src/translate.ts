@@ -21,7 +21,8 @@ export function settingsOf(options: CheckedOptions): RenderSettings {
 
 export function lookOf({ exposure, toneMapping, transparent, backdrop, floor }: CheckedOptions): Look {
   const color = typeof backdrop === 'string' ? parseColor(backdrop) : backdrop;
-  if (backdrop !== undefined && !color) throw new OptionError(`--backdrop ${backdrop} is not a colour; use r,g,b or #rrggbb`);
+  if (backdrop !== undefined && !color)
+    throw new OptionError(`--backdrop ${backdrop} is not a colour; use r,g,b or #rrggbb`);
   return { exposure, toneMapping, transparent, backdrop: color ?? (floor && !transparent ? WHITE : undefined) };
 }
 
@@ -53,9 +54,13 @@ export function farmOptionsOf(options: CheckedOptions): Omit<FarmOptions, 'trace
     threads,
     listen,
     advertise,
-    transport: { ...transport, transport: transport?.transport ?? (listen ? 'tcp' : 'sim') },
-    token: options.token ?? (process.env.RAYFABRIC_TOKEN || undefined),
+    transport: {
+      heartbeatTimeoutMs: options.leaseSeconds * 1000,
+      ...transport,
+      transport: transport?.transport ?? (listen ? 'tcp' : 'sim'),
+    },
+    token: options.token,
+    tls: options.tls,
     waitForWorkersMs: options.waitSeconds * 1000,
-    leaseMs: options.leaseSeconds * 1000,
   };
 }

@@ -1,1 +1,1 @@
-export {};
+export { startViewer, type Viewer } from './server.js';

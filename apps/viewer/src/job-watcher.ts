@@ -25,7 +25,9 @@ export class JobWatcher {
     const { farm } = job;
     for (const node of farm.statistics().nodes) this.log('join', `${node.name} joined`);
     farm.on('join', ({ node, rejoined }) => this.log('join', `${node.name} ${rejoined ? 'rejoined' : 'joined'}`));
-    farm.on('leave', ({ node, reason, leases }) => this.log('failure', `${node.name} left (${reason}); ${leases} tiles go to others`));
+    farm.on('leave', ({ node, reason, leases }) =>
+      this.log('failure', `${node.name} left (${reason}); ${leases} tiles go to others`),
+    );
     farm.on('waiting', ({ timeoutMs }) => this.log('failure', `No workers; waiting up to ${timeoutMs / 1000} s`));
     farm.on('warning', (message) => this.log('failure', message));
     farm.on('frame', ({ frameId, frame, resumedTiles, doneSamples, totalSamples }) => {
@@ -78,7 +80,12 @@ export class JobWatcher {
     const old = this.rates.get(nodeId);
     // The first tile only starts the clock, as the time that it took is not known.
     if (!old) this.rates.set(nodeId, { since: at, at, samples: 0 });
-    else this.rates.set(nodeId, { since: old.since, at, samples: samples + old.samples * Math.exp((old.at - at) / RATE_SECONDS) });
+    else
+      this.rates.set(nodeId, {
+        since: old.since,
+        at,
+        samples: samples + old.samples * Math.exp((old.at - at) / RATE_SECONDS),
+      });
   }
 
   private rateOf(nodeId: number): number {

@@ -34,7 +34,8 @@ export class Preview {
       for (let x = left; x < right; x++) {
         const from = step * (y * frame.width + x);
         const to = y * small.width + x;
-        for (let c = 0; c < frame.channels; c++) small.sums[to * frame.channels + c] = frame.sums[from * frame.channels + c];
+        for (let c = 0; c < frame.channels; c++)
+          small.sums[to * frame.channels + c] = frame.sums[from * frame.channels + c];
         small.samples[to] = frame.samples[from];
         this.owners[to] = nodeId;
         this.outlines[to] = x === left || y === top ? 1 : 0;
@@ -48,7 +49,10 @@ export class Preview {
 
   async encode(develop: (frame: Frame) => Film): Promise<Snapshot['picture']> {
     const display = develop(this.small).display();
-    const [image, owners] = await Promise.all([dataUrl(display, display.hasAlpha ? 'png' : 'jpeg'), dataUrl(this.ownerMap(), 'png')]);
+    const [image, owners] = await Promise.all([
+      dataUrl(display, display.hasAlpha ? 'png' : 'jpeg'),
+      dataUrl(this.ownerMap(), 'png'),
+    ]);
     return { width: this.frame.width, height: this.frame.height, image, owners };
   }
 

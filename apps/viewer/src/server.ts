@@ -37,7 +37,8 @@ export async function startViewer(job: Job, address: { host: string; port: numbe
     const file = files.get(request.url?.split('?')[0] ?? '');
     // A web site can point its own name at loopback, but cannot make the browser send ours.
     if (local && !LOOPBACK.test(request.headers.host ?? '')) response.writeHead(403).end();
-    else if (file) response.writeHead(200, { ...HEADERS, 'content-type': `${file.type}; charset=utf-8` }).end(file.body);
+    else if (file)
+      response.writeHead(200, { ...HEADERS, 'content-type': `${file.type}; charset=utf-8` }).end(file.body);
     else if (request.url !== `${root}events`) response.writeHead(404).end();
     else {
       response.writeHead(200, { ...HEADERS, 'content-type': 'text/event-stream' }).flushHeaders();

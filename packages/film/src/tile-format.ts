@@ -1,5 +1,5 @@
 // How a tile's sums travel. Only exactly rounded arithmetic is used, so every Node version gives the same bytes.
-import { getFloat16, setFloat16 } from '@petamoriken/float16';
+import { fromHalf, toHalf } from './half.js';
 
 export const TILE_FORMATS = ['f32', 'f16', 'rgba8'] as const;
 
@@ -7,7 +7,6 @@ export const TILE_FORMATS = ['f32', 'f16', 'rgba8'] as const;
 export type TileFormat = (typeof TILE_FORMATS)[number];
 
 const BYTES_PER_FLOAT: Record<TileFormat, number> = { f32: 4, f16: 2, rgba8: 1 };
-const LARGEST_HALF = 65504;
 const BRIGHTEST_RGBA8 = 64;
 const SQUEEZE = 1 + 1 / BRIGHTEST_RGBA8;
 
@@ -19,31 +18,51 @@ export function tileBytes(floatCount: number, format: TileFormat): number {
 /** For `f32` the result shares the memory of `sums`. */
 export function encodeTile(sums: Float32Array, sampleCount: number, format: TileFormat): Uint8Array {
   if (format === 'f32') return new Uint8Array(sums.buffer, sums.byteOffset, sums.byteLength);
-  const bytes = new Uint8Array(tileBytes(sums.length, format));
-  const view = new DataView(bytes.buffer);
-  for (let i = 0; i < sums.length; i++) {
-    const mean = sums[i] / sampleCount;
-    if (format === 'f16') setFloat16(view, 2 * i, Math.min(mean, LARGEST_HALF), true);
-    else bytes[i] = Math.round(255 * (isAlpha(i) ? mean : compand(mean)));
+  return format === 'f16' ? encodeHalves(sums, sampleCount) : encodeRgba8(sums, sampleCount);
+}
+
+/** `bytes` must start at a multiple of four. For `f32` the result shares its memory. */
+export function decodeTile(bytes: Uint8Array, sampleCount: number, format: TileFormat): Float32Array {
+  if (format === 'rgba8') return decodeRgba8(bytes, sampleCount);
+  const floatCount = bytes.length / BYTES_PER_FLOAT[format];
+  if (format === 'f32') return new Float32Array(bytes.buffer, bytes.byteOffset, floatCount);
+  return decodeHalves(new Uint16Array(bytes.buffer, bytes.byteOffset, floatCount), sampleCount);
+}
+
+function encodeHalves(sums: Float32Array, sampleCount: number): Uint8Array {
+  const halves = new Uint16Array(sums.length);
+  for (let i = 0; i < sums.length; i++) halves[i] = toHalf(sums[i] / sampleCount);
+  return new Uint8Array(halves.buffer);
+}
+
+/** The coordinator decodes every tile of every node, so decoding is a look-up. */
+let halfValues: Float32Array | undefined;
+const RGBA8_VALUES = Float32Array.from({ length: 256 }, (_, code) => expand(code / 255));
+
+function decodeHalves(halves: Uint16Array, sampleCount: number): Float32Array {
+  halfValues ??= new Float32Array(2 ** 16).map((_, half) => fromHalf(half));
+  const values = halfValues;
+  const sums = new Float32Array(halves.length);
+  for (let i = 0; i < halves.length; i++) sums[i] = sampleCount * values[halves[i]];
+  return sums;
+}
+
+function encodeRgba8(sums: Float32Array, sampleCount: number): Uint8Array {
+  const bytes = new Uint8Array(sums.length);
+  for (let at = 0; at < sums.length; at += 4) {
+    for (let c = at; c < at + 3; c++) bytes[c] = 255 * compand(sums[c] / sampleCount) + 0.5;
+    bytes[at + 3] = (255 * sums[at + 3]) / sampleCount + 0.5;
   }
   return bytes;
 }
 
-/** For `f32` the result shares the memory of `bytes`, which must start at a multiple of four. */
-export function decodeTile(bytes: Uint8Array, sampleCount: number, format: TileFormat): Float32Array {
-  const floatCount = bytes.length / BYTES_PER_FLOAT[format];
-  if (format === 'f32') return new Float32Array(bytes.buffer, bytes.byteOffset, floatCount);
-  const sums = new Float32Array(floatCount);
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  for (let i = 0; i < floatCount; i++) {
-    if (format === 'f16') sums[i] = sampleCount * getFloat16(view, 2 * i, true);
-    else sums[i] = sampleCount * (isAlpha(i) ? bytes[i] / 255 : expand(bytes[i] / 255));
+function decodeRgba8(bytes: Uint8Array, sampleCount: number): Float32Array {
+  const sums = new Float32Array(bytes.length);
+  for (let at = 0; at < bytes.length; at += 4) {
+    for (let c = at; c < at + 3; c++) sums[c] = sampleCount * RGBA8_VALUES[bytes[c]];
+    sums[at + 3] = (sampleCount * bytes[at + 3]) / 255;
   }
   return sums;
-}
-
-function isAlpha(index: number): boolean {
-  return index % 4 === 3;
 }
 
 /** Maps 0..BRIGHTEST_RGBA8 to 0..1: a square root in the darks, as displays have, with room left for highlights. */

@@ -1,5 +1,6 @@
 import { decodeTile, encodeTile, Frame, tileBytes } from '@rayfabric/film';
 import fc from 'fast-check';
+import { DataUtils } from 'three';
 import { expect, test } from 'vitest';
 
 test('tiles add up where they lie, in a frame that is a region', () => {
@@ -42,4 +43,14 @@ test.each([
 ])('%s holds a highlight at its brightest value', (format, brightest) => {
   const [red] = decodeTile(encodeTile(Float32Array.of(1e9, 0, 0, 1), 1, format), 1, format);
   expect(red).toBeCloseTo(brightest, 3);
+});
+
+test('f16 agrees with three.js on every finite half', () => {
+  const halves = Uint16Array.from({ length: 2 ** 16 }, (_, half) => half).filter(
+    (half) => (half & 0x7fff) < 0x7c00 && half !== 0x8000,
+  );
+  const values = Float32Array.from(halves, DataUtils.fromHalfFloat);
+  const same = (a, b) => Buffer.from(a.buffer).equals(Buffer.from(b.buffer));
+  expect(same(decodeTile(new Uint8Array(halves.buffer), 1, 'f16'), values)).toBe(true);
+  expect(same(encodeTile(values, 1, 'f16'), halves)).toBe(true);
 });

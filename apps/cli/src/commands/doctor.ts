@@ -66,10 +66,7 @@ async function checkKernel(): Promise<string> {
 async function checkRdma(): Promise<string> {
   const obstacle = await rdmaObstacle();
   if (obstacle) throw new Error(obstacle);
-  const { listDevices } = await import('@rayfabric/transport');
-  return `--transport verbs can use ${listDevices()
-    .map(({ name }) => name)
-    .join(', ')}`;
+  return '--transport verbs has an active port';
 }
 
 async function checkMemlock(): Promise<string> {

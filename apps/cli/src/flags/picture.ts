@@ -47,7 +47,7 @@ export const CAMERA_FLAGS: FlagGroup = {
 export const SCENE_FLAGS: FlagGroup = {
   title: 'Scene and lighting',
   flags: [
-    flag('--env <file|r,g,b>', 'an HDR or EXR map, or a colour', String, 'a studio, if the scene has no light'),
+    flag('--env <file|r,g,b>', 'an HDR or EXR map, a colour, or studio', String, 'studio, if the scene has no light'),
     flag('--env-rotation <degrees>', 'about the vertical', number(), 0),
     flag('--env-strength <factor>', 'scales its light', number(0), 1),
     flag('--camera-light [strength]', 'a light at the camera, for interiors', number(0)),

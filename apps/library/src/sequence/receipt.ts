@@ -12,7 +12,13 @@ function receiptPath(output: string): string {
 
 /** Holding the files' own hashes, it stops matching when one of them is damaged or replaced. */
 async function receiptFor(files: readonly string[], recipe: object): Promise<string> {
-  const sha256 = await Promise.all(files.map(async (file) => createHash('sha256').update(await readFile(file)).digest('hex')));
+  const sha256 = await Promise.all(
+    files.map(async (file) =>
+      createHash('sha256')
+        .update(await readFile(file))
+        .digest('hex'),
+    ),
+  );
   return `${JSON.stringify({ version: RECEIPT_VERSION, recipe, sha256 })}\n`;
 }
 

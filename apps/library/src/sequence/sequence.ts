@@ -50,11 +50,12 @@ export async function renderSequence(
   onFrame: (frame: SequenceFrame) => void,
 ): Promise<void> {
   const failure = new AbortController();
-  const signal = AbortSignal.any([failure.signal, ...(studio.options.signal ? [studio.options.signal] : [])]);
+  const { signal } = failure;
   const fail = (error: unknown): void => failure.abort(error);
   const inFlight: Promise<void>[] = [];
 
   async function start(frame: number): Promise<void> {
+    studio.options.signal?.throwIfAborted();
     const file = framePath(sequence.pattern, frame);
     const files = [file, ...(studio.options.passes ?? []).map((pass) => passPath(file, pass))];
     const packed = await stage.pack(instantOf(frame, sequence));
