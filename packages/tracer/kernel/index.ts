@@ -8,7 +8,7 @@ import { bindScratch } from './scratch';
 // What JavaScript calls; src/kernel.ts gives the types on that side.
 
 export { referenceInstance, referencePiece } from './builder/link';
-export { plan, splitTriangles } from './builder/plan';
+export { chopTriangles, plan, splitTriangles } from './builder/plan';
 export { referenceTriangles } from './builder/reference';
 export { measureTree, writeTree } from './builder/write';
 export { bindInstances } from './geometry/instance';

@@ -67,7 +67,7 @@ export interface Tile {
 }
 
 /** Counted work that one thread does in a second, calibrated on a 2 GHz Xeon. `work / seconds` gives this machine's. */
-export const WORK_PER_SECOND = 1e8;
+export const WORK_PER_SECOND = 7e7;
 
 /** Adaptive sampling decides for squares of this side, aligned to the image. Tiles that align with them waste nothing. */
 export const ADAPTIVE_PATCH = 4;

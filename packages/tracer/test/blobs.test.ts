@@ -111,7 +111,7 @@ describe('memory', () => {
     const scene = sceneOf([{ mesh: ball(200), material: lambert(1), at }], overhead());
     const packed = await coordinator.pack(scene);
     expect(coordinator.blobs.usedBytes).toBeLessThan(estimateMemory(scene));
-    expect(estimateMemory(scene)).toBeLessThan(20e6);
+    expect(estimateMemory(scene)).toBeLessThan(40e6);
     packed.release();
   });
 

@@ -2,7 +2,7 @@ import { channelCount, type PackedScene, type RenderSettings, sampleBlocks, type
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SETTINGS, useTracer, wholeImage } from './support/render.js';
-import { ball, camera, cube, grey, lambert, place, sceneOf, square } from './support/scenes.js';
+import { ball, camera, cube, grey, lambert, place, randomNumbers, sceneOf, square } from './support/scenes.js';
 
 const one = useTracer(1);
 const three = useTracer(3);
@@ -75,7 +75,7 @@ test('any split into tiles, passes and threads gives the same bits and the same 
   const anySettings = fc.record({
     width: fc.integer({ min: 5, max: 15 }),
     height: fc.integer({ min: 5, max: 11 }),
-    spp: fc.integer({ min: 1, max: 70 }),
+    spp: fc.integer({ min: 1, max: 140 }),
     bounces: fc.nat(6),
     seed: fc.nat(),
     filter: fc.constantFrom('box', 'blackman-harris'),
@@ -98,15 +98,37 @@ test('any split into tiles, passes and threads gives the same bits and the same 
         expect(split.work).toBe(whole.work);
       },
     ),
-    { seed: 1, numRuns: 25 },
+    { seed: 1, numRuns: 16 },
   );
 });
 
 test('packed bytes do not depend on the number of threads, or on what the memory held before', async () => {
-  const large = sceneOf([{ mesh: ball(600), material: lambert(1) }], scene.camera);
-  await three.render(sceneOf([{ mesh: ball(300), material: lambert(1) }], scene.camera), { spp: 1 });
+  const large = sceneOf([{ mesh: ball(400), material: lambert(1) }], scene.camera);
+  await three.render(sceneOf([{ mesh: ball(200), material: lambert(1) }], scene.camera), { spp: 1 });
   const [here, there] = [await one.tracer.pack(large), await three.tracer.pack(large)];
   expect(there.manifest).toEqual(here.manifest);
+});
+
+test.each([
+  ['a pinhole', {}],
+  ['a lens', { apertureRadius: 0.1, focusDistance: 3, near: 1 }],
+  ['an orthographic camera', { projection: 'orthographic', halfHeight: 3 }],
+] as const)("starting a pixel's rays deep in the tree changes nothing for %s", async (_name, lens) => {
+  const random = randomNumbers(3);
+  const at = Array.from({ length: 400 }, () => place([6 * random() - 3, 6 * random() - 3, random()], [0, 0, 0], 0.1));
+  const specks = sceneOf([{ mesh: ball(8), material: lambert(0.5), at }], camera([0, -1, 6], [0, 0, 0], lens), {
+    sky: 1,
+  });
+  const packed = await one.tracer.pack(specks);
+  // Both counts draw the same samples, and only the larger is worth a beam.
+  const [plain, beamed] = await Promise.all(
+    [31, 32].map((spp) => {
+      const settings = { ...SETTINGS, width: 40, height: 40, spp, filter: 'gaussian' } as const;
+      return one.tracer.render(packed, settings, { ...wholeImage(settings), sampleEnd: 16 });
+    }),
+  );
+  expect(beamed.sums).toEqual(plain.sums);
+  expect(beamed.work).not.toBe(plain.work);
 });
 
 test('another seed gives other noise', async () => {

@@ -1,6 +1,19 @@
+import { PlaneGeometry } from 'three';
 import { describe, expect, test } from 'vitest';
 import { expectWithin, useTracer } from './support/render.js';
-import { ball, camera, cube, grey, lambert, overhead, place, sceneOf, square, unlit } from './support/scenes.js';
+import {
+  ball,
+  camera,
+  cube,
+  grey,
+  lambert,
+  meshOf,
+  overhead,
+  place,
+  sceneOf,
+  square,
+  unlit,
+} from './support/scenes.js';
 
 const { render } = useTracer();
 const floor = { mesh: square(1000), material: lambert(0.5) };
@@ -90,6 +103,21 @@ describe('partly transparent surfaces', () => {
       (await render(sceneOf([floor, veil(alpha, 1, 'mask')], spot, { lights: [sun] }))).mean();
     expectWithin(await lit(0.4), 0.5);
     expect(await lit(0.6)).toBe(0);
+  });
+
+  test('a pane of long, thin triangles tints the sun once', async () => {
+    const mesh = meshOf(new PlaneGeometry(4, 4, 1, 300));
+    const pane = {
+      mesh,
+      material: lambert(0.6, { transmission: 1, roughness: 0 }),
+      at: place([0, 0, 2], [0.5, 0.5, 0.8]),
+    };
+    const ground = { mesh: square(4), material: lambert(0.5) };
+    expectWithin(
+      (await render(sceneOf([ground, pane], overhead(0.5, 0.01), { lights: [sun] }), { bounces: 0 })).mean(),
+      0.3,
+      1e-4,
+    );
   });
 
   test.each([0, 4])('a pane tints the sun and the sky once, with %i bounces', async (bounces) => {

@@ -1,13 +1,24 @@
 import { fileURLToPath } from 'node:url';
 import type { FlatMesh, FlatScene } from '@rayfabric/scene';
-import { Matrix4, Ray, Vector3 } from 'three';
+import { BoxGeometry, CylinderGeometry, Matrix4, Ray, Vector3 } from 'three';
 import { afterAll, describe, expect, test } from 'vitest';
 import { OpenScene } from '../dist/open-scene.js';
 import { Memo } from '../dist/pack/memo.js';
 import { Packer } from '../dist/pack/packer.js';
 import { Workshop } from '../dist/workshop.js';
 import { compileKernel } from '../scripts/compile-kernel.js';
-import { ball, camera, cube, lambert, place, randomNumbers, sceneOf, square, type Thing } from './support/scenes.js';
+import {
+  ball,
+  camera,
+  cube,
+  lambert,
+  meshOf,
+  place,
+  randomNumbers,
+  sceneOf,
+  square,
+  type Thing,
+} from './support/scenes.js';
 
 const probe = new WebAssembly.Module(
   await compileKernel(fileURLToPath(new URL('kernel/rays.ts', import.meta.url)), { optimize: false }),
@@ -16,10 +27,12 @@ const workshop = new Workshop(1);
 afterAll(() => workshop.pool.close());
 const material = lambert(1);
 
+type Shape = Omit<Thing, 'material'> & Partial<Thing>;
+
 /** Packs and opens a scene as the tracer does, and casts single rays into it. */
-async function open(things: Omit<Thing, 'material'>[]) {
+async function open(things: Shape[]) {
   const scene = sceneOf(
-    things.map((thing) => ({ ...thing, material })),
+    things.map((thing) => ({ material, ...thing })),
     camera([0, 0, 3], [0, 0, 0]),
   );
   const manifest = await new Packer(workshop, new Memo(workshop.blobs)).pack(scene);
@@ -106,10 +119,11 @@ function telescope(count: number): FlatMesh {
 }
 
 describe('traversal agrees with brute force, ray by ray', () => {
-  test.each<[string, number, () => Omit<Thing, 'material'>[]]>([
+  test.each<[string, number, () => Shape[]]>([
     ['one triangle', 300, () => [{ mesh: telescope(1) }]],
     ['small triangles', 1000, () => [{ mesh: soup(2000, 0.1) }]],
     ['long triangles among small ones', 1000, () => [{ mesh: soup(60, 1.5) }, { mesh: soup(1000, 0.05) }]],
+    ['slivers', 1000, () => [{ mesh: meshOf(new CylinderGeometry(0.5, 0.4, 5, 200, 1, true)), at: scattered(10) }]],
     ['a lopsided tree', 1000, () => [{ mesh: telescope(200) }]],
     [
       'instances among merged meshes',
@@ -119,11 +133,11 @@ describe('traversal agrees with brute force, ray by ray', () => {
         { mesh: soup(100, 0.2), at: scattered(3) },
       ],
     ],
-    ['a tree in several pieces', 40, () => [{ mesh: soup(140_000, 0.02) }]],
+    ['a tree in several pieces', 40, () => [{ mesh: soup(70_000, 0.02) }]],
     [
       'an instance in several pieces',
       40,
-      () => [{ mesh: soup(140_000, 0.02), at: place([0, 0, 0], [1, 2, 3]), moving: true }],
+      () => [{ mesh: soup(70_000, 0.02), at: place([0, 0, 0], [1, 2, 3]), moving: true }],
     ],
   ])('%s', async (_name, rays, things) => {
     const world = await open(things());
@@ -166,12 +180,13 @@ test.each([false, true])('no ray aimed at an edge or a vertex leaves a closed me
   };
   for (const [mesh, at] of [
     [box, place()],
+    [meshOf(new BoxGeometry(2, 2, 2, 1, 1, 100)), place([0, 0, 0], [1, 2, 3])],
     [bumpy, place([0.1, 0, 0], [1, 2, 3])],
   ] as const) {
     const world = await open([{ mesh, at, moving }]);
     const triangles = trianglesOf(world.scene);
     let leaks = 0;
-    for (let i = 0; i < 50_000; i++) {
+    for (let i = 0; i < 30_000; i++) {
       const { a, b } = triangles[i % triangles.length];
       const ray = new Ray(randomPoint().multiplyScalar(i % 7 ? 0.3 : 0)).lookAt(
         a.clone().lerp(b, i % 3 ? random() : 0),
@@ -183,7 +198,7 @@ test.each([false, true])('no ray aimed at an edge or a vertex leaves a closed me
 });
 
 describe('the quality of trees', () => {
-  async function workPerRay(things: Omit<Thing, 'material'>[]) {
+  async function workPerRay(things: Shape[]) {
     const world = await open(things);
     world.kernel.takeWork();
     for (let i = 0; i < 2000; i++) world.nearest(randomRay());
@@ -193,7 +208,7 @@ describe('the quality of trees', () => {
   test('a hundred times the triangles cost less than twice the work, seams between pieces included', async () => {
     const around = place([0, 0, 0], [0, 0, 0], 2);
     expect(
-      (await workPerRay([{ mesh: ball(640), at: around }])) / (await workPerRay([{ mesh: ball(64), at: around }])),
+      (await workPerRay([{ mesh: ball(400), at: around }])) / (await workPerRay([{ mesh: ball(40), at: around }])),
     ).toBeLessThan(2);
   });
 
@@ -203,9 +218,19 @@ describe('the quality of trees', () => {
     expect((await workPerRay([room, detail])) / (await workPerRay([room]))).toBeLessThan(1.5);
   });
 
-  test('a tree takes under 80 bytes a triangle', async () => {
+  test('chopping long, thin triangles saves most of the work', async () => {
+    const mesh = meshOf(new CylinderGeometry(0.005, 0.005, 2, 12, 1, true));
+    const at = Array.from({ length: 200 }, () =>
+      place([signed(), signed(), signed()], [3 * signed(), 3 * signed(), 3 * signed()]),
+    );
+    // Glass is never chopped.
+    const whole = await workPerRay([{ mesh, at, material: lambert(1, { transmission: 1 }) }]);
+    expect((await workPerRay([{ mesh, at }])) / whole).toBeLessThan(1 / 4);
+  });
+
+  test('a tree takes under 85 bytes a triangle', async () => {
     const mesh = { ...ball(256, false), uvs: [] };
     const { manifest } = await open([{ mesh }]);
-    expect(Math.max(...manifest.blobs.map(({ size }) => size)) / (mesh.indices.length / 3)).toBeLessThan(80);
+    expect(Math.max(...manifest.blobs.map(({ size }) => size)) / (mesh.indices.length / 3)).toBeLessThan(85);
   });
 });

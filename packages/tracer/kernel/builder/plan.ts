@@ -1,6 +1,7 @@
 import { BLOCK_TRIANGLES, WIDTH } from '../bvh/layout';
 import { minf } from '../math/scalar';
 import { reserve } from '../scratch';
+import { chop, startChopper } from './chop';
 import { Box, REFERENCE_BYTES } from './reference';
 import { halfArea, type Run, split, startSplitter } from './split';
 
@@ -69,6 +70,7 @@ let run = changetype<Run>(0);
 
 export function startPlanner(): void {
   startSplitter();
+  startChopper();
   run = reserve<Run>();
 }
 
@@ -76,6 +78,12 @@ export function startPlanner(): void {
 export function splitTriangles(references: usize, count: u32, depth: u32): u32 {
   run.measure(references, count);
   return split(run, ctz(BLOCK_TRIANGLES), depth);
+}
+
+/** Copies references to `target`, with several for each long, thin triangle; returns their number. */
+export function chopTriangles(references: usize, count: u32, parts: usize, target: usize): u32 {
+  run.measure(references, count);
+  return chop(run, parts, target);
 }
 
 function price(branch: Branch): void {

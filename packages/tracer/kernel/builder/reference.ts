@@ -77,6 +77,8 @@ export class Part {
   positions: usize;
   indices: usize;
   triangleCount: u32;
+  /** A ray may meet a chopped triangle twice, and glass must dim it only once. */
+  mayBeChopped: u32;
 
   /** @inline */
   vertex(triangle: u32, corner: u32): u32 {

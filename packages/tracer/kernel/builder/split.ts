@@ -116,7 +116,7 @@ function clearBin(bin: Bin): void {
 }
 
 /**
- * Adds `bin` to `total`, and gives the total's cost along each axis: NaN where it is empty.
+ * Adds `bin` to `total`, and gives the total's cost along each axis: not finite where it is empty.
  * @inline
  */
 function sweep(total: Bin, bin: Bin, blockShift: u32): v128 {
@@ -135,7 +135,9 @@ function sweep(total: Bin, bin: Bin, blockShift: u32): v128 {
     halfArea(total.box(2).lower, total.box(2).upper),
     Infinity,
   );
-  return mul(areas, f32x4.convert_i32x4_s(blocks));
+  // The usual heuristic takes a side's cost to be its size, but a side will be a tree, whose cost grows more slowly.
+  const sizes = f32x4.convert_i32x4_s(blocks);
+  return mul(areas, f32x4.sqrt(mul(sizes, f32x4.sqrt(sizes))));
 }
 
 /** In the lane of the best axis, the first bin of the right side; zero elsewhere, and everywhere if no split works. */

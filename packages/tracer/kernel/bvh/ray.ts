@@ -89,7 +89,10 @@ export class Ray {
     return ((i32x4.bitmask(v128.xor(this.areas, this.inverseW)) >> lane) & 1) === 0;
   }
 
-  /** Distances along the ray are in lengths of `direction`. */
+  /**
+   * Distances along the ray are in lengths of `direction`.
+   * @inline
+   */
   aim(origin: v128, direction: v128): void {
     this.origin = origin;
     this.direction = direction;

@@ -1,3 +1,4 @@
+import type { Beam } from '../bvh/beam';
 import { Matrix } from '../geometry/instance';
 import { add, addScaled, dot, normalize, scale, splat, sub, vec3 } from '../math/vector';
 import { uniformDisk } from '../math/warp';
@@ -31,6 +32,17 @@ export class Camera extends Matrix {
     }
     path.origin = add(this.position, this.times(addScaled(start, step, this.near)));
     path.direction = normalize(this.times(step));
+  }
+
+  /** Makes `beam` hold every ray that `shoot` gives within `reach` of (`x`, `y`). It uses `path` as scratch. */
+  enclose(beam: Beam, path: Path, x: f32, y: f32, reach: f32): void {
+    const onImage = reach * this.halfHeight;
+    const ofLens: f32 = this.apertureRadius > 0 ? this.apertureRadius / this.focusDistance : 0;
+    this.shoot(path, x, y, 0, 0);
+    beam.origin = path.origin;
+    beam.direction = path.direction;
+    beam.spread = this.isOrthographic ? ofLens : ofLens + onImage;
+    beam.radius = this.apertureRadius + abs(this.near) * beam.spread + (this.isOrthographic ? onImage : 0);
   }
 
   /** @inline */

@@ -1,6 +1,6 @@
 import { exp, unitCircle } from '../math/functions';
 import { mix } from '../math/scalar';
-import { getX } from '../math/vector';
+import { getX, getY, splat, sub, vec3 } from '../math/vector';
 import { reserveBytes } from '../scratch';
 
 // A pixel's samples are placed with the filter as their density and all weigh the same, so no sample touches another
@@ -26,13 +26,12 @@ export function startFilter(): void {
   quantiles = reserveBytes((QUANTILES + 1) * 4);
 }
 
-function radiusOf(filter: Filter): f32 {
+export function radiusOf(filter: Filter): f32 {
   if (filter === Filter.Box) return 0.5;
   return filter === Filter.Tent ? 1 : 1.5;
 }
 
 function weightAt(filter: Filter, offset: f32): f32 {
-  if (filter === Filter.Box) return 1;
   if (filter === Filter.Tent) return 1 - abs(offset);
   if (filter === Filter.Gaussian) return exp((offset * offset) / (-2 * GAUSSIAN_SIGMA * GAUSSIAN_SIGMA));
   const turns = offset / (2 * radiusOf(filter));
@@ -46,6 +45,7 @@ function cosTurns(turns: f32): f32 {
 export function useFilter(filter: Filter): void {
   if (filter === tabulated) return;
   tabulated = filter;
+  if (filter === Filter.Box) return;
   const radius = radiusOf(filter);
   const step: f32 = (2 * radius) / <f32>INTEGRATION_STEPS;
   let total: f64 = 0;
@@ -63,10 +63,16 @@ export function useFilter(filter: Filter): void {
 }
 
 /**
- * An offset from the pixel's centre along one axis, in pixels.
+ * Turns the first two of `u` into an offset from the pixel's centre, in pixels.
  * @inline
  */
-export function filterOffset(u: f32): f32 {
+export function filterOffset(u: v128): v128 {
+  if (tabulated === Filter.Box) return sub(u, splat(0.5));
+  return vec3(quantileAt(getX(u)), quantileAt(getY(u)), 0);
+}
+
+/** @inline */
+function quantileAt(u: f32): f32 {
   const place = u * <f32>QUANTILES;
   const index = i32(place);
   return mix(load<f32>(quantiles + index * 4), load<f32>(quantiles + index * 4, 4), place - <f32>index);

@@ -16,6 +16,9 @@ export class Image {
   camera: Camera;
   width: u32;
   height: u32;
+  /** How far a sample can be from its pixel's centre, along each axis. */
+  filterRadius: f32;
+  sampleCount: u32;
   bounces: u32;
   /** Infinity for none. */
   clamp: f32;
@@ -25,7 +28,7 @@ export class Image {
   transparentBackground: bool;
 }
 
-/** One sample, or a sum of them. src/patch.ts reads this. */
+/** One sample, or a sum of them. */
 @unmanaged
 export class Channels {
   rgba: v128;

@@ -41,7 +41,7 @@ import { reserveBytes } from '../scratch';
 import { type Channels, type Image, Layer } from './image';
 import type { Path } from './path';
 import { sample4d } from './sampler';
-import { countWork, SHADING_WORK } from './work';
+import { countWork, LAMBERT_WORK, LAYERED_WORK, LIGHT_WORK } from './work';
 
 // A path tracer that finds each light both by sampling the lights and by following the BSDF, and weighs the two by
 // multiple importance sampling (Veach 1997).
@@ -59,11 +59,11 @@ export function startIntegrator(): void {
   light = changetype<LightSample>(reserveBytes(LIGHT_SAMPLE_BYTES));
 }
 
-/** Follows a path that the camera has aimed, and adds what it finds to `sums`. */
-export function tracePath(path: Path, image: Image, sums: Channels): void {
+/** Follows a path that the camera has aimed into the tree `seen`, and adds what it finds to `sums`. */
+export function tracePath(path: Path, image: Image, seen: usize, sums: Channels): void {
   let alpha: f32 = 1;
   while (true) {
-    if (!path.extend(image.world)) {
+    if (!path.extend(path.segments === 0 ? seen : image.world)) {
       // Glass in front of a transparent background is as opaque as the light that it holds back.
       if (path.scatterings === 0 && image.transparentBackground) alpha = clamp(1 - average(path.throughput), 0, 1);
       else gatherSky(path, image);
@@ -73,7 +73,7 @@ export function tracePath(path: Path, image: Image, sums: Channels): void {
     const material = materialAt(path.hit.instance.material);
     const isSpent = path.scatterings > image.bounces;
     if (isSpent && !(material.flags & (MaterialFlag.Emissive | MaterialFlag.SeeThrough))) break;
-    countWork(SHADING_WORK);
+    countWork(material.flags & MaterialFlag.Lambert ? LAMBERT_WORK : LAYERED_WORK);
     path.contact.describe(path.hit, material);
     if (material.flags & MaterialFlag.Emissive) gatherEmission(path, image, material);
     if (path.segments > path.scatterings + MAX_PANES) break;
@@ -150,6 +150,7 @@ function gatherEmission(path: Path, image: Image, material: Material): void {
 function unshadowedLight(path: Path): v128 {
   const u = sample4d(2 * path.segments - 1);
   if (!sampleLight(light, path.contact.position, bsdf.receivingNormal, getZ(u), getX(u), getY(u))) return splat(0);
+  countWork(LIGHT_WORK);
   const reflected = mul(evaluateBsdf(bsdf, light.direction), light.radiance);
   return scale(reflected, (light.hittable ? misWeight(light.pdf, bsdf.pdf) : 1) / light.pdf);
 }

@@ -1,12 +1,14 @@
 // Cost is counted rather than timed, so that it repeats exactly and a simulation can be charged with it.
 
-// What each step counts for. A unit takes about 10 ns.
+// What each step counts for, in proportion to its time in a profile.
 export const NODE_WORK: u32 = 2;
-export const BLOCK_WORK: u32 = 2;
-export const INSTANCE_WORK: u32 = 3;
-export const RAY_WORK: u32 = 3;
-export const SAMPLE_WORK: u32 = 4;
-export const SHADING_WORK: u32 = 20;
+export const BLOCK_WORK: u32 = 3;
+export const INSTANCE_WORK: u32 = 4;
+export const RAY_WORK: u32 = 4;
+export const SAMPLE_WORK: u32 = 6;
+export const LAMBERT_WORK: u32 = 10;
+export const LAYERED_WORK: u32 = 45;
+export const LIGHT_WORK: u32 = 30;
 
 let counted: u64 = 0;
 

@@ -7,7 +7,7 @@ import { packEnvironmentMap } from './light-map.js';
 import { packMaterials } from './material.js';
 import { packMesh } from './mesh.js';
 import { packImage } from './texture.js';
-import { BUILDERS_BYTES, PLAN_BYTES, REFERENCE_BYTES } from './tree.js';
+import { PLAN_BYTES, plannersBytes, REFERENCE_BYTES } from './tree.js';
 
 /** Trees over real meshes take 70 to 80 bytes a triangle. */
 const TREE_BYTES_PER_TRIANGLE = 80;
@@ -43,7 +43,7 @@ function untexturedBytes(scene: FlatScene, { merged, shared, geometries }: Arran
   return (
     FIXED_BYTES +
     sum(inTrees, treeBytes) +
-    Math.min(BUILDERS_BYTES, sum(inTrees, triangleCount) * PLAN_BYTES) +
+    plannersBytes(sum(inTrees, triangleCount)) +
     sum(meshes, (mesh) => packMesh(mesh).byteLength) +
     (merged.length + shared.length) * INSTANCE_BYTES +
     shared.length * INSTANCE_LINK_BYTES +

@@ -1,10 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
-import type { FlatMesh, FlatScene, Vector } from '@rayfabric/scene';
+import type { FlatScene, Vector } from '@rayfabric/scene';
 import type { HeldBlob } from '../api.js';
 import { hashOf, type Manifest, type Root, SCENE_FORMAT_VERSION } from '../manifest.js';
 import { allFinished } from '../pool.js';
 import type { Workshop } from '../workshop.js';
-import { affineAt, scale, subtract } from './affine.js';
 import { type Arrangement, arrange } from './arrangement.js';
 import { packCamera } from './camera.js';
 import { refuseIfTooLarge } from './estimate.js';
@@ -14,27 +13,11 @@ import { packEnvironmentMap } from './light-map.js';
 import { packMaterials } from './material.js';
 import type { Memo } from './memo.js';
 import { packMesh } from './mesh.js';
-import { meshOrigin, worldOrigin } from './origin.js';
+import { worldOrigin } from './origin.js';
 import type { Packing } from './packing.js';
+import { type Part, partsOfTrees } from './parts.js';
 import { packImage } from './texture.js';
-import { buildTrees, type Part } from './tree.js';
-
-function mergedParts(scene: FlatScene, { merged }: Arrangement, origin: Vector): Part[] {
-  return merged.map(({ group, copy }) => {
-    const { mesh, matrices } = scene.instances[group];
-    const { linear, translation } = affineAt(matrices, copy);
-    return { mesh: scene.meshes[mesh], transform: { linear, translation: subtract(translation, origin) } };
-  });
-}
-
-function sharedPart(mesh: FlatMesh): Part {
-  const linear = [
-    [1, 0, 0],
-    [0, 1, 0],
-    [0, 0, 1],
-  ] as const;
-  return { mesh, transform: { linear, translation: scale(meshOrigin(mesh), -1) } };
-}
+import { buildTrees } from './tree.js';
 
 /** Turns one scene into blobs, which it holds until `release`. */
 export class Packer {
@@ -51,9 +34,8 @@ export class Packer {
     const arrangement = arrange(scene);
     refuseIfTooLarge(scene, arrangement);
     const origin = worldOrigin(scene);
-    const shared = [...arrangement.geometries.keys()].map((mesh) => [sharedPart(scene.meshes[mesh])]);
     // The threads build trees while this one packs the rest.
-    const trees = this.#trees([mergedParts(scene, arrangement, origin), ...shared]);
+    const trees = this.#trees(partsOfTrees(scene, arrangement, origin));
     const rest = this.#allButTrees(scene, arrangement, origin);
     await allFinished<unknown>([trees, rest]);
     const [world, ...geometries] = await trees;
@@ -124,7 +106,7 @@ export class Packer {
   /** The pieces of each tree, built only if there are none from an earlier frame. */
   async #trees(trees: readonly Part[][]): Promise<string[][]> {
     const keys = trees.map((parts) => {
-      const description = JSON.stringify(parts.map(({ mesh, transform }) => [this.#memo.nameOf(mesh), transform]));
+      const description = JSON.stringify(parts.map((part) => ({ ...part, mesh: this.#memo.nameOf(part.mesh) })));
       return hashOf(Buffer.from(description));
     });
     const hashes = keys.map((key) => this.#memo.recall(key)?.map((blob) => this.#keep(blob)));

@@ -28,9 +28,10 @@ export function splitTriangles({ references, count, depth }: Run & { depth: numb
 }
 
 /** Returns the size of the tree. */
-export function planPiece({ references, count, branches }: Run & { branches: number }): number {
-  kernel.plan(branches, references, count, true, 0);
-  return kernel.measureTree(branches, true) >>> 0;
+export function planPiece(task: Run & { parts: number; chopped: number; branches: number }): number {
+  const count = kernel.chopTriangles(task.references, task.count, task.parts, task.chopped);
+  kernel.plan(task.branches, task.chopped, count, true, 0);
+  return kernel.measureTree(task.branches, true) >>> 0;
 }
 
 /** Returns the hash of the tree. */

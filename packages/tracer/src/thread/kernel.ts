@@ -9,6 +9,7 @@ interface Kernel {
   referencePiece(root: number, references: number, count: number): number;
   referenceInstance(index: number, references: number, count: number): number;
   splitTriangles(references: number, count: number, depth: number): number;
+  chopTriangles(references: number, count: number, parts: number, target: number): number;
   plan(branches: number, references: number, count: number, ofTriangles: boolean, depth: number): number;
   measureTree(branches: number, ofTriangles: boolean): number;
   writeTree(branches: number, parts: number, target: number): void;

@@ -37,7 +37,7 @@ export interface RenderTask {
 }
 
 /** The kernel's `Pixel`, in 32-bit words. */
-const PIXEL_WORDS = 20;
+const PIXEL_WORDS = 96;
 const RGBA_WORDS = [0, 1, 2, 3];
 const LAYER_WORDS: Record<Layer, number[]> = {
   albedo: [4, 5, 6],
