@@ -1,101 +1,73 @@
-import type { FlatLight, FlatMaterial, FlatMesh, FlatScene, Rgb, Vector } from '@rayfabric/scene';
-import {
-  cross,
-  dot,
-  length,
-  lower,
-  mean,
-  minus,
-  plus,
-  TRIANGLE_KIND,
-  type TreeLight,
-  times,
-  upper,
-} from './light-cluster.js';
-import { enclosedSide, triangleBrightness, vertexAt } from './light-mesh.js';
-import { isEmitter, withValidFactors } from './material-traits.js';
-import type { RecordWriter } from './record-writer.js';
+import type { FlatInstances, FlatLight, FlatMesh, FlatScene, Vector } from '@rayfabric/scene';
+import { cross, dot, length, lower, mean, minus, plus, TRIANGLE_KIND, type TreeLight, times, upper } from './light-cluster.js';
+import { describeMesh, type EmissiveMesh, type Glow, vertexAt } from './light-mesh.js';
+import { isEmitter } from './material-traits.js';
+import { RecordWriter } from './record-writer.js';
 
 const TRIANGLE_BYTES = 128;
 const ATTRIBUTES_BYTES = 112;
-/** Emissive meshes beyond this many triangles still glow, but only paths that hit them see it. */
-const MAX_EMITTERS = 1 << 20;
-/** The side that a closed mesh shuts in can light only what is inside it, which is usually nothing. */
-const ENCLOSED_SHARE = 1 / 64;
-
+/** Meshes past either limit still glow, but only paths that hit them see it. */
+const MAX_BRIGHT_TRIANGLES = 1 << 20;
+const MAX_NUMBERED_TRIANGLES = 1 << 24;
 /** In radii of a triangle; the kernel's `farSquared` says what for. */
 const FAR = 2;
 
-type Corners = readonly [Vector, Vector, Vector];
+type Rectangle = Extract<FlatLight, { kind: 'rectangle' }>;
 
-/** What the triangles of one mesh, or of one rectangle light, have in common. */
-interface Source {
-  radiance: Rgb;
-  /** How much of its power each side is taken to shed on the scene. */
-  front: number;
-  back: number;
-  /** Absent for a rectangle light, which has no surface. */
-  surface?: { material: number; mesh: FlatMesh; varies: boolean };
-}
-
-interface Triangle extends TreeLight {
-  corners: Corners;
-  area: number;
-  source: Source;
-  /** Its place in its mesh, and its number among all emitters; −1 in a rectangle light. */
-  index: number;
-  emitter: number;
-}
-
-/** The triangles that shine, in world space, with records that start at a given offset of the lights blob. */
+/** The kernel's `TriangleLight`s: the triangles that shine, in world space. */
 export class Emitters {
-  readonly triangles: Triangle[] = [];
-  /** For each of the scene's groups of instances, the number of its first triangle, or −1. */
+  /** For each of the scene's groups of instances, the emitter number of its first triangle, or −1. */
   readonly firstEmitter: Int32Array;
-  /** How many triangles have a number, the dark ones too. */
-  count = 0;
-  end: number;
+  /** How many triangles have an emitter number, the dark ones too. */
+  numbered = 0;
+  /** For each light, its emitter number; −1 for half of a rectangle light. */
+  readonly emitters: number[] = [];
+  readonly #starts: number[] = [];
+  readonly #glows: Glow[] = [];
+  readonly #powers: number[] = [];
+  readonly #offset: number;
+  readonly #floats: Float32Array;
+  readonly #out: RecordWriter;
+  #end = 0;
 
+  /** `offset` is where the records will start in the blob. */
   constructor(scene: FlatScene, origin: Vector, offset: number) {
-    this.end = offset;
-    this.firstEmitter = Int32Array.from(scene.instances, ({ mesh, material, matrices }) => {
-      const first = this.count;
-      const count = (scene.meshes[mesh].indices.length / 3) * (matrices.length / 16);
-      if (!isEmitter(scene.materials[material]) || first + count > MAX_EMITTERS) return -1;
-      this.#addCopies(scene.meshes[mesh], withValidFactors(scene.materials[material]), material, matrices, origin);
-      return first;
-    });
-    for (const light of scene.lights) if (light.kind === 'rectangle') this.#addRectangle(light, origin);
+    const meshes = chooseMeshes(scene);
+    const rectangles = scene.lights.filter((light) => light.kind === 'rectangle');
+    const most = meshes.reduce((sum, mesh) => sum + (mesh?.bright ?? 0), 2 * rectangles.length);
+    this.#offset = offset;
+    this.#floats = new Float32Array((most * (TRIANGLE_BYTES + ATTRIBUTES_BYTES)) / 4);
+    this.#out = new RecordWriter(new Uint8Array(this.#floats.buffer));
+    this.firstEmitter = Int32Array.from(meshes, (mesh, group) => (mesh ? this.#addCopies(mesh, scene.instances[group], origin) : -1));
+    for (const rectangle of rectangles) this.#addRectangle(rectangle, origin);
   }
 
-  /** The kernel's `TriangleLight`s. */
-  write(out: RecordWriter): void {
-    for (const { link, corners, axis, area, source, index } of this.triangles) {
-      const offset = link - TRIANGLE_KIND;
-      const { surface } = source;
-      const centre = times(plus(plus(corners[0], corners[1]), corners[2]), 1 / 3);
-      const radius = Math.max(...corners.map((corner) => length(minus(corner, centre))));
-      out.seek(offset).vector(corners[0]).vector(corners[1]).vector(corners[2]).vector(axis).vector(source.radiance);
-      out
-        .vector(centre)
-        .f32((FAR * radius) ** 2)
-        .f32(area)
-        .u32(surface?.material ?? 0)
-        .u32(surface?.varies ? offset + TRIANGLE_BYTES : 0);
-      out.bools(source.back > 0, surface !== undefined);
-      if (surface?.varies) writeAttributes(out.seek(offset + TRIANGLE_BYTES), surface.mesh, index);
-    }
+  get bytes(): Uint8Array {
+    return new Uint8Array(this.#floats.buffer, 0, this.#end);
   }
 
-  #addCopies(
-    mesh: FlatMesh,
-    material: FlatMaterial,
-    materialIndex: number,
-    matrices: Float64Array,
-    origin: Vector,
-  ): void {
-    const source = meshSource(mesh, material, materialIndex);
-    const brightness = material.textures.emissive && triangleBrightness(mesh, material.textures.emissive);
+  /** Read back from its record, since a million lights kept as objects would take a gigabyte. */
+  light(index: number): TreeLight {
+    const first = this.#starts[index] / 4;
+    const [a, b, c] = [this.#vectorAt(first), this.#vectorAt(first + 4), this.#vectorAt(first + 8)];
+    return {
+      low: lower(lower(a, b), c),
+      high: upper(upper(a, b), c),
+      axis: this.#vectorAt(first + 12),
+      spread: 0,
+      frontPower: this.#powers[index] * this.#glows[index].front,
+      backPower: this.#powers[index] * this.#glows[index].back,
+      link: this.#offset + this.#starts[index] + TRIANGLE_KIND,
+    };
+  }
+
+  #vectorAt(float: number): Vector {
+    return [this.#floats[float], this.#floats[float + 1], this.#floats[float + 2]];
+  }
+
+  /** Gives the first triangle's emitter number. */
+  #addCopies({ mesh, glow, brightness }: EmissiveMesh, { matrices }: FlatInstances, origin: Vector): number {
+    const first = this.numbered;
     for (let start = 0; start < matrices.length; start += 16) {
       const column = (at: number): Vector => [matrices[start + at], matrices[start + at + 1], matrices[start + at + 2]];
       const [x, y, z, translation] = [column(0), column(4), column(8), minus(column(12), origin)];
@@ -104,57 +76,65 @@ export class Emitters {
         const vertex = vertexAt(mesh, mesh.indices[at]);
         return plus(plus(times(x, vertex[0]), times(y, vertex[1])), plus(times(z, vertex[2]), translation));
       };
-      for (let index = 0; 3 * index < mesh.indices.length; index++, this.count++) {
-        const share = brightness ? brightness[index] : 1;
-        if (!(share > 0)) continue;
-        this.#add([corner(3 * index), corner(3 * index + 1), corner(3 * index + 2)], winding, source, share, index);
+      for (let triangle = 0; triangle < brightness.length; triangle++, this.numbered++) {
+        const at = 3 * triangle;
+        if (!(brightness[triangle] > 0)) continue;
+        if (!this.#add(corner(at), corner(at + 1), corner(at + 2), winding, glow, brightness[triangle])) continue;
+        if (glow.varies) writeAttributes(this.#out.seek(this.#end - ATTRIBUTES_BYTES), mesh, triangle);
       }
     }
+    return first;
   }
 
-  #addRectangle({ center, halfU, halfV, nits }: Extract<FlatLight, { kind: 'rectangle' }>, origin: Vector): void {
+  #addRectangle({ center, halfU, halfV, nits }: Rectangle, origin: Vector): void {
     const corner = (u: number, v: number) => plus(minus(center, origin), plus(times(halfU, u), times(halfV, v)));
-    const source = { radiance: nits, front: 1, back: 0 };
-    this.#add([corner(-1, -1), corner(1, -1), corner(1, 1)], 1, source, 1, -1);
-    this.#add([corner(1, 1), corner(-1, 1), corner(-1, -1)], 1, source, 1, -1);
+    const glow = { radiance: nits, front: 1, back: 0, varies: false };
+    this.#add(corner(-1, -1), corner(1, -1), corner(1, 1), 1, glow, 1);
+    this.#add(corner(1, 1), corner(-1, 1), corner(-1, -1), 1, glow, 1);
   }
 
-  /** `winding` is −1 if the corners run clockwise from the front, as they do in a mirrored copy. */
-  #add(corners: Corners, winding: number, source: Source, brightness: number, index: number): void {
-    const [a, b, c] = corners;
+  /** False for a triangle too small or large for single precision. `winding` is −1 in a mirrored copy. */
+  #add(a: Vector, b: Vector, c: Vector, winding: number, glow: Glow, brightness: number): boolean {
     const normal = cross(minus(b, a), minus(c, a));
     const area = length(normal) / 2;
-    const power = area * brightness * mean(source.radiance);
-    if (!(Math.fround(area) > 0 && Math.fround(power) > 0 && Number.isFinite(Math.fround(power)))) return;
-    this.triangles.push({
-      low: lower(lower(a, b), c),
-      high: upper(upper(a, b), c),
-      axis: times(normal, winding / (2 * area)),
-      spread: 0,
-      frontPower: power * source.front,
-      backPower: power * source.back,
-      link: this.end + TRIANGLE_KIND,
-      corners,
-      area,
-      source,
-      index,
-      emitter: source.surface ? this.count : -1,
-    });
-    this.end += TRIANGLE_BYTES + (source.surface?.varies ? ATTRIBUTES_BYTES : 0);
+    const power = Math.fround(area * brightness * mean(glow.radiance));
+    if (!(Math.fround(area) > 0 && power > 0 && Number.isFinite(power))) return false;
+    const centre = times(plus(plus(a, b), c), 1 / 3);
+    const radius = Math.max(length(minus(a, centre)), length(minus(b, centre)), length(minus(c, centre)));
+    const hittable = glow.material !== undefined;
+
+    const out = this.#out.seek(this.#end);
+    out.vector(a).vector(b).vector(c);
+    out.vector(times(normal, winding / (2 * area)));
+    out.vector(glow.radiance).vector(centre);
+    out.f32((FAR * radius) ** 2).f32(area);
+    out.u32(glow.material ?? 0).u32(glow.varies ? this.#offset + this.#end + TRIANGLE_BYTES : 0);
+    out.bools(glow.back > 0, hittable);
+
+    this.emitters.push(hittable ? this.numbered : -1);
+    this.#starts.push(this.#end);
+    this.#glows.push(glow);
+    this.#powers.push(power);
+    this.#end += TRIANGLE_BYTES + (glow.varies ? ATTRIBUTES_BYTES : 0);
+    return true;
   }
 }
 
-function meshSource(mesh: FlatMesh, material: FlatMaterial, materialIndex: number): Source {
-  const { doubleSided, alphaMode, transmission, clearcoat, textures } = material;
-  const enclosed = doubleSided && alphaMode === 'opaque' && transmission === 0 ? enclosedSide(mesh) : undefined;
-  const share = (side: string) => (side === enclosed ? ENCLOSED_SHARE : 1);
-  const varies = textures.emissive !== undefined || alphaMode !== 'opaque' || clearcoat > 0;
-  return {
-    radiance: material.emissive,
-    front: share('front'),
-    back: doubleSided ? share('back') : 0,
-    surface: { material: materialIndex, mesh, varies },
-  };
+/** For each group of instances, its mesh if it is to be sampled, and how many bright triangles its copies have. */
+function chooseMeshes({ instances, meshes, materials }: FlatScene): ((EmissiveMesh & { bright: number }) | undefined)[] {
+  let numberedSoFar = 0;
+  let brightSoFar = 0;
+  return instances.map(({ mesh, material, matrices }) => {
+    const copies = matrices.length / 16;
+    const numbered = (copies * meshes[mesh].indices.length) / 3;
+    if (!isEmitter(materials[material]) || numberedSoFar + numbered > MAX_NUMBERED_TRIANGLES) return undefined;
+    const described = describeMesh(meshes[mesh], materials[material], material);
+    const bright = copies * described.brightness.reduce((count, each) => count + Number(each > 0), 0);
+    if (brightSoFar + bright > MAX_BRIGHT_TRIANGLES) return undefined;
+    numberedSoFar += numbered;
+    brightSoFar += bright;
+    return { ...described, bright };
+  });
 }
 
 function writeAttributes(out: RecordWriter, { indices, uvs, colors }: FlatMesh, triangle: number): void {

@@ -1,5 +1,6 @@
-import type { FlatMesh, FlatTexture, Vector } from '@rayfabric/scene';
+import type { FlatMaterial, FlatMesh, FlatTexture, Rgb, Vector } from '@rayfabric/scene';
 import { cross, dot, minus } from './light-cluster.js';
+import { withValidFactors } from './material-traits.js';
 import { brightnessAt, uvSetOf } from './texture.js';
 
 // What the light tree needs to know about an emissive mesh. These only steer sampling: a wrong guess costs noise, and
@@ -9,19 +10,54 @@ import { brightnessAt, uvSetOf } from './texture.js';
 const TEXELS_PER_PROBE = 32;
 const MAX_PROBES = 4096;
 const MAX_PROBES_PER_MESH = 1 << 20;
+/** The side that a closed mesh shuts in can light only what is inside it, which is usually nothing. */
+const ENCLOSED_SHARE = 1 / 64;
 /** The steps of Roberts' low-discrepancy sequence. */
 const PROBE_STEP_U = 0.7548776662;
 const PROBE_STEP_V = 0.569840291;
+
+/** What the triangles of one mesh, or of one rectangle light, have in common. */
+export interface Glow {
+  radiance: Rgb;
+  /** How much of its power each side is taken to shed on the scene. */
+  front: number;
+  back: number;
+  /** Absent for a rectangle light, which has no surface. */
+  material?: number;
+  /** Whether the material must be asked for the radiance at each point. */
+  varies: boolean;
+}
+
+export interface EmissiveMesh {
+  mesh: FlatMesh;
+  glow: Glow;
+  /** Of the emissive texture over each triangle. */
+  brightness: Float32Array;
+}
+
+export function describeMesh(mesh: FlatMesh, material: FlatMaterial, materialIndex: number): EmissiveMesh {
+  const { emissive, doubleSided, alphaMode, transmission, clearcoat, textures } = withValidFactors(material);
+  const enclosed = doubleSided && alphaMode === 'opaque' && transmission === 0 ? enclosedSide(mesh) : undefined;
+  const share = (side: string) => (side === enclosed ? ENCLOSED_SHARE : 1);
+  const glow = {
+    radiance: emissive,
+    front: share('front'),
+    back: doubleSided ? share('back') : 0,
+    material: materialIndex,
+    varies: textures.emissive !== undefined || alphaMode !== 'opaque' || clearcoat > 0,
+  };
+  const brightness = new Float32Array(mesh.indices.length / 3).fill(1);
+  if (textures.emissive) probeTexture(mesh, textures.emissive, brightness);
+  return { mesh, glow, brightness };
+}
 
 export function vertexAt({ positions }: FlatMesh, vertex: number): Vector {
   return [positions[3 * vertex], positions[3 * vertex + 1], positions[3 * vertex + 2]];
 }
 
-/** The mean brightness of a texture over each triangle. */
-export function triangleBrightness({ indices, uvs }: FlatMesh, texture: FlatTexture): Float32Array {
-  const brightness = new Float32Array(indices.length / 3);
-  const uv = uvs[uvSetOf(texture)];
-  if (!uv) return brightness.fill(brightnessAt(texture, 0, 0));
+/** Leaves in `brightness` the mean of a texture over each triangle. */
+function probeTexture({ positions, indices, uvs }: FlatMesh, texture: FlatTexture, brightness: Float32Array): void {
+  const uv = uvs[uvSetOf(texture)] ?? new Float32Array((2 * positions.length) / 3);
   const [a, b, c, d] = texture.transform;
   const probesPerArea = (Math.abs(a * d - b * c) * texture.image.width * texture.image.height) / TEXELS_PER_PROBE;
   const maxProbes = Math.min(MAX_PROBES, Math.ceil(MAX_PROBES_PER_MESH / brightness.length));
@@ -43,11 +79,10 @@ export function triangleBrightness({ indices, uvs }: FlatMesh, texture: FlatText
     }
     brightness[triangle] = sum / probes;
   }
-  return brightness;
 }
 
 /** Which side of its triangles a mesh shuts in, if it is closed. */
-export function enclosedSide(mesh: FlatMesh): 'front' | 'back' | undefined {
+function enclosedSide(mesh: FlatMesh): 'front' | 'back' | undefined {
   if (!isClosed(mesh)) return undefined;
   const { indices } = mesh;
   const apex = vertexAt(mesh, indices[0]);

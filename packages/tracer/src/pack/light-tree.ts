@@ -21,7 +21,7 @@ interface Span {
 export class LightTree {
   /** For each light, the link to its place. */
   readonly places: Uint32Array;
-  readonly #lights: readonly TreeLight[];
+  readonly #lightAt: (index: number) => TreeLight;
   readonly #offset: number;
   readonly #order: Uint32Array;
   readonly #centres: Float32Array;
@@ -30,18 +30,19 @@ export class LightTree {
   #nodeCount = 0;
 
   /** `offset` is where the root will be in the blob. */
-  constructor(lights: readonly TreeLight[], offset: number) {
-    this.#lights = lights;
+  constructor(count: number, lightAt: (index: number) => TreeLight, offset: number) {
+    this.#lightAt = lightAt;
     this.#offset = offset;
-    this.places = new Uint32Array(lights.length);
+    this.places = new Uint32Array(count);
     this.#order = this.places.map((_, index) => index);
-    this.#centres = new Float32Array(3 * lights.length);
-    lights.forEach(({ low, high }, index) => {
+    this.#centres = new Float32Array(3 * count);
+    for (let index = 0; index < count; index++) {
+      const { low, high } = lightAt(index);
       for (let axis = 0; axis < 3; axis++) this.#centres[3 * index + axis] = (low[axis] + high[axis]) / 2;
-    });
-    this.#floats = new Float32Array(lights.length * NODE_WORDS);
+    }
+    this.#floats = new Float32Array(count * NODE_WORDS);
     this.#words = new Uint32Array(this.#floats.buffer);
-    if (lights.length > 0) this.#build(this.#measure(0, lights.length), 0);
+    if (count > 0) this.#build(this.#measure(0, count), 0);
   }
 
   get bytes(): Uint8Array {
@@ -54,10 +55,10 @@ export class LightTree {
     const clusters = this.#quarter(whole).map((span, lane) => {
       const place = this.#offset + node * NODE_BYTES + lane;
       const light = this.#order[span.start];
-      const isLeaf = span.end - span.start === 1;
-      const link = isLeaf ? this.#lights[light].link : this.#offset + this.#nodeCount * NODE_BYTES;
-      if (isLeaf) this.places[light] = place;
-      const cluster = isLeaf ? this.#lights[light] : this.#build(span, place);
+      const leaf = span.end - span.start === 1 ? this.#lightAt(light) : undefined;
+      if (leaf) this.places[light] = place;
+      const link = leaf?.link ?? this.#offset + this.#nodeCount * NODE_BYTES;
+      const cluster = leaf ?? this.#build(span, place);
       this.#writeLane(node * NODE_WORDS + lane, cluster, link);
       return cluster;
     });

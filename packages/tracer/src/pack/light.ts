@@ -18,7 +18,8 @@ import { RecordWriter } from './record-writer.js';
 const LIGHTING_OFFSET = 48;
 const BACKGROUND_OFFSET = 128;
 const LIST_OFFSET = 208;
-const CACHE_LINE = 64;
+
+const toCacheLine = (offset: number) => Math.ceil(offset / 64) * 64;
 
 /** Up to this many point and spot lights are weighed exactly at every point; more go in the tree. */
 const MAX_LISTED = 8;
@@ -40,10 +41,13 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
   const maps = [...new Set([lighting.map, background.map].filter((map) => map !== undefined))];
   const { listed, unlisted } = sortPunctual(scene.lights);
   const punctualOffset = (index: number) => LIST_OFFSET + index * PUNCTUAL_BYTES;
-  const emitters = new Emitters(scene, origin, punctualOffset(listed.length + unlisted.length));
+  const trianglesOffset = toCacheLine(punctualOffset(listed.length + unlisted.length));
+  const triangles = new Emitters(scene, origin, trianglesOffset);
+  const placesOffset = trianglesOffset + triangles.bytes.length;
+  const treeOffset = toCacheLine(placesOffset + 4 * triangles.numbered);
   const points = unlisted.map((light, index) => punctualInTree(light, origin, punctualOffset(listed.length + index)));
-  const treeOffset = Math.ceil((emitters.end + 4 * emitters.count) / CACHE_LINE) * CACHE_LINE;
-  const tree = new LightTree([...emitters.triangles, ...points], treeOffset);
+  const lightAt = (index: number) => (index < points.length ? points[index] : triangles.light(index - points.length));
+  const tree = new LightTree(points.length + triangles.emitters.length, lightAt, treeOffset);
 
   const write = (target: Uint8Array) => {
     const out = new RecordWriter(target);
@@ -52,19 +56,19 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
     const hasSky = Number(mean(lighting.color) > 0 && (lighting.map !== undefined || hasList + hasTree === 0));
     out.v128(hasSky, hasList, hasTree).u32(hasSky + hasList + hasTree);
     out.u32(LIGHTING_OFFSET).u32(BACKGROUND_OFFSET).u32(LIST_OFFSET).u32(listed.length);
-    out.u32(hasTree ? treeOffset : 0).u32(emitters.end);
+    out.u32(hasTree ? treeOffset : 0).u32(placesOffset);
     writeSky(out.seek(LIGHTING_OFFSET), lighting, maps);
     writeSky(out.seek(BACKGROUND_OFFSET), background, maps);
     for (const [index, light] of [...listed, ...unlisted].entries()) {
       writePunctual(out.seek(punctualOffset(index)), light, origin);
     }
-    emitters.write(out);
-    emitters.triangles.forEach(({ emitter }, index) => {
-      if (emitter >= 0) out.seek(emitters.end + 4 * emitter).u32(tree.places[index]);
+    target.set(triangles.bytes, trianglesOffset);
+    triangles.emitters.forEach((emitter, index) => {
+      if (emitter >= 0) out.seek(placesOffset + 4 * emitter).u32(tree.places[points.length + index]);
     });
     target.set(tree.bytes, treeOffset);
   };
-  return { byteLength: treeOffset + tree.bytes.length, write, maps, firstEmitter: emitters.firstEmitter };
+  return { byteLength: treeOffset + tree.bytes.length, write, maps, firstEmitter: triangles.firstEmitter };
 }
 
 function sortPunctual(lights: readonly FlatLight[]): { listed: PunctualLight[]; unlisted: PositionedLight[] } {

@@ -53,14 +53,20 @@ function schlickWeight(cosine: number): number {
 
 /** The albedo per unit of reflectance at normal incidence, and per unit at grazing. */
 function reflectionAlbedo(facets: Facets): [number, number] {
-  const perF90 = facets.mean((facing, x, z) => facets.reflects(facing, x, z) * schlickWeight(facing));
-  return [facets.mean((facing, x, z) => facets.reflects(facing, x, z)) - perF90, perF90];
+  let [total, perF90] = [0, 0];
+  for (let point = 0; point < POINTS; point++) {
+    const kept = facets.visit(point) * facets.reflects();
+    total += kept;
+    perF90 += kept * schlickWeight(facets.facing());
+  }
+  return [total - perF90, perF90];
 }
 
 export const GGX_ALBEDO = new AlbedoTable((cosine, roughness) => reflectionAlbedo(new Facets(cosine, roughness ** 2)));
 
 /** For each of six even steps of anisotropy from 0 to 1, a table for a view across the stretch and one along it. */
 export const ANISOTROPIC_ALBEDOS = [0, 0.2, 0.4, 0.6, 0.8, 1].flatMap((strength) => {
+  if (strength === 0) return [GGX_ALBEDO, GGX_ALBEDO];
   const stretched = (roughness: number) => roughness ** 2 + (1 - roughness ** 2) * strength ** 2;
   return [
     new AlbedoTable((cosine, roughness) => reflectionAlbedo(new Facets(cosine, roughness ** 2, stretched(roughness)))),
@@ -70,15 +76,16 @@ export const ANISOTROPIC_ALBEDOS = [0, 0.2, 0.4, 0.6, 0.8, 1].flatMap((strength)
 
 /** Rough glass: the light that it reflects and refracts together, seen from outside and from inside. */
 export function glassAlbedo(ior: number, f0: number, f90: number): AlbedoTable {
-  const kept = (facets: Facets, eta: number) =>
-    facets.mean((facing, x, z) => {
-      const beyond = Math.sqrt(1 - (1 - facing * facing) / (eta * eta));
-      if (Number.isNaN(beyond)) return facets.reflects(facing, x, z);
-      const reflectance = f0 + (f90 - f0) * schlickWeight(Math.min(facing, beyond));
-      return (
-        reflectance * facets.reflects(facing, x, z) + (1 - reflectance) * facets.refracts(facing, beyond, eta, x, z)
-      );
-    });
+  const kept = (facets: Facets, eta: number) => {
+    let sum = 0;
+    for (let point = 0; point < POINTS; point++) {
+      const share = facets.visit(point);
+      const beyond = Math.sqrt(Math.max(0, 1 - (1 - facets.facing() ** 2) / (eta * eta)));
+      const reflectance = beyond > 0 ? f0 + (f90 - f0) * schlickWeight(Math.min(facets.facing(), beyond)) : 1;
+      sum += share * (reflectance * facets.reflects() + (1 - reflectance) * facets.refracts(eta, beyond));
+    }
+    return sum;
+  };
   return new AlbedoTable((cosine, roughness) => {
     const facets = new Facets(cosine, roughness ** 2);
     return [kept(facets, ior), kept(facets, 1 / ior)];

@@ -11,6 +11,9 @@ export class Facets {
   readonly #alphaX: number;
   readonly #alphaY: number;
   readonly #stretchedView: number;
+  /** Of the visited facet's normal. */
+  #x = 0;
+  #z = 1;
 
   constructor(cosine: number, alphaX: number, alphaY = alphaX) {
     this.#sine = Math.sqrt(1 - cosine * cosine);
@@ -20,34 +23,37 @@ export class Facets {
     this.#stretchedView = Math.hypot(alphaX * this.#sine, cosine);
   }
 
-  /** The mean over the visible facets. `integrand` gets a facet's cosine to the viewer, and its normal's x and z. */
-  mean(integrand: (facing: number, x: number, z: number) => number): number {
-    const viewX = (this.#alphaX * this.#sine) / this.#stretchedView;
+  /** Turns to one of `POINTS` visible facets, and gives its share of the view. */
+  visit(point: number): number {
     const viewZ = this.#cosine / this.#stretchedView;
-    let sum = 0;
-    for (let i = 0; i < POINTS; i++) {
-      // Crowds the points towards the cap's rim, where the steep facets that lose the light are.
-      const t = (i + 0.5) / POINTS;
-      const height = t * t * (1 + viewZ) - viewZ;
-      const radiusSquared = 1 - height * height;
-      const capX = Math.sqrt(radiusSquared) * AZIMUTH_COSINES[i];
-      const x = this.#alphaX * (viewX + capX);
-      const z = viewZ + height;
-      const length = Math.sqrt(x * x + this.#alphaY * this.#alphaY * (radiusSquared - capX * capX) + z * z);
-      sum += 2 * t * integrand((x * this.#sine + z * this.#cosine) / length, x / length, z / length);
-    }
-    return sum / POINTS;
+    // Crowds the points towards the cap's rim, where the steep facets that lose the light are.
+    const t = (point + 0.5) / POINTS;
+    const height = t * t * (1 + viewZ) - viewZ;
+    const radiusSquared = 1 - height * height;
+    const capX = Math.sqrt(radiusSquared) * AZIMUTH_COSINES[point];
+    const x = this.#alphaX * ((this.#alphaX * this.#sine) / this.#stretchedView + capX);
+    const z = viewZ + height;
+    const length = Math.sqrt(x * x + this.#alphaY * this.#alphaY * (radiusSquared - capX * capX) + z * z);
+    this.#x = x / length;
+    this.#z = z / length;
+    return (2 * t) / POINTS;
   }
 
-  /** The chance that a facet's reflection leaves without meeting another facet. */
-  reflects(facing: number, x: number, z: number): number {
-    return this.#escapes(2 * facing * x - this.#sine, 2 * facing * z - this.#cosine);
+  /** The cosine between the viewer and the facet. */
+  facing(): number {
+    return this.#x * this.#sine + this.#z * this.#cosine;
+  }
+
+  /** The chance that the facet's reflection leaves without meeting another facet. */
+  reflects(): number {
+    const twice = 2 * this.facing();
+    return this.#escapes(twice * this.#x - this.#sine, twice * this.#z - this.#cosine);
   }
 
   /** Likewise for its refraction, whose cosine to the facet is `beyond`. */
-  refracts(facing: number, beyond: number, eta: number, x: number, z: number): number {
-    const along = facing / eta - beyond;
-    return this.#escapes(along * x - this.#sine / eta, this.#cosine / eta - along * z);
+  refracts(eta: number, beyond: number): number {
+    const along = this.facing() / eta - beyond;
+    return this.#escapes(along * this.#x - this.#sine / eta, this.#cosine / eta - along * this.#z);
   }
 
   #escapes(x: number, z: number): number {
