@@ -1,5 +1,17 @@
 import type { FlatInstances, FlatLight, FlatMesh, FlatScene, Vector } from '@rayfabric/scene';
-import { cross, dot, length, lower, mean, minus, plus, TRIANGLE_KIND, type TreeLight, times, upper } from './light-cluster.js';
+import {
+  cross,
+  dot,
+  length,
+  lower,
+  mean,
+  minus,
+  plus,
+  TRIANGLE_KIND,
+  type TreeLight,
+  times,
+  upper,
+} from './light-cluster.js';
 import { describeMesh, type EmissiveMesh, type Glow, vertexAt } from './light-mesh.js';
 import { isEmitter } from './material-traits.js';
 import { RecordWriter } from './record-writer.js';
@@ -38,7 +50,9 @@ export class Emitters {
     this.#offset = offset;
     this.#floats = new Float32Array((most * (TRIANGLE_BYTES + ATTRIBUTES_BYTES)) / 4);
     this.#out = new RecordWriter(new Uint8Array(this.#floats.buffer));
-    this.firstEmitter = Int32Array.from(meshes, (mesh, group) => (mesh ? this.#addCopies(mesh, scene.instances[group], origin) : -1));
+    this.firstEmitter = Int32Array.from(meshes, (mesh, group) =>
+      mesh ? this.#addCopies(mesh, scene.instances[group], origin) : -1,
+    );
     for (const rectangle of rectangles) this.#addRectangle(rectangle, origin);
   }
 
@@ -121,7 +135,11 @@ export class Emitters {
 }
 
 /** For each group of instances, its mesh if it is to be sampled, and how many bright triangles its copies have. */
-function chooseMeshes({ instances, meshes, materials }: FlatScene): ((EmissiveMesh & { bright: number }) | undefined)[] {
+function chooseMeshes({
+  instances,
+  meshes,
+  materials,
+}: FlatScene): ((EmissiveMesh & { bright: number }) | undefined)[] {
   let numberedSoFar = 0;
   let brightSoFar = 0;
   return instances.map(({ mesh, material, matrices }) => {
