@@ -73,7 +73,7 @@ async function bareNetwork(options, partners) {
 
 /** @returns {Promise<Measurement>} */
 function throughVerbs(options, partners) {
-  return measureOn(createSimulatedFabric(options), async (fabric) => {
+  return measureOn(createSimulatedFabric({ ...options, trains: false }), async (fabric) => {
     const flows = await Promise.all(partners.map((partner, host) => openFlow(fabric, host, partner)));
     const count = PACKETS / PACKETS_PER_WRITE / flows.length;
     const writes = { bytes: PACKETS_PER_WRITE * PAYLOAD_BYTES, count, depth: 2 };

@@ -24,7 +24,8 @@ export class Fifo<T> {
     if (this.length === 0) return undefined;
     const item = this.items[this.head];
     this.items[this.head++] = undefined;
-    if (this.head >= 1024 && this.head >= this.length) {
+    // Compacting early keeps a simulation's many thousands of short queues small.
+    if (this.head >= 16 && this.head >= this.length) {
       this.items = this.items.slice(this.head);
       this.head = 0;
     }

@@ -78,3 +78,26 @@ test('more queue pairs than the context cache holds lower the message rate', asy
   );
   expect(thrashing / cached).toBeGreaterThan(1.3);
 });
+
+test.each([
+  [{}, 'write'],
+  [{ mtu: 1024, recovery: 'go-back-n', oversubscription: 2 }, 'read'],
+  [{ link: '25GbE' }, 'write'],
+])('with %o, trains keep the time of a congested exchange of %ss and cut the events', async (options, opcode) => {
+  const [packets, trains] = await Promise.all(
+    [false, true].map((trains) =>
+      measureOn(createSimulatedFabric({ hosts: 16, topology: 'fat-tree:8,2', trains, ...options }), async (fabric) => {
+        const flows = await Promise.all(
+          [...Array(16).keys()].map((host) => openFlow(fabric, host, (host * host + 1) % 16)),
+        );
+        const seconds = await Promise.all(
+          flows.map((flow) => flow.stream({ opcode, bytes: 200_000, count: 3, depth: 2 })),
+        );
+        const traversals = fabric.portCounters().reduce((sum, port) => sum + port.packets, 0);
+        return { seconds: Math.max(...seconds), traversals };
+      }),
+    ),
+  );
+  expect(relativeError(trains.seconds, packets.seconds)).toBeLessThan(0.03);
+  expect(trains.traversals).toBeLessThan(packets.traversals / 3);
+});

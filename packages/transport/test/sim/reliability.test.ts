@@ -27,6 +27,7 @@ const conditions = fc.record({
   loss: fc.constantFrom(0, 0.01, 0.05),
   reordering: fc.constantFrom(0, 0.2),
   lateReceives: fc.boolean(),
+  trains: fc.boolean(),
   adapter: fc.constantFrom({}, { bitmaps: 1, windowBytes: 1024, outstandingReads: 2, readSegmentBytes: 1024 }),
 });
 

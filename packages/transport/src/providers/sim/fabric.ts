@@ -18,8 +18,9 @@ export function createSimulatedFabric(options: SimulatedFabricOptions = {}): Sim
 
 /** For experiments: a fabric whose adapters differ from the link's usual ones. */
 export function createFabricWith(changes: Partial<AdapterModel>, options: SimulatedFabricOptions): SimulatedFabric {
-  const settings = resolveSettings(options);
-  return new Fabric(buildSubnet(options), { ...settings, adapter: { ...settings.adapter, ...changes } });
+  const subnet = buildSubnet(options);
+  const settings = resolveSettings(options, subnet);
+  return new Fabric(subnet, { ...settings, adapter: { ...settings.adapter, ...changes } });
 }
 
 class Fabric implements SimulatedFabric {

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { TransportError } from '../../errors.js';
 import type { LinkModel } from '../../fabric/network/link-models.js';
+import type { Subnet } from '../../fabric/subnet.js';
 import type { AdapterModel } from './adapter/model.js';
 import { resolveLink } from './links.js';
 import {
@@ -14,6 +15,8 @@ import {
 } from './types.js';
 
 const MTUS = [256, 512, 1024, 2048, 4096];
+const MOST_HOSTS_WITHOUT_TRAINS = 256;
+const LONGEST_HEADER_BYTES = 64;
 
 /** A fabric's options, checked and with their defaults. */
 export interface Settings {
@@ -23,6 +26,8 @@ export interface Settings {
   readonly link: LinkModel;
   readonly adapter: AdapterModel;
   readonly mtu: number;
+  /** The payload that moves as one: the MTU, or a train of packets. The protocols take this for a packet. */
+  readonly unitBytes: number;
   readonly recovery: RecoveryMode;
   readonly read: ReadMode;
   readonly connections: ConnectionScheme;
@@ -31,18 +36,23 @@ export interface Settings {
 /** The nearest that the model has to a byte stream: one ordered, selectively repaired flow each way. */
 const TCP_PROTOCOL = { mtu: 4096, recovery: 'selective', read: 'r2w', connections: 'rc' } as const;
 
-export function resolveSettings(options: SimulatedFabricOptions): Settings {
-  const { seed = 1, loss = 0 } = options;
+export function resolveSettings(options: SimulatedFabricOptions, subnet: Subnet): Settings {
+  const { seed = 1, loss = 0, hosts = 2, trains = hosts > MOST_HOSTS_WITHOUT_TRAINS } = options;
   if (!Number.isInteger(seed)) throw badValue('seed', seed, 'a whole number');
   if (!(loss >= 0 && loss < 1)) throw badValue('loss', loss, 'a chance from 0 up to, but not including, 1');
   const { tcp, network: link, adapter } = resolveLink(options.link);
-  const protocol = {
+  const chosen = {
     mtu: oneOf('mtu', options.mtu ?? 4096, MTUS),
     recovery: oneOf('recovery', options.recovery ?? 'selective', RECOVERY_MODES),
     read: oneOf('read', options.read ?? 'hybrid', READ_MODES),
     connections: oneOf('connections', options.connections ?? 'srq', CONNECTION_SCHEMES),
   };
-  return { seed, loss, tcp, link, adapter, ...(tcp ? TCP_PROTOCOL : protocol) };
+  const { mtu, recovery, read, connections } = tcp ? TCP_PROTOCOL : chosen;
+  const packetsGoAlike = loss === 0 && !subnet.adaptive && read !== 'ra';
+  // A link stays full only if the buffer beyond it holds two trains.
+  const trainPackets = Math.floor(link.bufferBytes / 2 / (mtu + LONGEST_HEADER_BYTES));
+  const unitBytes = trains && packetsGoAlike ? trainPackets * mtu : mtu;
+  return { seed, loss, tcp, link, adapter, mtu, unitBytes, recovery, read, connections };
 }
 
 function oneOf<Choice>(name: string, value: Choice, choices: readonly Choice[]): Choice {

@@ -28,6 +28,11 @@ export interface SimulatedFabricOptions extends SubnetOptions {
   readonly read?: ReadMode;
   /** Which connections carry the queue pairs' traffic. Default `srq`. */
   readonly connections?: ConnectionScheme;
+  /**
+   * Moves up to 28 KiB of a message's packets as one, which takes the same time on each link and is several times
+   * quicker to simulate. Ignored with `loss`, adaptive routing or `ra`. Default: true above 256 hosts.
+   */
+  readonly trains?: boolean;
 }
 
 export interface RunOptions {

@@ -34,8 +34,9 @@ export class ReadRequester<Work> {
   private settlingBelow = 0;
 
   constructor(private readonly options: ReadRequesterOptions<Work>) {
-    const { read, mtu, adapter } = options.settings;
-    this.requestBytes = { ra: mtu, hybrid: adapter.readSegmentBytes, r2w: Infinity }[read];
+    const { read, unitBytes, adapter } = options.settings;
+    const segmentBytes = packetsFor(adapter.readSegmentBytes, unitBytes) * unitBytes;
+    this.requestBytes = { ra: unitBytes, hybrid: segmentBytes, r2w: Infinity }[read];
     this.mostRequests = read === 'r2w' ? Infinity : adapter.outstandingReads;
     this.settlement = new Alarm(options.timeline, () => this.settle());
     const askForNothing = (): void => {
@@ -46,7 +47,7 @@ export class ReadRequester<Work> {
   }
 
   begin(work: Work, bytes: number): Read<Work> {
-    return { work, bytes, askedBytes: -1, packetsToCome: packetsFor(bytes, this.options.settings.mtu) };
+    return { work, bytes, askedBytes: -1, packetsToCome: packetsFor(bytes, this.options.settings.unitBytes) };
   }
 
   /** Makes as many of a Read's requests as there is room for, and says whether that was all of them. */
@@ -63,7 +64,7 @@ export class ReadRequester<Work> {
   /** Whether a packet may be written. Once its request is finished or given up, the buffer may be in other use. */
   wants({ request, offset }: AnswerFrame<Work>): boolean {
     const isOutstanding = this.outstanding.has(request);
-    if (isOutstanding && !request.arrived[offset / this.options.settings.mtu]) return true;
+    if (isOutstanding && !request.arrived[offset / this.options.settings.unitBytes]) return true;
     this.options.counters.duplicatePackets++;
     this.options.allowance.widen(this.options.timeline.nowNs);
     return false;
@@ -71,7 +72,7 @@ export class ReadRequester<Work> {
 
   /** A packet that `wants` approved has been written. */
   take({ request, offset, bytes }: AnswerFrame<Work>): void {
-    request.arrived[offset / this.options.settings.mtu] = 1;
+    request.arrived[offset / this.options.settings.unitBytes] = 1;
     this.answeredBelow = Math.max(this.answeredBelow, request.number + (offset + bytes === request.bytes ? 1 : 0));
     this.count(request, 1);
     if (!this.settlement.isSet) this.startSettling();
@@ -95,7 +96,7 @@ export class ReadRequester<Work> {
 
   private request(read: Read<Work> | undefined, offset: number, bytes: number): void {
     const { settings, counters } = this.options;
-    const packetsToCome = packetsFor(bytes, settings.mtu);
+    const packetsToCome = packetsFor(bytes, settings.unitBytes);
     const arrived = new Uint8Array(settings.read === 'r2w' ? 0 : packetsToCome);
     const number = this.requestsMade++;
     const request: ReadRequest<Work> = { kind: 'read-request', read, number, offset, bytes, arrived, packetsToCome };
@@ -137,9 +138,9 @@ export class ReadRequester<Work> {
     const { settings, counters } = this.options;
     for (let first = arrived.indexOf(0); first >= 0; ) {
       const next = arrived.indexOf(1, first);
-      const gapBytes = (next < 0 ? bytes : next * settings.mtu) - first * settings.mtu;
+      const gapBytes = (next < 0 ? bytes : next * settings.unitBytes) - first * settings.unitBytes;
       counters.retransmittedBytes += gapBytes;
-      this.request(read, offset + first * settings.mtu, gapBytes);
+      this.request(read, offset + first * settings.unitBytes, gapBytes);
       first = next < 0 ? -1 : arrived.indexOf(0, next);
     }
   }

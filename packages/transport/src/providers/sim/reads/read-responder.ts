@@ -54,7 +54,7 @@ export class ReadResponder<Work> implements Occurrence {
     const request = this.streaming.peek();
     if (!request) return undefined;
     const offset = this.streamedBytes;
-    const bytes = Math.min(this.options.settings.mtu, request.bytes - offset);
+    const bytes = Math.min(this.options.settings.unitBytes, request.bytes - offset);
     this.streamedBytes += bytes;
     if (this.streamedBytes === request.bytes) {
       this.streaming.shift();

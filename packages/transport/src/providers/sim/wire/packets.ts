@@ -2,7 +2,7 @@ import type { Occurrence } from '../../../fabric/network/event-heap.js';
 import { PACKET_HEADER_BYTES } from '../../../fabric/network/link-models.js';
 import { Packet } from '../../../fabric/network/packet.js';
 import type { Inbound, SendWork } from '../../software/index.js';
-import type { AnswerFrame, ReadRequest, WriteBack } from '../reads/requests.js';
+import { type AnswerFrame, packetsFor, type ReadRequest, type WriteBack } from '../reads/requests.js';
 import type { DataFrame, ProbeFrame, ReportFrame } from '../reliability/frames.js';
 import type { Settings } from '../settings.js';
 import type { SimulatedWire } from './wire.js';
@@ -68,16 +68,19 @@ export function wireBytes(frame: Frame, settings: Settings): number {
   const payload = payloadBytes(frame);
   if (settings.tcp) return payload + (payload === 0 || startsMessage(frame) ? TCP_FRAME_BYTES : 0);
   const padded = (payload + 3) & ~3;
-  return PACKET_HEADER_BYTES + extendedHeaderBytes(frame, settings) + padded;
+  const firstHeaders = PACKET_HEADER_BYTES + extendedHeaderBytes(frame, settings, startsMessage(frame));
+  if (payload <= settings.mtu) return firstHeaders + padded;
+  const laterHeaders = PACKET_HEADER_BYTES + extendedHeaderBytes(frame, settings, false);
+  return firstHeaders + (packetsFor(payload, settings.mtu) - 1) * laterHeaders + padded;
 }
 
-function extendedHeaderBytes(frame: Frame, { recovery, connections }: Settings): number {
+function extendedHeaderBytes(frame: Frame, { recovery, connections }: Settings, isFirst: boolean): number {
   if (frame.kind === 'probe') return 0;
   if (frame.kind === 'answer') return ACKNOWLEDGE_BYTES;
   if (frame.kind === 'report') return ACKNOWLEDGE_BYTES + bitmapBytes(frame);
   const sharing = connections === 'xrc' || connections === 'grouped' ? XRC_BYTES : 0;
   const target = targetBytes(frame.message.body);
-  if (recovery === 'go-back-n') return sharing + (frame.offset === 0 ? target : 0);
+  if (recovery === 'go-back-n') return sharing + (isFirst ? target : 0);
   return sharing + target + PLACEMENT_BYTES;
 }
 

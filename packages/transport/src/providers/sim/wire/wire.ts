@@ -46,7 +46,7 @@ export class SimulatedWire implements Wire, SenderOwner<Body> {
     path: Required<PathAttributes>,
   ) {
     const { timeline, settings, subnet } = world;
-    const { recovery, mtu, tcp } = settings;
+    const { recovery, unitBytes: mtu, tcp } = settings;
     this.remote = path.remote;
     this.remoteHost = world.hostWithLid(path.remote.lid);
     this.pathIndex = tcp ? 0 : path.pathIndex;
