@@ -1,41 +1,57 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { buildSubnet, drawSubnet, exportSubnet, PATTERNS, ROUTINGS } from '@rayfabric/transport/fabric';
+import { buildSubnet, drawSubnet, exportSubnet, PATTERNS } from '@rayfabric/transport/fabric';
 import { Command } from 'commander';
-import { byteCount, choice, integer, list, number } from '../flags/parsers.js';
+import { addFlags, choiceFlag, type FlagGroup, flag, pick } from '../flags/flag.js';
+import { integer, list, number } from '../flags/parsers.js';
+import { FABRIC_FLAGS, TRANSPORT_FLAGS } from '../flags/transport.js';
 import { printJson, tell, warn } from '../terminal/output.js';
 import { UsageError } from '../usage-error.js';
-import { analyse, type FabricFlags, MOST_HOSTS_SIMULATED_UNASKED } from './fabric/analyse.js';
+import { analyse, DEFAULT_LOADS, DEFAULT_PATTERN, type FabricFlags } from './fabric/analyse.js';
 import { describeFabric } from './fabric/describe.js';
 
 const DEFAULT_HOSTS = 32;
 
-export function fabricCommand(): Command {
-  return new Command('fabric')
-    .description("Route a fabric, count its links' loads, and simulate traffic on it.")
-    .optionsGroup('Fabric:')
-    .option('--topology <name|file>', 'fat-tree:M,N, switch, or ibnetdiscover output (default: fits --nodes)')
-    .option('--routing <scheme>', `${ROUTINGS.join(', ')} (default: mlid)`, choice(ROUTINGS))
-    .option('--tables <file>', "OpenSM's table dump for a topology file, in place of --routing")
-    .option('--oversubscription <ratio>', "how many times slower the leaves' uplinks are", number(1), 1)
-    .option('--link <name>', 'SDR to XDR', 'EDR')
-    .option('--mtu <bytes>', 'payload of a packet', byteCount, 4096)
-    .option('--queues <n>', 'queues to each peer, each on its own path', integer(1, 128), 1)
-    .optionsGroup('Traffic:')
-    .option('--nodes <n>', `hosts that take part (default: all, or ${DEFAULT_HOSTS})`, integer(2))
-    .option('--pattern <name>', PATTERNS.join(', '), choice(PATTERNS), 'all-to-all')
-    .option(
-      '--load <shares>',
-      `offered loads to simulate (default: 0.2,1 up to ${MOST_HOSTS_SIMULATED_UNASKED} hosts)`,
+const SUBNET_FLAGS: FlagGroup = {
+  title: 'Fabric',
+  flags: [
+    ...pick(FABRIC_FLAGS, 'topology', 'tables', 'routing', 'oversubscription'),
+    flag('--link <name>', 'SDR to XDR', String, 'EDR'),
+    ...pick(TRANSPORT_FLAGS, 'mtu', 'queues'),
+  ],
+};
+
+const TRAFFIC_FLAGS: FlagGroup = {
+  title: 'Traffic',
+  flags: [
+    flag('--nodes <n>', 'hosts that take part', integer(2), `all, or ${DEFAULT_HOSTS}`),
+    choiceFlag('--pattern <name>', '', PATTERNS, DEFAULT_PATTERN),
+    flag(
+      '--load <share,...>',
+      'offered loads to simulate',
       list(number(0.001, 1)),
-    )
-    .option('--lanes <n>', 'virtual lanes', integer(1, 8), 1)
-    .option('--seed <n>', 'decides every random choice', integer(0), 1)
-    .optionsGroup('Output:')
-    .option('--trace <from,to>', 'show the route between two hosts, by number or name', list(String))
-    .option('--svg <file>', 'draw the topology with its loads')
-    .option('--export <dir>', 'write fabric.net, guid2lid and lfts.txt for ibsim and OpenSM')
-    .option('--json', 'print one JSON object')
+      `${DEFAULT_LOADS} on a small fabric`,
+    ),
+    flag('--lanes <n>', 'virtual lanes', integer(1, 8), 1),
+    flag('--seed <n>', 'decides every random choice', integer(0), 1),
+  ],
+};
+
+const OUTPUT_FLAGS: FlagGroup = {
+  title: 'Output',
+  flags: [
+    flag('--trace <from,to>', 'show the route between two hosts, by number or name', list(String)),
+    flag('--svg <file>', 'draw the topology with its loads', String),
+    flag('--export <dir>', 'write fabric.net, guid2lid and lfts.txt for ibsim and OpenSM', String),
+    flag('--json', 'print one JSON object on stdout'),
+  ],
+};
+
+export function fabricCommand(): Command {
+  const command = new Command('fabric').description(
+    "Route a fabric, count its links' loads, and simulate traffic on it.",
+  );
+  return addFlags(command, SUBNET_FLAGS, TRAFFIC_FLAGS, OUTPUT_FLAGS)
     .addHelpText('after', '\nExample:\n  rayfabric fabric --topology fat-tree:8,3 --pattern hot-spot --svg tree.svg')
     .action(run);
 }

@@ -45,3 +45,8 @@ export function valuesOf<T extends object>(values: object, ...groups: readonly F
   const keys = groups.flatMap(({ flags }) => flags.map(keyOf));
   return Object.fromEntries(Object.entries(values).filter(([key]) => keys.includes(key))) as T;
 }
+
+/** Some of a group's flags, for a command that has no use for the rest. */
+export function pick({ flags }: FlagGroup, ...keys: string[]): Flag[] {
+  return flags.filter((each) => keys.includes(keyOf(each)));
+}

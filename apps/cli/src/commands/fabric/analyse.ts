@@ -1,3 +1,4 @@
+import { resolveOptions } from '@rayfabric/transport';
 import {
   hasCreditLoop,
   type Link,
@@ -14,18 +15,20 @@ import {
 import { suggest } from '../../flags/parsers.js';
 import { UsageError } from '../../usage-error.js';
 
-export const MOST_HOSTS_SIMULATED_UNASKED = 512;
+export const DEFAULT_PATTERN = 'all-to-all';
+export const DEFAULT_LOADS = [0.2, 1];
+const MOST_HOSTS_SIMULATED_UNASKED = 512;
 const LINKS_LISTED = 5;
 
 export interface FabricFlags extends SubnetOptions {
-  link: string;
-  mtu: number;
-  queues: number;
+  link?: string;
+  mtu?: number;
+  queues?: number;
   nodes?: number;
-  pattern: PatternName;
+  pattern?: PatternName;
   load?: number[];
-  lanes: number;
-  seed: number;
+  lanes?: number;
+  seed?: number;
   trace?: string[];
   svg?: string;
   export?: string;
@@ -59,12 +62,13 @@ export interface Analysis {
 
 export function analyse(subnet: Subnet, flags: FabricFlags): Analysis {
   const { topology, routing, lmc } = subnet;
-  const { nodes: hosts = topology.hostCount, pattern, link, mtu, lanes, queues, seed } = flags;
+  const { nodes: hosts = topology.hostCount, pattern = DEFAULT_PATTERN, link = 'EDR', lanes = 1, seed } = flags;
+  const { mtu, queues } = resolveOptions({ mtu: flags.mtu, queues: flags.queues });
   const traced = flags.trace ? traceQueues(subnet, flags.trace, queues) : [];
   const loads = linkLoads(subnet, { pattern, hosts, queues, seed });
   // Our own schemes cannot form one.
   const creditLoop = flags.tables !== undefined && hasCreditLoop(subnet);
-  const offered = flags.load ?? (hosts <= MOST_HOSTS_SIMULATED_UNASKED && !creditLoop ? [0.2, 1] : []);
+  const offered = flags.load ?? (hosts <= MOST_HOSTS_SIMULATED_UNASKED && !creditLoop ? DEFAULT_LOADS : []);
   const results = offered.map((load) =>
     simulateTraffic(subnet, { pattern, hosts, queues, seed, link, mtu, lanes, load }),
   );

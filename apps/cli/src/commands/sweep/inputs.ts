@@ -1,0 +1,53 @@
+// What a sweep runs on: a packed scene for real runs, and a profile for simulated ones.
+import { basename } from 'node:path';
+import { type CheckedOptions, checkOptions, Stage, settingsOf } from '@rayfabric/library/internal';
+import { obtainProfile, type Profile, readProfile, retarget, type Subject } from '@rayfabric/sweep';
+import { createTracer } from '@rayfabric/tracer';
+import { valuesOf } from '../../flags/flag.js';
+import { renderOptionsOf } from '../../flags/picture.js';
+import { tell, warn } from '../../terminal/output.js';
+import { ProgressBar } from '../../terminal/progress.js';
+import { UsageError } from '../../usage-error.js';
+import { PICTURE_FLAGS, type SweepFlags } from './flags.js';
+
+export function pictureOf(flags: SweepFlags): CheckedOptions {
+  return checkOptions({ ...renderOptionsOf(valuesOf(flags, ...PICTURE_FLAGS)), onWarning: warn });
+}
+
+/** Loads and packs the scene, and keeps it and its threads for as long as `use` takes. */
+export async function withSubject<T>(
+  scene: string,
+  flags: SweepFlags,
+  use: (subject: Subject) => Promise<T>,
+): Promise<T> {
+  const picture = pictureOf(flags);
+  const settings = settingsOf(picture);
+  const tracer = createTracer({ threads: flags.threads });
+  try {
+    const packed = await (await Stage.load(scene, picture, tracer)).pack({ seconds: picture.time });
+    return await use({ name: basename(scene), tracer, scene: packed, settings, region: picture.region });
+  } finally {
+    await tracer.close();
+  }
+}
+
+export function profileOf(subject: Subject, flags: SweepFlags, signal: AbortSignal): Promise<Profile> {
+  const bar = new ProgressBar();
+  return obtainProfile(subject, flags.output, {
+    samples: flags.profileSamples,
+    signal,
+    onReuse: (path) => tell(`Using the profile in ${path}.`),
+    onProgress: (done, total) => (done < total ? bar.update(done / total, 'profiling') : bar.finish('profiled')),
+  });
+}
+
+/** `--size` and `--spp` scale a saved profile. Anything else about the picture would need a new one. */
+export async function savedProfile(path: string, flags: SweepFlags): Promise<Profile> {
+  const { size, spp, ...others } = valuesOf<{ size?: object; spp?: number }>(flags, ...PICTURE_FLAGS);
+  if (Object.keys(others).length > 0 || flags.profileSamples) {
+    throw new UsageError(
+      'a saved profile takes only --size and --spp; to change more, sweep the scene without --profile',
+    );
+  }
+  return retarget(await readProfile(path), { ...size, spp });
+}

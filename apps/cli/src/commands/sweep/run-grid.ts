@@ -1,0 +1,96 @@
+import { randomBytes } from 'node:crypto';
+import {
+  type Cluster,
+  type Grid,
+  type Plan,
+  type Profile,
+  planSweep,
+  prepareFolder,
+  runSweep,
+  type Subject,
+  type Sweep,
+} from '@rayfabric/sweep';
+import { rdmaObstacle } from '../../rdma.js';
+import { tell, warn } from '../../terminal/output.js';
+import { ProgressBar } from '../../terminal/progress.js';
+import { UsageError } from '../../usage-error.js';
+import { gridOf, type SweepFlags } from './flags.js';
+import { pictureOf, profileOf, savedProfile, withSubject } from './inputs.js';
+
+export interface Invocation {
+  readonly scene?: string;
+  readonly flags: SweepFlags;
+  /** As typed, for the report. */
+  readonly command: string;
+  readonly signal: AbortSignal;
+}
+
+export async function runGrid({ scene, flags, command, signal }: Invocation): Promise<Sweep> {
+  const { grid, localNodes } = gridOf(flags);
+  const plan = planSweep(grid, flags);
+  await checkMeans(plan, grid, flags, scene);
+  for (const warning of plan.warnings) warn(warning);
+  const saved = flags.profile === undefined ? undefined : await savedProfile(flags.profile, flags);
+  await prepareFolder(flags.output);
+
+  const run = (profile?: Profile, subject?: Subject): Promise<Sweep> => {
+    const bar = new ProgressBar();
+    const { output: folder, threads, repeats, targetFps } = flags;
+    let isInvited = false;
+    return runSweep(plan, {
+      ...{ folder, profile, subject, threads, repeats, targetFps, command, signal },
+      cluster: clusterOf(flags, localNodes),
+      onResume: (runs) => tell(`Carrying on: ${runs} of ${plan.runs.length} runs had finished.`),
+      onProgress: (done, total) =>
+        done < total ? bar.update(done / total, `${done} of ${total} runs`) : bar.finish(`${total} of ${total} runs`),
+      onWaiting(missing, { address, token }) {
+        const secret = process.env.RAYFABRIC_TOKEN ? '' : `RAYFABRIC_TOKEN=${token} `;
+        const verbs = grid.transport?.includes('verbs') ? ' --transport verbs' : '';
+        if (!isInvited)
+          tell(
+            `Waiting for ${missing} more to join with:\n  ${secret}rayfabric worker --stay --join ${address}${verbs}`,
+          );
+        isInvited = true;
+      },
+    });
+  };
+  const isSimulated = plan.runs.map(({ transport }) => transport === 'sim');
+  if (saved && isSimulated.every(Boolean)) return run(saved);
+  return withSubject(scene as string, flags, async (subject) =>
+    run(isSimulated.some(Boolean) ? (saved ?? (await profileOf(subject, flags, signal))) : undefined, subject),
+  );
+}
+
+/** Throws unless there is what the plan's transports need, and nothing that none of them would use. */
+async function checkMeans({ runs }: Plan, grid: Grid, flags: SweepFlags, scene?: string): Promise<void> {
+  const hasReal = runs.some(({ transport }) => transport !== 'sim');
+  const hasSimulated = runs.some(({ transport }) => transport === 'sim');
+  if (scene === undefined && (hasReal || flags.profile === undefined)) {
+    throw new UsageError(hasReal ? 'real runs need a scene' : 'name a scene, a --profile or a --study');
+  }
+  if (!hasReal && flags.repeats) throw new UsageError('--repeats has no effect on sim, whose runs repeat exactly');
+  if (!hasSimulated && (flags.profile ?? flags.profileSamples)) throw new UsageError('only sim uses a profile');
+  if (hasReal && flags.threads && grid.nodeThreads) throw new UsageError('give --threads or --node-threads, not both');
+  if (flags.listen?.port === 0 && runs.length > 1) {
+    throw new UsageError('each run listens anew, so --listen needs a fixed port for the workers to come back to');
+  }
+  const { passes, floor } = pictureOf(flags);
+  if (grid.tileFormat?.includes('rgba8') && (passes?.length || floor)) {
+    throw new UsageError('--tile-format rgba8 has no room for --passes or --floor; use f16 or f32');
+  }
+  const verbs = runs.find(({ transport }) => transport === 'verbs');
+  const obstacle = verbs && (await rdmaObstacle(verbs));
+  if (obstacle) throw new UsageError(obstacle);
+}
+
+function clusterOf({ listen, advertise, threads, wait }: SweepFlags, localNodes?: number): Cluster {
+  return {
+    listen: listen && `${listen.host}:${listen.port}`,
+    advertise,
+    // One token for the whole sweep, so that workers can follow it from run to run.
+    token: process.env.RAYFABRIC_TOKEN || randomBytes(16).toString('hex'),
+    localNodes,
+    threads,
+    waitForWorkersMs: wait && 1000 * wait,
+  };
+}

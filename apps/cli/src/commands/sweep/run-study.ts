@@ -1,0 +1,37 @@
+import { existsSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { type Profile, runStudy, type StudyName, type StudyResult } from '@rayfabric/sweep';
+import { valuesOf } from '../../flags/flag.js';
+import { ProgressBar } from '../../terminal/progress.js';
+import { UsageError } from '../../usage-error.js';
+import { PICTURE_FLAGS } from './flags.js';
+import { profileOf, savedProfile, withSubject } from './inputs.js';
+import type { Invocation } from './run-grid.js';
+
+/** The one study that renders a scene. */
+const SCENE_STUDY: StudyName = 'scaling';
+
+export function rerunStudy(name: StudyName, invocation: Invocation): Promise<StudyResult> {
+  const { scene, flags, command, signal } = invocation;
+  const { study, output: folder, json, threads = availableParallelism(), ...others } = flags;
+  const ofScene = ['profile', 'profileSamples', ...Object.keys(valuesOf(flags, ...PICTURE_FLAGS))];
+  if (Object.keys(others).some((key) => name !== SCENE_STUDY || !ofScene.includes(key))) {
+    throw new UsageError(`--study ${name} chooses its own settings; leave them out, or sweep without --study`);
+  }
+  if (scene !== undefined && name !== SCENE_STUDY) throw new UsageError(`--study ${name} takes no scene`);
+
+  const profile = (): Promise<Profile> =>
+    flags.profile === undefined
+      ? withSubject(scene ?? exampleScene(), flags, (subject) => profileOf(subject, flags, signal))
+      : savedProfile(flags.profile, flags);
+  const bar = new ProgressBar();
+  const onProgress = (done: number, total: number): void => (done < total ? bar.update(done / total) : bar.finish());
+  return runStudy(name, { folder, threads, command, signal, profile, onProgress });
+}
+
+/** This package lies two folders below the root in the repository, and three in an installed copy. */
+function exampleScene(): string {
+  const roots = ['../../../../../', '../../../../../../'].map((up) => new URL(up, import.meta.url));
+  return roots.map((root) => fileURLToPath(new URL('scenes/cornell.js', root))).find(existsSync) as string;
+}
