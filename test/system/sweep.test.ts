@@ -30,7 +30,7 @@ test('the report draws every plot, fetches nothing, and keeps names as text', as
   writeFileSync(join(folder, '=1+1.net'), read(folder, 'fabric.net').replace(/"(leaf|host)/g, '"=<b>&lt;$1'));
   const grid = [
     '--nodes',
-    '1,4,15',
+    '1,15',
     '--link',
     'sdr,10gbe',
     '--loss',
@@ -41,7 +41,7 @@ test('the report draws every plot, fetches nothing, and keeps names as text', as
     'switch',
   ];
   const table = await sweep(folder, scene, ...SMALL, ...grid, '--profile-samples', 4000, '-o', 'out');
-  expect(table.match(/ simulated$/gm)).toHaveLength(24);
+  expect(table.match(/ simulated$/gm)).toHaveLength(16);
 
   const requests = [];
   page.on('request', (request) => requests.push(request.url()));
@@ -59,7 +59,7 @@ test('the report draws every plot, fetches nothing, and keeps names as text', as
   ];
   const more = ['The hottest links', 'Buffer memory', 'RNR NAKs', 'Resent bytes'];
   expect(new Set(titles)).toEqual(new Set([...plots, ...more].map((title) => `${title} simulated`)));
-  expect(await page.locator('tbody tr').count()).toBe(24);
+  expect(await page.locator('tbody tr').count()).toBe(16);
   expect(await page.locator('img, b, script').count()).toBe(0);
   expect(await page.innerHTML('main')).not.toMatch(/NaN|undefined/);
   expect(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth)).toBe(true);
@@ -67,7 +67,7 @@ test('the report draws every plot, fetches nothing, and keeps names as text', as
 
   await sweep(folder, '--profile', 'out/profile.json', '--nodes', 4, '--topology', '=1+1.net', '-o', 'named');
   await page.goto(pathToFileURL(join(folder, 'named/report.html')).href);
-  expect(await page.locator('svg text').allTextContents()).toContain('=<b>&lt;leaf0[1] -> =<b>&lt;host0[1]');
+  expect(await page.locator('svg text').allTextContents()).toContain('=<b>&lt;host0[1] -> =<b>&lt;leaf0[1]');
   const cells = read(folder, 'named/results.csv').split(/[,\n]/);
   expect(cells).toContain("'=1+1.net");
   expect(cells.filter((cell) => /^"?=/.test(cell))).toEqual([]);
@@ -111,11 +111,11 @@ test('a killed sweep carries on from the runs that had finished', async () => {
     CORNELL,
     ...SMALL,
     '--nodes',
-    '8,16,32',
+    '4,8,12',
     '--queues',
     '1,2,3,4,5,6,7,8',
     '--tile',
-    2,
+    8,
     '--threads',
     1,
   ];

@@ -92,12 +92,12 @@ function isTelling({ best, worst, ratio }: Comparison): boolean {
   return ratio >= Math.max(NOTICEABLE, spread(best), spread(worst));
 }
 
-/** Sets each run's speed-up over the same settings on the fewest nodes. */
+/** Sets each run's speed-up over the same settings on the fewest nodes, if the nodes were varied. */
 export function withSpeedups(runs: readonly Completed[]): Map<Completed, Completed> {
-  const [fewest] = nodeCounts(runs);
+  const [fewest, ...more] = nodeCounts(runs);
   return new Map(
     alikeBut('nodes', runs).flatMap((group) => {
-      const base = group.find(({ settings }) => settings.nodes === fewest);
+      const base = more.length > 0 ? group.find(({ settings }) => settings.nodes === fewest) : undefined;
       return group.map(
         (run) => [run, { ...run, speedup: base && secondsPerFrame(base) / secondsPerFrame(run) }] as const,
       );
