@@ -79,7 +79,7 @@ try {
       '1',
       '--json',
     ];
-    const output = execFileSync(process.execPath, args, { encoding: 'utf8' }).split(/^@/m);
+    const output = execFileSync(process.execPath, args, { encoding: 'utf8', stdio: 'pipe' }).split(/^@/m);
     const [{ seconds }, usage] = [output[0], output.at(-1)].map((text) => JSON.parse(text));
     const [red, green] = (await sharp(readFileSync(picture)).stats()).channels.map(({ mean }) => mean);
     if (!(red > 1.1 * green)) throw new Error(`the model is not in the picture of ${JSON.stringify(size)}`);
