@@ -1,0 +1,60 @@
+import { FrameType, HEADER_BYTES, Header, MAX_CONTROL_BYTES, MAX_PAYLOAD_BYTES, violation } from './frames.js';
+
+/** What it is given lasts only for the call. */
+export interface FrameSink {
+  begin(header: Header): void;
+  /** The payload, in as many pieces as it arrived in. */
+  payload(bytes: Uint8Array): void;
+  end(header: Header): void;
+}
+
+const MOST_PAYLOAD = new Map<number, number>([
+  ...Object.values(FrameType).map((type) => [type, 0] as const),
+  [FrameType.control, MAX_CONTROL_BYTES],
+  [FrameType.request, MAX_PAYLOAD_BYTES],
+  [FrameType.data, MAX_PAYLOAD_BYTES],
+  [FrameType.response, MAX_PAYLOAD_BYTES],
+]);
+
+/** Cuts a byte stream into frames. It passes payloads on as they come, so it allocates nothing whatever they claim. */
+export class FrameParser {
+  readonly #sink: FrameSink;
+  readonly #header = new Header();
+  readonly #headerBytes = new Uint8Array(HEADER_BYTES);
+  readonly #headerView = new DataView(this.#headerBytes.buffer);
+  #headerFill = 0;
+  #payloadLeft = 0;
+
+  constructor(sink: FrameSink) {
+    this.#sink = sink;
+  }
+
+  /** Takes the first `length` of `bytes`. Throws `protocol-violation`, after which the stream is unusable. */
+  push(bytes: Uint8Array, length: number): void {
+    for (let at = 0; at < length; ) {
+      if (this.#headerFill < HEADER_BYTES) {
+        while (this.#headerFill < HEADER_BYTES && at < length) this.#headerBytes[this.#headerFill++] = bytes[at++];
+        if (this.#headerFill < HEADER_BYTES) return;
+        this.#begin();
+      }
+      const taken = Math.min(this.#payloadLeft, length - at);
+      if (taken > 0) this.#sink.payload(bytes.subarray(at, at + taken));
+      at += taken;
+      this.#payloadLeft -= taken;
+      if (this.#payloadLeft > 0) return;
+      this.#headerFill = 0;
+      this.#sink.end(this.#header);
+    }
+  }
+
+  #begin(): void {
+    const header = this.#header;
+    header.read(this.#headerView, 0);
+    const most = MOST_PAYLOAD.get(header.type);
+    if (most === undefined) throw violation(`a frame of unknown type ${header.type}`);
+    if (header.payloadBytes > most)
+      throw violation(`a frame of ${header.payloadBytes} bytes, where the limit is ${most}`);
+    this.#payloadLeft = header.payloadBytes;
+    this.#sink.begin(header);
+  }
+}
