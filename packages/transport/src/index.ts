@@ -9,6 +9,7 @@ export { createEndpoint } from './messaging/endpoint.js';
 export { connect, listen, openDevice, openEndpoint } from './open.js';
 export { OPTION_SPECS, type OptionSpec, type ResolvedOptions, resolveOptions } from './option-specs.js';
 export type { MessagingOptions, TransportName, TransportOptions } from './options.js';
+export { listDevices, type RdmaDevice, type RdmaPort } from './providers/ibverbs/ports.js';
 export { createSimulatedFabric } from './providers/sim/fabric.js';
 export type { LinkCalibration } from './providers/sim/link-calibration.js';
 export { resolveLink } from './providers/sim/links.js';

@@ -7,8 +7,14 @@ import type { Device } from './verbs/index.js';
 
 /** Opens this machine's `tcp` (the default) or `verbs` device. Only the provider that is asked for is loaded. */
 export async function openDevice(options: TransportOptions = {}): Promise<Device> {
-  const { transport } = resolveOptions({ ...options, transport: options.transport ?? 'tcp' });
-  if (transport !== 'sim') throw new TransportError('unsupported', `this build has no ${transport} provider`);
+  const { transport, device, port, gidIndex, mtu, busyPoll } = resolveOptions({
+    ...options,
+    transport: options.transport ?? 'tcp',
+  });
+  if (transport === 'tcp') return (await import('./providers/tcp/index.js')).openTcpDevice();
+  if (transport === 'verbs') {
+    return (await import('./providers/ibverbs/index.js')).openVerbsDevice({ device, port, gidIndex, mtu, busyPoll });
+  }
   throw new TransportError('invalid-option', 'a simulated device belongs to a fabric; call simulate() to make one');
 }
 

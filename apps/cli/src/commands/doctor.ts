@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { loadDenoiser } from '@rayfabric/film';
 import { render } from '@rayfabric/library';
+import { listDevices } from '@rayfabric/transport';
 import { Command } from 'commander';
 import { rdmaObstacle } from '../rdma.js';
 import { printJson } from '../terminal/output.js';
@@ -66,7 +67,10 @@ async function checkKernel(): Promise<string> {
 async function checkRdma(): Promise<string> {
   const obstacle = await rdmaObstacle();
   if (obstacle) throw new Error(obstacle);
-  return '--transport verbs has an active port';
+  const ports = listDevices().flatMap(({ name, ports }) =>
+    ports.map(({ port, linkLayer, active }) => `${name} port ${port} (${linkLayer}, ${active ? 'active' : 'down'})`),
+  );
+  return ports.join(', ');
 }
 
 async function checkMemlock(): Promise<string> {

@@ -1,0 +1,85 @@
+// Finding devices, and describing their ports.
+#pragma once
+#include <infiniband/verbs.h>
+
+#include <memory>
+#include <vector>
+
+#include "support.h"
+
+using Context = std::unique_ptr<ibv_context, decltype(&ibv_close_device)>;
+using DeviceList = std::unique_ptr<ibv_device*[], decltype(&ibv_free_device_list)>;
+
+inline DeviceList deviceList() {
+  return {check("ibv_get_device_list", ibv_get_device_list(nullptr)), ibv_free_device_list};
+}
+
+inline Context openContext(ibv_device* device) {
+  return {check("ibv_open_device", ibv_open_device(device)), ibv_close_device};
+}
+
+inline Context openContext(const std::string& name) {
+  DeviceList devices = deviceList();
+  for (size_t i = 0; devices[i]; i++) {
+    if (name == ibv_get_device_name(devices[i])) return openContext(devices[i]);
+  }
+  throw VerbsError("ibv_open_device", ENODEV);
+}
+
+inline void append(Napi::Array array, Napi::Value value) { array.Set(array.Length(), value); }
+
+inline Napi::Array describeGids(Napi::Env env, ibv_context* context, uint32_t port, int tableLength) {
+  Napi::Array gids = Napi::Array::New(env);
+  for (int index = 0; index < tableLength; index++) {
+    ibv_gid_entry entry;
+    if (ibv_query_gid_ex(context, port, index, &entry, 0) != 0) continue;  // An empty place in the table.
+    Napi::Object gid = Napi::Object::New(env);
+    gid["index"] = index;
+    gid["bytes"] = Napi::Buffer<uint8_t>::Copy(env, entry.gid.raw, sizeof entry.gid.raw);
+    gid["type"] = entry.gid_type;
+    append(gids, gid);
+  }
+  return gids;
+}
+
+inline Napi::Object describePort(Napi::Env env, ibv_context* context, uint32_t number) {
+  ibv_port_attr attributes{};
+  check("ibv_query_port", ibv_query_port(context, number, &attributes));
+  Napi::Object port = Napi::Object::New(env);
+  port["port"] = number;
+  port["active"] = attributes.state == IBV_PORT_ACTIVE;
+  port["ethernet"] = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
+  port["lid"] = attributes.lid;
+  port["lmc"] = attributes.lmc;
+  port["mtu"] = 128 << attributes.active_mtu;
+  port["maxMessageBytes"] = attributes.max_msg_sz;
+  port["gids"] = describeGids(env, context, number, attributes.gid_tbl_len);
+  return port;
+}
+
+inline Napi::Object describeDevice(Napi::Env env, ibv_device* found) {
+  Context context = openContext(found);
+  ibv_device_attr attributes{};
+  check("ibv_query_device", ibv_query_device(context.get(), &attributes));
+  Napi::Array ports = Napi::Array::New(env);
+  for (uint32_t port = 1; port <= attributes.phys_port_cnt; port++) append(ports, describePort(env, context.get(), port));
+
+  Napi::Object device = Napi::Object::New(env);
+  device["name"] = ibv_get_device_name(found);
+  device["ports"] = ports;
+  device["maxQueueDepth"] = std::min(attributes.max_qp_wr, attributes.max_srq_wr);
+  device["maxCompletionQueueDepth"] = attributes.max_cqe;
+  device["maxSegments"] = std::min(attributes.max_sge, attributes.max_srq_sge);
+  device["maxReads"] = std::min(attributes.max_qp_rd_atom, attributes.max_qp_init_rd_atom);
+  device["atomics"] = attributes.atomic_cap != IBV_ATOMIC_NONE;
+  return device;
+}
+
+inline Napi::Value listDevices(const Napi::CallbackInfo& info) {
+  return translateErrors(info.Env(), [&] {
+    Napi::Array described = Napi::Array::New(info.Env());
+    DeviceList devices = deviceList();
+    for (size_t i = 0; devices[i]; i++) append(described, describeDevice(info.Env(), devices[i]));
+    return described;
+  });
+}

@@ -1,0 +1,103 @@
+// The native addon's interface, and the advice that its failures deserve.
+import { createRequire } from 'node:module';
+import { constants } from 'node:os';
+import { TransportError } from '../../errors.js';
+
+export type Handle = number;
+
+export interface NativePort {
+  port: number;
+  active: boolean;
+  ethernet: boolean;
+  lid: number;
+  lmc: number;
+  mtu: number;
+  maxMessageBytes: number;
+  gids: { index: number; bytes: Buffer; type: number }[];
+}
+
+export interface NativeDeviceInfo {
+  name: string;
+  ports: NativePort[];
+  maxQueueDepth: number;
+  maxCompletionQueueDepth: number;
+  maxSegments: number;
+  /** Reads and atomics that a queue pair may have outstanding. */
+  maxReads: number;
+  atomics: boolean;
+}
+
+export interface NativeDevice {
+  allocateDomain(): Handle;
+  registerMemory(
+    domain: Handle,
+    bytes: Uint8Array,
+    access: number,
+  ): { handle: Handle; address: number; lkey: number; rkey: number };
+  createCq(depth: number, notify: boolean): { handle: Handle; depth: number };
+  createSrq(domain: Handle, depth: number, maxSegments: number): Handle;
+  createQp(
+    domain: Handle,
+    options: {
+      sendCq: Handle;
+      receiveCq: Handle;
+      srq?: Handle;
+      sendDepth: number;
+      receiveDepth: number;
+      maxSegments: number;
+    },
+  ): { handle: Handle; number: number };
+  /** native/transitions.h names the values that each state takes. */
+  modifyQp(queuePair: Handle, state: number, values?: object): void;
+  hasFailed(queuePair: Handle): boolean;
+  armSrq(srq: Handle, limit: number): void;
+  postSend(queuePair: Handle, records: Float64Array, count: number): void;
+  postReceive(queuePair: Handle, records: Float64Array, count: number): void;
+  postSharedReceive(srq: Handle, records: Float64Array, count: number): void;
+  poll(cq: Handle, records: Float64Array): number;
+  destroy(handle: Handle): void;
+  keepAlive(wanted: boolean): void;
+  close(): void;
+}
+
+interface Addon {
+  Device: new (
+    name: string,
+    onCompletions: (cq: Handle) => void,
+    onEvent: (subject: number, type: number) => void,
+  ) => NativeDevice;
+  listDevices(): NativeDeviceInfo[];
+  memlockBytes(): number;
+}
+
+export function loadAddon(): Addon {
+  try {
+    return createRequire(import.meta.url)('../../../native/build/verbs.node');
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const fault = code === 'MODULE_NOT_FOUND' ? 'is not built' : `does not load (${message})`;
+    const remedy = 'on Linux, install a C++ compiler and libibverbs-dev, then run `npx rayfabric-build-verbs`';
+    throw new TransportError('no-addon', `the verbs addon ${fault}; ${remedy}`, { cause });
+  }
+}
+
+/** Runs a call into the addon, and throws its failure as a TransportError. */
+export function attempt<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (cause) {
+    const { errno, message } = cause as NodeJS.ErrnoException;
+    if (errno === undefined) throw cause;
+    const limit = loadAddon().memlockBytes();
+    // Regions and queues are both pinned, and the kernel has no errno of its own for the limit.
+    if (errno === constants.errno.ENOMEM && limit < Infinity && /^ibv_(reg|create)/.test(message)) {
+      const remedy = 'raise it with `ulimit -l unlimited`, or set memlock in /etc/security/limits.conf';
+      throw new TransportError(
+        'memlock-limit',
+        `${message}, with locked memory limited to ${limit / 1024} KiB; ${remedy}`,
+        { cause },
+      );
+    }
+    throw new TransportError('device-failure', message, { cause });
+  }
+}

@@ -1,0 +1,52 @@
+// The enumerations of <infiniband/verbs.h>, which are part of its stable binary interface.
+import type { AsyncEvent } from '../../verbs/device.js';
+import type { QueuePairState } from '../../verbs/queues.js';
+import type { CompletionStatus, SendOpcode } from '../../verbs/work.js';
+
+export const ACCESS = { localWrite: 1, remoteWrite: 2, remoteRead: 4, remoteAtomic: 8 } as const;
+
+export const STATES: Record<QueuePairState, number> = {
+  reset: 0,
+  init: 1,
+  'ready-to-receive': 2,
+  'ready-to-send': 3,
+  error: 6,
+};
+
+/** For a Send or Write, the next code is the same with an immediate. */
+export const OPCODES: Record<SendOpcode, number> = { write: 0, send: 2, read: 4, 'compare-swap': 5, 'fetch-add': 6 };
+
+export const RECEIVED_WRITE_OPCODE = 129;
+
+export const STATUSES: Partial<Record<number, CompletionStatus>> = {
+  0: 'success',
+  1: 'local-length-error',
+  2: 'local-operation-error',
+  4: 'local-protection-error',
+  5: 'flushed',
+  8: 'local-protection-error',
+  9: 'remote-invalid-request',
+  10: 'remote-access-error',
+  11: 'remote-operation-error',
+  12: 'retry-exceeded',
+  13: 'rnr-retry-exceeded',
+};
+
+export const EVENTS: Partial<Record<number, AsyncEvent['type']>> = {
+  0: 'cq-overflow',
+  1: 'qp-fatal',
+  2: 'qp-request-error',
+  3: 'qp-access-error',
+  8: 'device-fatal',
+  9: 'port-active',
+  10: 'port-error',
+  15: 'srq-limit-reached',
+  16: 'last-wqe-reached',
+};
+
+export const GID_TYPES = ['infiniband', 'roce-v1', 'roce-v2'] as const;
+
+/** 256 bytes is 1, and 4,096 is 5. */
+export function mtuCode(bytes: number): number {
+  return Math.log2(bytes) - 7;
+}

@@ -1,0 +1,46 @@
+import { TransportError } from '../../errors.js';
+import type { ProtectionDomain } from '../../verbs/device.js';
+import type { Access, Segment, SizeOnlyMemory } from '../../verbs/memory.js';
+import type { QueuePairOptions, SharedReceiveQueueOptions } from '../../verbs/queues.js';
+import { Resource } from '../../verbs/resource.js';
+import { attempt, type Handle } from './addon.js';
+import type { VerbsDevice } from './device.js';
+import { VerbsQueuePair } from './queue-pair.js';
+import { VerbsSharedReceiveQueue } from './receive-queue.js';
+import { VerbsRegion } from './region.js';
+
+export class VerbsDomain extends Resource implements ProtectionDomain {
+  readonly device: VerbsDevice;
+  readonly handle: Handle;
+
+  constructor(device: VerbsDevice) {
+    device.checkAlive();
+    const handle = attempt(() => device.native.allocateDomain());
+    super('protection domain', [device]);
+    this.device = device;
+    this.handle = handle;
+  }
+
+  registerMemory(memory: ArrayBufferView | SizeOnlyMemory, access: Access = {}): VerbsRegion {
+    if ('sizeOnly' in memory)
+      throw new TransportError('unsupported', 'the verbs provider needs real memory, not a size');
+    return new VerbsRegion(this, memory, access);
+  }
+
+  createSharedReceiveQueue(options: SharedReceiveQueueOptions): VerbsSharedReceiveQueue {
+    return new VerbsSharedReceiveQueue(this, options);
+  }
+
+  createQueuePair(options: QueuePairOptions): VerbsQueuePair {
+    return new VerbsQueuePair(this, options);
+  }
+
+  /** Whether the device's check of local keys will pass. */
+  allows(segments: readonly Segment[], writing: boolean): boolean {
+    return segments.every(({ region }) => region instanceof VerbsRegion && region.allows(this, writing));
+  }
+
+  protected release(): void {
+    this.device.forget(this.handle);
+  }
+}
