@@ -52,7 +52,7 @@ test('simulated time does not depend on the real threads', async () => {
   const results = [];
   for (const threads of [1, 2, 64]) {
     const { farm, pack } = await start({ nodes: 3, tracer: new ToyTracer(threads) });
-    const { simulatedSeconds, frame } = await farm.render({ manifest: pack().manifest, settings, tile: 16 });
+    const { simulatedSeconds, frame } = await farm.render({ manifest: pack().manifest, settings });
     results.push([simulatedSeconds, fingerprint(frame)]);
   }
   expect(results).toEqual([results[0], results[0], results[0]]);

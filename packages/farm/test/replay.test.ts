@@ -1,21 +1,9 @@
 import { replayFarm } from '@rayfabric/farm';
 import { describe, expect, test } from 'vitest';
+import { nodes, workload } from './support/workload.ts';
 
 const MiB = 2 ** 20;
-const nodes = (count, node = {}) => Array(count).fill(node);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-
-/** Two million samples a second, and `contrast` times slower in a block off the centre. */
-function workload(width, height, spp, { contrast = 1, blobBytes = [MiB, 1000] } = {}) {
-  const overlap = (start, length, from, to) => Math.max(0, Math.min(start + length, to) - Math.max(start, from));
-  const seconds = (rect) => {
-    const costly =
-      overlap(rect.x, rect.width, 0.55 * width, 0.95 * width) *
-      overlap(rect.y, rect.height, 0.5 * height, 0.9 * height);
-    return ((rect.width * rect.height + (contrast - 1) * costly) * spp) / 2e6;
-  };
-  return { width, height, spp, blobBytes, seconds, total: seconds({ x: 0, y: 0, width, height }) };
-}
 
 describe('a replay', () => {
   const small = { workload: workload(200, 120, 8, { contrast: 4 }), nodes: [{}, { threads: 3 }, { speed: 2 }] };

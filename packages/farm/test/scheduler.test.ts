@@ -53,7 +53,7 @@ describe('cutting tiles', () => {
             if (done.samples[pixel] !== sampleStart) throw new Error(`pixel ${pixel} is out of order`);
             done.samples[pixel] = sampleEnd;
           }
-          queue.finish(task);
+          queue.finish(task, 1);
         }
         return queue;
       };
@@ -69,11 +69,17 @@ describe('cutting tiles', () => {
     expect(tasks.map(({ rect }) => `${rect.width}x${rect.height}`)).toEqual(Array(1200).fill('16x16'));
   });
 
-  test.each([1, 8, 100, 1024])('automatic tiles give each of %i threads several, and shrink at the end', (threads) => {
+  test.each([1, 8, 64])('automatic tiles give each of %i threads several, and shrink at the end', (threads) => {
     const sizes = drain(new TileQueue(planOf(1920, 1080, 256), threads), threads).map(samplesIn);
     expect(sizes.length / threads).toBeGreaterThanOrEqual(16);
     expect(sizes.at(-1)).toBeLessThanOrEqual((1920 * 1080 * 256) / threads / 30);
     expect(drain(new TileQueue(planOf(320, 240, 1), threads), threads).length / threads).toBeGreaterThanOrEqual(4);
+  });
+
+  test('a large fleet gets no more tiles than its coordinator can take', () => {
+    const tiles = (secondsPerSample) => drain(new TileQueue(planOf(1920, 1080, 1), 512, secondsPerSample), 512).length;
+    expect(tiles(1e-6)).toBeLessThan(512);
+    expect(tiles(1e-3)).toBeGreaterThanOrEqual(4 * 512);
   });
 
   test('looking ahead does not change the tiles', () => {
@@ -118,14 +124,14 @@ describe('leases', () => {
     expect(scheduler.removeNode(0)).toBe(1);
     scheduler.addNode(0, 1);
     expect(scheduler.taskOf(0, first[0].leaseId)).toBeUndefined();
-    scheduler.finish(1, first[1].leaseId, 1);
+    scheduler.finish(1, first[1].leaseId, 1, 1);
     expect(scheduler.takeActions()).toMatchObject([{ kind: 'lease', nodeId: 1, task: first[0].task }]);
   });
 
   test('a straggler is raced once it is overdue, and the loser is cancelled', () => {
     const { scheduler, time, first } = start([1, 1], tiles(2));
     time.nowMs = 10;
-    scheduler.finish(0, first[0].leaseId, 1);
+    scheduler.finish(0, first[0].leaseId, 1, 1);
     let actions = [];
     while (actions.length === 0) {
       time.nowMs = scheduler.nextReviewMs;
@@ -135,7 +141,7 @@ describe('leases', () => {
     expect(time.nowMs).toBeGreaterThan(20);
     expect(time.nowMs).toBeLessThan(40);
     expect(actions).toMatchObject([{ kind: 'lease', nodeId: 0, task: first[1].task }]);
-    scheduler.finish(0, actions[0].leaseId, 1);
+    scheduler.finish(0, actions[0].leaseId, 1, 1);
     expect(scheduler.takeActions()).toEqual([
       { kind: 'cancel', nodeId: 1, leaseId: first[1].leaseId },
       { kind: 'frame-done', frameId: 0 },
@@ -161,7 +167,7 @@ describe('leases', () => {
     const frames = [];
     for (let [lease] = first; lease; lease = scheduler.takeActions().find(({ kind }) => kind === 'lease')) {
       frames.push(lease.task.frameId);
-      scheduler.finish(0, lease.leaseId, 1);
+      scheduler.finish(0, lease.leaseId, 1, 1);
     }
     expect(frames).toEqual([0, 0, 1, 1]);
   });

@@ -67,7 +67,7 @@ export class JoinedNode implements WorkerListener {
 
   tileLanded({ lease, work, seconds }: MessageOf<'tile'>, slot: Memory): void {
     const { scheduler, frames, dispatcher, vigil } = this.parts;
-    const task = scheduler.finish(this.id, lease, work);
+    const task = scheduler.finish(this.id, lease, work, seconds);
     this.node.tiles++;
     this.node.samples += samplesIn(task);
     this.node.busySeconds += seconds;

@@ -8,8 +8,10 @@ import type { Task } from '../scheduler/tile-queue.js';
 
 /** Tiles rendered before they are leased, for each real thread: enough to keep it busy while one tile runs long. */
 const AHEAD_A_THREAD = 8;
+/** Looking at a tile fixes its size, so how far we look must not depend on this machine, or simulated time would. */
+const LOOK_AHEAD = 64;
 /** Real threads that the tiles of one simulated thread can keep busy without being cut into strips. */
-const THREADS_A_SIMULATED_THREAD = 4;
+const THREADS_A_SIMULATED_THREAD = 2;
 
 interface OpenFrame {
   readonly scene: PackedScene;
@@ -59,10 +61,11 @@ export class RenderAhead {
   }
 
   private runAhead(): void {
-    let left = Math.ceil((AHEAD_A_THREAD * this.tracer.threads) / this.stripsATile);
+    const depth = (AHEAD_A_THREAD * this.tracer.threads) / this.stripsATile;
+    let seen = 0;
     for (const assignment of this.upcoming()) {
-      void this.start(assignment);
-      if (--left === 0) return;
+      if (seen < depth) void this.start(assignment);
+      if (++seen === LOOK_AHEAD) return;
     }
   }
 

@@ -1,7 +1,8 @@
 import assert from 'node:assert';
 import { Leases, type LeaseWatcher, type SchedulerAction } from './leases.js';
 import { nextJob } from './next-job.js';
-import { type Lease, Ratio, type ScheduledFrame, type ScheduledNode } from './state.js';
+import { Ratio } from './ratio.js';
+import type { Lease, ScheduledFrame, ScheduledNode } from './state.js';
 import { reviewStragglers } from './stragglers.js';
 import { type FramePlan, samplesIn, type Task, TileQueue } from './tile-queue.js';
 
@@ -9,6 +10,8 @@ import { type FramePlan, samplesIn, type Task, TileQueue } from './tile-queue.js
 const MOST_ATTEMPTS = 3;
 /** However short the tiles, looking for stragglers more often than this would cost more than it saved. */
 const SHORTEST_REVIEW_MS = 0.1;
+/** Those from which paces and costs are estimated. */
+const RECENT_TILES = 10;
 
 /**
  * Decides who renders what. It does no I/O and sets no timer: it is told what happened, and its driver then carries out
@@ -20,12 +23,13 @@ export class Scheduler {
   private readonly frames = new Map<number, ScheduledFrame>();
   /** Nodes with no lease in advance, which are the ones to offer new work to. */
   private readonly hungry = new Set<ScheduledNode>();
-  private readonly fleetPace = new Ratio();
+  private readonly fleetPace = new Ratio(RECENT_TILES);
   private readonly actions: SchedulerAction[] = [];
   private readonly leases: Leases;
   private readonly now: () => number;
   private readonly expectedThreads: number;
   private joinedThreads = 0;
+  private secondsPerSample: number | undefined;
 
   constructor(now: () => number, expectedThreads: number, watcher?: LeaseWatcher) {
     this.now = now;
@@ -34,7 +38,7 @@ export class Scheduler {
   }
 
   addNode(id: number, threads: number): void {
-    this.nodes.set(id, { id, threads, leases: new Map(), pace: new Ratio(), failuresInARow: 0 });
+    this.nodes.set(id, { id, threads, leases: new Map(), pace: new Ratio(RECENT_TILES), failuresInARow: 0 });
     this.joinedThreads += threads;
   }
 
@@ -52,9 +56,9 @@ export class Scheduler {
   }
 
   addFrame(plan: FramePlan, readyNodes: Iterable<number>, tilesInFlight?: number): void {
-    const queue = new TileQueue(plan, this.threads);
+    const queue = new TileQueue(plan, this.threads, this.secondsPerSample);
     const ready = new Set(Array.from(readyNodes, (id) => this.node(id)));
-    const frame = { id: plan.frameId, queue, tilesInFlight, ready, retries: [], cost: new Ratio() };
+    const frame = { id: plan.frameId, queue, tilesInFlight, ready, retries: [], cost: new Ratio(RECENT_TILES) };
     this.frames.set(frame.id, frame);
     this.retireIfDone(frame);
     this.feed(ready);
@@ -80,8 +84,8 @@ export class Scheduler {
     return this.nodes.get(nodeId)?.leases.get(leaseId)?.job.task;
   }
 
-  /** The lease's result, which took this much counted work, goes into the frame. */
-  finish(nodeId: number, leaseId: number, work: number): Task {
+  /** The lease's result, which took this much counted work and thread time, goes into the frame. */
+  finish(nodeId: number, leaseId: number, work: number, seconds: number): Task {
     const lease = this.lease(nodeId, leaseId);
     const { job, node, startedMs } = lease;
     if (startedMs !== undefined) for (const pace of [node.pace, this.fleetPace]) pace.add(this.now() - startedMs, work);
@@ -91,7 +95,7 @@ export class Scheduler {
     const holders = job.leases.map((each) => each.node);
     this.leases.end(lease);
     for (const loser of job.leases) this.leases.cancel(loser);
-    const madeWork = job.frame.queue.finish(job.task);
+    const madeWork = job.frame.queue.finish(job.task, seconds);
     this.retireIfDone(job.frame);
     this.feed(holders);
     if (madeWork) this.feed(this.hungry);
@@ -151,7 +155,8 @@ export class Scheduler {
   private retireIfDone(frame: ScheduledFrame): void {
     if (frame.queue.unfinishedSamples > 0) return;
     this.frames.delete(frame.id);
-    this.nextReviewMs = undefined;
+    this.secondsPerSample = frame.queue.secondsPerSample.value ?? this.secondsPerSample;
+    this.nextReviewMs = this.frames.size > 0 ? this.now() + SHORTEST_REVIEW_MS : undefined;
     this.actions.push({ kind: 'frame-done', frameId: frame.id });
   }
 

@@ -1,3 +1,4 @@
+import type { Ratio } from './ratio.js';
 import type { Task, TileQueue } from './tile-queue.js';
 
 /** A task from when it is first leased until it is in the frame. */
@@ -37,20 +38,4 @@ export interface ScheduledFrame {
   readonly retries: Job[];
   /** Counted work against samples. */
   readonly cost: Ratio;
-}
-
-/** The ratio of two sums in which recent terms count the most. */
-export class Ratio {
-  private static readonly MEMORY = 0.9;
-  private above = 0;
-  private below = 0;
-
-  add(above: number, below: number): void {
-    this.above = Ratio.MEMORY * this.above + above;
-    this.below = Ratio.MEMORY * this.below + below;
-  }
-
-  get value(): number | undefined {
-    return this.below > 0 ? this.above / this.below : undefined;
-  }
 }

@@ -1,5 +1,7 @@
 import type { Rect } from '@rayfabric/film';
+import { Ratio } from './ratio.js';
 import { areaOf, cellsFromCentre, evenRects, halve, type SampleCounts, sampleTotal } from './rects.js';
+import { ASSUMED_SECONDS_PER_SAMPLE, type TileLimits, tileLimits } from './tile-size.js';
 
 /** A unit of work: a rectangle of one frame, and a range of its samples. */
 export interface Task {
@@ -26,43 +28,39 @@ export const samplesIn = (task: Task): number => areaOf(task.rect) * (task.sampl
 /** The side of the largest automatic tile. */
 const LARGEST_SIDE = 128;
 const SMALLEST_CELL_SIDE = 16;
-/** About half a second of a thread: the most that a lost lease wastes, and the grain of the progress bar. */
-const MOST_SAMPLES = 2 ** 20;
-/** Below a few milliseconds of a thread, a tile's messages start to count. */
-const FEWEST_WORTHWHILE_SAMPLES = 2 ** 14;
-/** Tiles for each thread: at least, at the start of a frame, and if all were as small as those at its end. */
-const TILES_A_THREAD = { least: 4, opening: 16, closing: 128 };
-/** A tile is at most this part of one thread's share of what is left, so that all threads finish together. */
-const TAPER = 1 / 6;
+const RECENT_TILES = 200;
 
 /**
  * The work of one frame that nobody holds yet. Tiles are cut only when asked for, so their size follows the fleet as it
- * grows, and shrinks with what is left (guided self-scheduling). A pass over a rectangle is queued only once the pass
+ * grows, and shrinks with what is left. A pass over a rectangle is queued only once the pass
  * before it is in the frame, so passes merge in order and no result ever has to wait.
  */
 export class TileQueue {
-  readonly totalSamples: number;
+  /** A thread's time, over the tiles that are in the frame. */
+  readonly secondsPerSample = new Ratio();
   /** Not yet in the frame. */
   unfinishedSamples: number;
   /** Not yet taken, later passes included. */
   untakenSamples: number;
   private uncutSamples: number;
   private readonly plan: FramePlan;
+  private readonly typicalSecondsPerSample: number;
+  private readonly recentSecondsPerSample = new Ratio(RECENT_TILES);
   private readonly firstPasses: Iterator<Task>;
   private laterPasses: Task[] = [];
   /** The next uncut tasks, last first. */
   private uncut: Task[] = [];
   private readonly cut: Task[] = [];
 
-  constructor(plan: FramePlan, threads: number) {
+  constructor(plan: FramePlan, threads: number, secondsPerSample = ASSUMED_SECONDS_PER_SAMPLE) {
     this.plan = plan;
-    this.totalSamples = areaOf(plan.region) * plan.spp;
-    this.unfinishedSamples = this.totalSamples - (plan.done ? sampleTotal(plan.done) : 0);
+    this.typicalSecondsPerSample = secondsPerSample;
+    this.unfinishedSamples = areaOf(plan.region) * plan.spp - (plan.done ? sampleTotal(plan.done) : 0);
     this.untakenSamples = this.uncutSamples = this.unfinishedSamples;
     this.firstPasses = this.listFirstPasses(plan.tile ?? this.cellSide(threads));
   }
 
-  /** The task that `take` will give after `skip` others. Looking does not change how tiles are cut. */
+  /** The task that `take` will give after `skip` others. Once looked at, a tile keeps its size. */
   peek(skip: number, threads: number): Task | undefined {
     while (this.cut.length <= skip) {
       const task = this.cutNext(threads);
@@ -79,7 +77,8 @@ export class TileQueue {
   }
 
   /** The task is in the frame. Returns whether that made a later pass available. */
-  finish(task: Task): boolean {
+  finish(task: Task, seconds: number): boolean {
+    for (const rate of [this.secondsPerSample, this.recentSecondsPerSample]) rate.add(seconds, samplesIn(task));
     this.unfinishedSamples -= samplesIn(task);
     if (task.sampleEnd === this.plan.spp) return false;
     this.laterPasses.push(this.passOver(task.rect, task.sampleEnd));
@@ -106,9 +105,8 @@ export class TileQueue {
     let task = this.nextUncut();
     if (!task) return undefined;
     if (this.plan.tile === undefined) {
-      const mostSamples = this.mostSamples(threads);
-      const mostPixels = areaOf(this.plan.region) / (TILES_A_THREAD.least * threads);
-      while (samplesIn(task) > mostSamples || areaOf(task.rect) > mostPixels) {
+      const most = this.limits(threads);
+      while (samplesIn(task) > most.samples || areaOf(task.rect) > most.pixels) {
         const halves = halve(task.rect);
         if (!halves) break;
         this.uncut.push({ ...task, rect: halves[1] });
@@ -129,16 +127,17 @@ export class TileQueue {
     return this.uncut.pop();
   }
 
-  private mostSamples(threads: number): number {
-    const share = this.totalSamples / threads;
-    const tapered = Math.min(share / TILES_A_THREAD.opening, (TAPER * this.uncutSamples) / threads);
-    return Math.min(MOST_SAMPLES, Math.max(tapered, share / TILES_A_THREAD.closing, FEWEST_WORTHWHILE_SAMPLES));
+  private limits(threads: number): TileLimits {
+    const { region, spp } = this.plan;
+    const typical = this.typicalSecondsPerSample;
+    const secondsPerSample = { typical, recent: this.recentSecondsPerSample.value ?? typical };
+    return tileLimits(areaOf(region), spp, this.uncutSamples, { threads, secondsPerSample });
   }
 
   /** Cells decide only the order of tiles, so they are kept to a few tiles each. */
   private cellSide(threads: number): number {
     let side = LARGEST_SIDE;
-    while (side > SMALLEST_CELL_SIDE && side * side * this.plan.spp > 4 * this.mostSamples(threads)) side /= 2;
+    while (side > SMALLEST_CELL_SIDE && side * side * this.plan.spp > 4 * this.limits(threads).samples) side /= 2;
     return side;
   }
 }

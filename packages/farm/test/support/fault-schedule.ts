@@ -1,11 +1,9 @@
 import { Frame } from '@rayfabric/film';
-import { expect, test } from 'vitest';
-import { ToyFarm } from './support/toy-farm.ts';
-import { fingerprint, noise, renderAlone, toySettings } from './support/toy-tracer.ts';
+import { expect } from 'vitest';
+import { ToyFarm } from './toy-farm.ts';
+import { fingerprint, noise, renderAlone, toySettings } from './toy-tracer.ts';
 
-const { FAULT_SEED, FAULT_SCHEDULES = 30 } = process.env;
-const SEEDS = FAULT_SEED ? [Number(FAULT_SEED)] : Array.from({ length: Number(FAULT_SCHEDULES) }, (_, seed) => seed);
-const HEARTBEAT_TIMEOUT_MS = 40;
+const HEARTBEAT_TIMEOUT_MS = 20;
 
 function chance(seed) {
   const numbers = new Uint32Array(noise(4096, seed).buffer);
@@ -23,7 +21,7 @@ function planFrames(farm, { below, pick }) {
     const whole = { x: 0, y: 0, width: settings.width, height: settings.height };
     const region = pick(whole, whole, { x: below(9), y: below(9), width: 11, height: 11 });
     const { manifest } = farm.tracer.pack([...shared, noise(300, `camera ${below(2)}`)]);
-    const tiling = { tile: pick(undefined, undefined, 13, 32), progressive: pick(false, false, true) };
+    const tiling = { tile: pick(undefined, 9, 13, 32), progressive: pick(false, false, false, true) };
     return { manifest, settings, region, ...tiling, tilesInFlight: pick(undefined, undefined, 1, 4) };
   });
 }
@@ -59,7 +57,7 @@ async function runSchedule(seed) {
     const fails = flakiness(random);
     const crashed = new Set();
     const startWorker = (host) =>
-      farm.startWorker(host, { threads: 1 + (host % 2), speed: 1 + ((seed + host) % 4), fails });
+      farm.startWorker(host, { threads: 1 + (host % 2), speed: (1 + ((seed + host) % 4)) / 4, fails });
     for (let host = 1; host <= workers; host++) {
       farm.sleep(pick(0, 0, upTo(30))).then(() => crashed.has(host) || startWorker(host));
     }
@@ -99,7 +97,7 @@ async function runSchedule(seed) {
         killCoordinator,
       );
       // Scenes are delivered in the first millisecond, so some faults are aimed at that.
-      const [atMs, forMs] = [upTo(pick(1, 20, 100)), upTo(pick(0.5, 4) * HEARTBEAT_TIMEOUT_MS)];
+      const [atMs, forMs] = [upTo(pick(1, 10, 50)), upTo(pick(0.5, 4, 4) * HEARTBEAT_TIMEOUT_MS)];
       farm.sleep(atMs).then(async () => {
         const heal = start();
         await farm.sleep(forMs);
@@ -127,18 +125,21 @@ async function runSchedule(seed) {
   });
 }
 
-test(`${SEEDS.length} seeded fault schedules each give the pixels of one node`, async () => {
+/** Runs the first `count` schedules, or the one in FAULT_SEED. Each must give the pixels of one node. */
+export async function checkSchedules(count) {
+  const { FAULT_SEED } = process.env;
   const seen = { lostLeases: 0, rejoins: 0, retries: 0 };
-  for (const seed of SEEDS) {
+  for (const seed of FAULT_SEED ? [Number(FAULT_SEED)] : Array(count).keys()) {
     const events = await runSchedule(seed).catch((cause) => {
-      const replay = `FAULT_SEED=${seed} npx vitest run packages/farm/test/fault-schedules.test.ts`;
+      const replay = `FAULT_SEED=${seed} npx vitest run packages/farm/test/faults.test.ts`;
       throw new Error(`schedule ${seed} failed; replay it with: ${replay}`, { cause });
     });
     seen.lostLeases += events.some(({ event }) => event.leases > 0);
     seen.rejoins += events.some(({ event }) => event.rejoined);
     seen.retries += events.some(({ name }) => name === 'warning');
   }
-  if (FAULT_SEED) return;
+  console.log(seen);
   // The faults must really bite, or the schedules prove nothing.
-  for (const [what, schedules] of Object.entries(seen)) expect(schedules, what).toBeGreaterThan(SEEDS.length / 20);
-});
+  if (!FAULT_SEED)
+    for (const [what, schedules] of Object.entries(seen)) expect(schedules, what).toBeGreaterThan(count / 10);
+}
