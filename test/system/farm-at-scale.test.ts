@@ -6,8 +6,7 @@ import { nodes, workload } from '../../packages/farm/test/support/workload.ts';
 
 const MiB = 2 ** 20;
 
-test('500 seeded fault schedules each give the pixels of one node', () =>
-  checkSchedules(Number(process.env.FAULT_SCHEDULES ?? 500)));
+test('500 seeded fault schedules each give the pixels of one node', () => checkSchedules(500));
 
 test('a scene reaches 256 nodes in under 4 times the time that it takes to reach one', async () => {
   const deliverySeconds = async (count) => {
@@ -17,7 +16,6 @@ test('a scene reaches 256 nodes in under 4 times the time that it takes to reach
     return Math.max(...timelines.map(({ seconds }) => seconds.scene));
   };
   const [one, many] = [await deliverySeconds(1), await deliverySeconds(256)];
-  console.log(one, many);
   expect(many / one).toBeLessThan(4);
 });
 
@@ -25,6 +23,5 @@ test('a 4K frame at 1,024 samples keeps 90% efficiency on 1,024 nodes, with the 
   const frame = workload(3840, 2160, 1024, { contrast: 5, blobBytes: [1000] });
   const coordinatorCost = { secondsPerMessage: 15e-6, secondsPerByte: 3e-10 };
   const { seconds } = await replayFarm({ workload: frame, nodes: nodes(1024), coordinatorCost });
-  console.log(frame.total / 1024 / seconds);
   expect(frame.total / 1024 / seconds).toBeGreaterThan(0.9);
 });

@@ -79,10 +79,9 @@ async function runSchedule(seed) {
       job.coordinatorUp = new Promise((resolve) => {
         restarted = resolve;
       });
-      const restart = restartAfter(0, () => restarted(farm.startCoordinator()));
       job.interrupted.abort();
       job.interrupted = new AbortController();
-      return restart;
+      return restartAfter(0, () => restarted(farm.startCoordinator()));
     };
     for (let left = 1 + below(5); left > 0; left--) {
       const host = 1 + below(workers);
@@ -138,7 +137,6 @@ export async function checkSchedules(count) {
     seen.rejoins += events.some(({ event }) => event.rejoined);
     seen.retries += events.some(({ name }) => name === 'warning');
   }
-  console.log(seen);
   // The faults must really bite, or the schedules prove nothing.
   if (!FAULT_SEED)
     for (const [what, schedules] of Object.entries(seen)) expect(schedules, what).toBeGreaterThan(count / 10);
