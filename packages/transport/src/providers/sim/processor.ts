@@ -1,7 +1,7 @@
 import type { Clock, Timer, TimerOptions } from '../../clock.js';
-import { TransportError } from '../../errors.js';
 import { Alarm, NS_PER_MS, type Timeline } from '../../fabric/network/timeline.js';
 import { Fifo } from '../../fifo.js';
+import { badValue } from './settings.js';
 import type { Runnable, VirtualClock } from './virtual-clock.js';
 
 /** What the processes of one host share. */
@@ -110,6 +110,7 @@ export class Processor implements Clock, Runnable {
   /** See `SimulatedDevice.compute`. */
   async compute(durationMs: number, cores = 1): Promise<void> {
     checkDuration(durationMs);
+    if (!(cores >= 1)) throw badValue('cores', cores, '1 or more');
     const machine = this.machine as Machine;
     const unavailableNs = (): number => machine.chargedNs / cores + machine.frozenNs;
     for (let leftNs = durationMs * NS_PER_MS; leftNs >= 1; ) {
@@ -150,7 +151,5 @@ export class Processor implements Clock, Runnable {
 }
 
 function checkDuration(durationMs: number): void {
-  if (!Number.isFinite(durationMs) || durationMs < 0) {
-    throw new TransportError('invalid-argument', `a duration must be 0 ms or more, not ${durationMs}`);
-  }
+  if (!Number.isFinite(durationMs) || durationMs < 0) throw badValue('durationMs', durationMs, '0 or more');
 }
