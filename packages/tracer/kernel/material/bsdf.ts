@@ -1,4 +1,4 @@
-import { dot } from '../math/vector';
+import { dot, splat } from '../math/vector';
 import type { Interior } from './interior';
 import type { DiffuseLobe } from './lobes/diffuse';
 import type { GlassLobe } from './lobes/glass';
@@ -80,6 +80,14 @@ export class Bsdf {
     if (!isSmooth) this.roughLobes |= 1 << lobe;
     store<f32>(changetype<usize>(this) + (lobe << 2), chance, COMPARTMENT_BYTES);
     this.totalChance += chance;
+  }
+
+  /**
+   * Notes a lobe's normal. A rough lobe about another than the shading normal takes light from below that one's horizon.
+   * @inline
+   */
+  receiveAbout(normal: v128, isSmooth: bool): void {
+    if (!isSmooth && (i32x4.bitmask(f32x4.ne(normal, this.normal)) & 0b111) !== 0) this.receivingNormal = splat(0);
   }
 
   /** @inline */

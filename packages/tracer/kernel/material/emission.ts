@@ -1,7 +1,7 @@
 import { mix } from '../math/scalar';
 import { dot, getX, mul, scale, splat } from '../math/vector';
 import { COAT_F0, schlickWeight } from './fresnel';
-import { baseColor } from './layers';
+import { baseColor } from './layers/stack';
 import { type Material, MaterialFlag, textureColor, textureData } from './material';
 import type { Surface } from './surface';
 

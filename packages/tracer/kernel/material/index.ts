@@ -4,7 +4,7 @@ import { reserveWallScratch } from './transparency';
 export { BSDF_BYTES, Bsdf, Scatter } from './bsdf';
 export { emission } from './emission';
 export { Interior } from './interior';
-export { prepareBsdf } from './layers';
+export { prepareBsdf } from './layers/stack';
 export { Material, MaterialFlag, materialAt } from './material';
 export { evaluateBsdf, sampleBsdf } from './scatter';
 export { Surface } from './surface';

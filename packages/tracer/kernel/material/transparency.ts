@@ -3,7 +3,7 @@ import { getW, getY, negate, splat } from '../math/vector';
 import { reserveBytes } from '../scratch';
 import { BSDF_BYTES, type Bsdf } from './bsdf';
 import type { Interior } from './interior';
-import { prepareBsdf } from './layers';
+import { prepareBsdf } from './layers/stack';
 import { Lobe } from './lobes/lobe';
 import { type Material, MaterialFlag, textureData } from './material';
 import type { Surface } from './surface';
