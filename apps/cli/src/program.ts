@@ -6,6 +6,7 @@ const COMMANDS: Record<string, () => Promise<Command>> = {
   render: async () => (await import('./commands/render.js')).renderCommand(),
   worker: async () => (await import('./commands/worker.js')).workerCommand(),
   sweep: async () => (await import('./commands/sweep.js')).sweepCommand(),
+  bench: async () => (await import('./commands/bench.js')).benchCommand(),
   fabric: async () => (await import('./commands/fabric.js')).fabricCommand(),
   info: async () => (await import('./commands/info.js')).infoCommand(),
   doctor: async () => (await import('./commands/doctor.js')).doctorCommand(),

@@ -50,6 +50,10 @@ export class Link implements QueueSetHandler {
     queues.handler = this;
   }
 
+  get hasNoticesWaiting(): boolean {
+    return this.outbox.hasUrgentWaiting;
+  }
+
   close(reason: TransportError): void {
     this.closed = true;
     this.timer.cancel();

@@ -53,6 +53,10 @@ export class Outbox {
 
   constructor(private readonly parts: OutboxParts) {}
 
+  get hasUrgentWaiting(): boolean {
+    return this.urgent.length > 0;
+  }
+
   /** Resolves once the record has been copied into a frame. Until then `signal` can take it back. */
   push(record: OutgoingRecord, signal?: AbortSignal): Promise<void> {
     const queue = awaitsReceiver(record) ? this.messages : this.urgent;

@@ -40,6 +40,7 @@ interface Progress {
 }
 
 export interface QueueSetHandler {
+  readonly hasNoticesWaiting: boolean;
   /** The handler must release the buffer. */
   onFrame(buffer: FrameBuffer, length: number): void;
   onFrameSent(): void;
@@ -142,9 +143,13 @@ export class QueueSet {
     }
   }
 
-  /** With several queues, the notice of a finished operation queues behind whatever has been posted since. */
+  /**
+   * The notice of a finished operation queues behind whatever is posted before it can leave: while it waits for a
+   * credit or, with several queues, for its stripes to complete.
+   */
   private wouldDelayNotices({ postedBytes, operation }: Progress): boolean {
-    if (this.queuePairs.length === 1 || postedBytes > 0 || !operation.onOrdered) return false;
+    if (postedBytes > 0 || !operation.onOrdered) return false;
+    if (this.queuePairs.length === 1 && !this.handler?.hasNoticesWaiting) return false;
     return this.stripeBytesInFlight > Math.max(MIN_LOOKAHEAD_BYTES, operation.region.length);
   }
 

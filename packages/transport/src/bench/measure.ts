@@ -1,0 +1,116 @@
+import { TransportError } from '../errors.js';
+import type { Connection } from '../messaging/api.js';
+import { exchange } from './exchange.js';
+import { openMover } from './open-mover.js';
+import { type Round, type RoundResult, runRound } from './round.js';
+import {
+  BENCH_LAYERS,
+  BENCH_OPERATIONS,
+  BENCH_TESTS,
+  type Effort,
+  MAX_BENCH_BYTES,
+  type Measurement,
+  type Plan,
+  type Side,
+} from './types.js';
+
+/** What one end keeps from plan to plan. */
+export type Seat = Pick<Side, 'control' | 'queues' | 'token'>;
+
+const DEFAULT_SECONDS = 0.4;
+const MAX_ITERATIONS = 1e8;
+/** Rounds grow by at most this factor. The short ones warm up the compiler, the credits and the TCP window. */
+const ROUND_GROWTH = 4;
+
+/** The initiator's part. The peer must be in `respond`. */
+export async function measure(seat: Seat, plan: Plan, effort: Effort = {}): Promise<Measurement> {
+  const { control, queues } = seat;
+  const { device } = control.endpoint;
+  const { seconds = DEFAULT_SECONDS } = effort;
+  const fixed = effort.iterations ?? (device.clock.simulated ? simulatedIterations(plan) : undefined);
+  const side = takeSide(seat, plan, true);
+  if (fixed !== undefined) checkRange('iterations', fixed, MAX_ITERATIONS);
+  await exchange(control, { plan, queues });
+  const mover = await openMover(side);
+  try {
+    for (let round = { index: 0, iterations: Math.ceil((fixed ?? 1) / 8) }; ; ) {
+      await exchange(control, round);
+      const before = device.counters();
+      const result = await runRound(side, mover, round);
+      const shortfall = (seconds * 1000) / result.elapsedMs;
+      if (round.index > 0 && (fixed !== undefined || shortfall <= 1.25 || round.iterations === MAX_ITERATIONS)) {
+        await exchange(control, null);
+        const after = device.counters();
+        const rnrNaks = after.rnrNaks - before.rnrNaks;
+        const retransmittedBytes = after.retransmittedBytes - before.retransmittedBytes;
+        return { ...summarize(plan, round, result, device.clock.simulated), rnrNaks, retransmittedBytes };
+      }
+      const grown = Math.min(MAX_ITERATIONS, Math.ceil(round.iterations * Math.min(ROUND_GROWTH, shortfall)));
+      round = { index: round.index + 1, iterations: fixed ?? grown };
+    }
+  } finally {
+    mover.close();
+  }
+}
+
+/** The responder's part: follows the initiator's plans until it closes the connection. */
+export async function respond(control: Connection, token: string | undefined): Promise<void> {
+  for await (const message of control) {
+    const { plan, queues } = (await message.json()) as { plan: Plan; queues: number };
+    const side = takeSide({ control, queues, token }, plan, false);
+    control.send('null');
+    const mover = await openMover(side);
+    try {
+      const nextRound = (): Promise<Round | null> => exchange<Round | null>(control, null);
+      for (let round = await nextRound(); round; round = await nextRound()) await runRound(side, mover, round);
+    } finally {
+      mover.close();
+    }
+  }
+}
+
+function takeSide(seat: Seat, plan: Plan, initiator: boolean): Side {
+  if (!BENCH_TESTS.includes(plan.test) || !BENCH_OPERATIONS.includes(plan.op) || !BENCH_LAYERS.includes(plan.layer)) {
+    throw new TransportError('invalid-argument', `there is no ${plan.test} test of ${plan.op} on ${plan.layer}`);
+  }
+  checkRange('bytes', plan.bytes, MAX_BENCH_BYTES);
+  return { ...seat, plan, initiator, source: Buffer.alloc(plan.bytes), target: Buffer.alloc(plan.bytes) };
+}
+
+function checkRange(name: string, value: number, max: number): void {
+  if (Number.isInteger(value) && value >= 1 && value <= max) return;
+  throw new TransportError('invalid-argument', `${name} is ${value}; use a whole number from 1 to ${max}`);
+}
+
+/** Enough that filling and draining the pipeline costs under 1%, and few enough to simulate in about a second. */
+function simulatedIterations({ test, bytes }: Plan): number {
+  const [volume, most] = test === 'latency' ? [16 << 20, 200] : [128 << 20, 20_000];
+  return Math.max(4, Math.min(most, Math.floor(volume / bytes)));
+}
+
+function summarize(
+  plan: Plan,
+  { iterations }: Round,
+  { elapsedMs, roundTripsMs, processorSeconds }: RoundResult,
+  simulated: boolean,
+): Omit<Measurement, 'rnrNaks' | 'retransmittedBytes'> {
+  const messages = plan.test === 'latency' && plan.op !== 'read' ? 2 * iterations : iterations;
+  const messagesPerSecond = messages / (elapsedMs / 1000);
+  roundTripsMs.sort();
+  const microsecondsAt = (share: number): number => roundTripsMs[Math.floor(share * iterations)] * 1000;
+  const latency = plan.test === 'latency' && {
+    microseconds: microsecondsAt(0.5) / 2,
+    meanMicroseconds: (elapsedMs * 1000) / iterations / 2,
+    p99Microseconds: microsecondsAt(0.99) / 2,
+    roundTripMicroseconds: microsecondsAt(0.5),
+  };
+  return {
+    ...plan,
+    iterations,
+    ...latency,
+    bytesPerSecond: messagesPerSecond * plan.bytes,
+    messagesPerSecond,
+    ...(!simulated && { processorSeconds }),
+    simulated,
+  };
+}
