@@ -77,7 +77,7 @@ export class Contact extends Surface {
    * starts on the curved surface that the vertex normals describe (Hanika 2021).
    * @inline
    */
-  shadowOriginOn(side: v128, hit: Hit, direction: v128): v128 {
+  liftedOriginOn(side: v128, hit: Hit, direction: v128): v128 {
     const origin = this.originOn(side);
     const cosine = abs(dot(direction, this.normal));
     if (cosine >= TERMINATOR_COSINE || !meshOf(hit).normals) return origin;

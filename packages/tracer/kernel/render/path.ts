@@ -74,14 +74,17 @@ export class Path {
    * @inline
    */
   leave(direction: v128, passesThrough: bool): void {
-    this.origin = this.contact.originOn(this.startSide(this.hit, direction, passesThrough));
+    const side = this.startSide(this.hit, direction, passesThrough);
+    // Under the horizon, a ray must see what a shadow ray would, or the light there would be counted twice.
+    const isUnderHorizon = this.hit.startInstance === 0;
+    this.origin = isUnderHorizon ? this.contact.liftedOriginOn(side, this.hit, direction) : this.contact.originOn(side);
     this.direction = direction;
   }
 
   /** The share of light that reaches the current hit from `distance` away in `direction`. */
   visibility(world: usize, direction: v128, distance: f32, passesThrough: bool): v128 {
     const query = this.shadowQuery;
-    const origin = this.contact.shadowOriginOn(this.startSide(query, direction, passesThrough), this.hit, direction);
+    const origin = this.contact.liftedOriginOn(this.startSide(query, direction, passesThrough), this.hit, direction);
     query.direction = direction;
     query.distance = f32.MAX_VALUE;
     if (distance < Infinity) {
