@@ -114,3 +114,20 @@ test.each([
   };
   expectWithin(await litBy(lambert(0, { emissive: grey(1) })), await litBy(unlit(1)), 0.015);
 });
+
+describe('a rectangle light, which the camera does not see', () => {
+  const panel: FlatLight = { kind: 'rectangle', center: [0, 0, 1], halfU: [0, 1, 0], halfV: [1, 0, 0], nits: grey(2) };
+  const floorUnder = (lights: FlatLight[], floor: FlatMaterial) =>
+    render(sceneOf([{ mesh: square(4), material: floor }], overhead(0.01), { lights }), { width: 8, height: 8 });
+
+  test.each([0, 0.1])('shows without noise in metal of roughness %f', async (roughness) => {
+    const picture = await floorUnder([panel], material({ roughness }));
+    for (const pixel of picture.channel()) expectWithin(pixel, 2, 0.05);
+  });
+
+  test.each([1, 40])('is counted once on a matte floor, as one of %i', async (count) => {
+    const picture = await floorUnder(Array(count).fill(panel), lambert(1));
+    const formFactor = (4 / Math.PI) * Math.SQRT1_2 * Math.atan(Math.SQRT1_2);
+    expectWithin(picture.mean(), 2 * count * formFactor);
+  });
+});

@@ -1,13 +1,14 @@
 import { minf, ONE_MINUS_EPSILON } from '../math/scalar';
 import { getX, getY, getZ, scale, splat, sumLanes, vec3 } from '../math/vector';
 import { reserve } from '../scratch';
-import { bindLightBlob, inLightBlob, lights } from './lights';
+import { bindLightBlob, inLightBlob, lights, placeOf } from './lights';
 import { listIrradiance, sampleList } from './punctual';
 import type { LightSample } from './sample';
 import type { Sky } from './sky';
 import { reserveTreeScratch, sampleTree, treeIrradiance, treePdf } from './tree';
 import { reserveEmitterScratch } from './triangle';
 
+export { crossRectangleHalf, rectangleHalves } from './rectangle';
 export { LIGHT_SAMPLE_BYTES, LightSample } from './sample';
 
 // Lights come in three groups: the sky, a short list of punctual lights, and a tree of all the others. Throughout,
@@ -85,7 +86,7 @@ export function sampleLight(sample: LightSample, position: v128, normal: v128, u
 
 /** The density with which `sampleLight` gives `point` of an emissive triangle; 0 for a negative `emitter`. */
 export function emitterPdf(emitter: i32, position: v128, normal: v128, point: v128): f32 {
-  const place = emitter < 0 ? 0 : load<u32>(inLightBlob<usize>(lights.emitterPlaces) + (emitter << 2));
+  const place = placeOf(emitter);
   return place === 0 ? 0 : getZ(groupChances(position, normal)) * treePdf(place, position, normal, point);
 }
 

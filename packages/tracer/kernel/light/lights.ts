@@ -13,6 +13,9 @@ export class Lights {
   tree: u32;
   /** For each emissive triangle, the link to its place in the tree, or 0 if it has none. */
   emitterPlaces: u32;
+  /** The halves of the rectangle lights that paths look for have emitter numbers too, in one run. */
+  firstRectangleHalf: i32;
+  rectangleHalves: u32;
 }
 
 export let lights = changetype<Lights>(0);
@@ -26,6 +29,11 @@ export function bindLightBlob(address: usize, maps: usize): void {
 /** @inline */
 export function inLightBlob<T>(offset: u32): T {
   return changetype<T>(changetype<usize>(lights) + offset);
+}
+
+/** @inline */
+export function placeOf(emitter: i32): u32 {
+  return emitter < 0 ? 0 : load<u32>(inLightBlob<usize>(lights.emitterPlaces) + (emitter << 2));
 }
 
 /** @inline */

@@ -87,10 +87,15 @@ export function sampleTree(sample: LightSample, position: v128, normal: v128, uP
   return true;
 }
 
+/** @inline */
+export function triangleAt(place: u32): TriangleLight {
+  const link = inLightBlob<TreeNode>(place & ~LOW_BITS).child(place & LOW_BITS);
+  return inLightBlob<TriangleLight>(link & ~LOW_BITS);
+}
+
 /** The density, per solid angle, with which `sampleTree` gives `point` of the triangle at `place`. */
 export function treePdf(place: u32, position: v128, normal: v128, point: v128): f32 {
-  const link = inLightBlob<TreeNode>(place & ~LOW_BITS).child(place & LOW_BITS);
-  let pdf = inLightBlob<TriangleLight>(link & ~LOW_BITS).pdf(position, point);
+  let pdf = triangleAt(place).pdf(position, point);
   do {
     const node = inLightBlob<TreeNode>(place & ~LOW_BITS);
     const weights = node.irradiance(position, normal);

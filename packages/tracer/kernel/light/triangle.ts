@@ -101,6 +101,24 @@ export class TriangleLight extends Corners {
     return solidAngle > 0 ? 1 / solidAngle : this.areaPdf(length(sub(point, position)), height);
   }
 
+  /** How far a ray goes before it meets the front of the triangle; Infinity if it never does. */
+  distanceAlong(origin: v128, direction: v128): f32 {
+    const height = dot(sub(origin, this.a), this.normal);
+    const descent = -dot(direction, this.normal);
+    if (!(height > 0 && descent > 0)) return Infinity;
+    const weights = this.weightsAt(addScaled(origin, direction, height / descent));
+    return (i32x4.bitmask(f32x4.ge(weights, splat(0))) & 0b111) === 0b111 ? height / descent : Infinity;
+  }
+
+  /** The barycentric coordinates of a point of the triangle's plane. */
+  private weightsAt(point: v128): v128 {
+    const a = sub(this.a, point);
+    const b = sub(this.b, point);
+    const c = sub(this.c, point);
+    const areas = dotEach(this.normal, cross(b, c), cross(c, a), cross(a, b));
+    return scale(areas, 1 / dot(areas, splat(1)));
+  }
+
   /** @inline */
   private areaPdf(distance: f32, height: f32): f32 {
     return (square(distance) / this.area) * (distance / Mathf.abs(height));
@@ -140,12 +158,7 @@ export class TriangleLight extends Corners {
 
   /** The radiance at a sampled point of a triangle whose look varies. */
   private shade(position: v128, sample: LightSample): v128 {
-    const point = addScaled(position, sample.direction, sample.distance);
-    const a = sub(this.a, point);
-    const b = sub(this.b, point);
-    const c = sub(this.c, point);
-    const areas = dotEach(this.normal, cross(b, c), cross(c, a), cross(a, b));
-    const weights = scale(areas, 1 / dot(areas, splat(1)));
+    const weights = this.weightsAt(addScaled(position, sample.direction, sample.distance));
     const cornersBytes = <u32>offsetof<Corners>();
     surface.uv01 = inLightBlob<Corners>(this.attributes).blend(weights);
     surface.uv23 = inLightBlob<Corners>(this.attributes + cornersBytes).blend(weights);

@@ -1,8 +1,10 @@
 import {
   backgroundRadiance,
+  crossRectangleHalf,
   emitterPdf,
   LIGHT_SAMPLE_BYTES,
   type LightSample,
+  rectangleHalves,
   sampleLight,
   skyPdf,
   skyRadiance,
@@ -23,6 +25,7 @@ import {
 import { clamp, minf } from '../math/scalar';
 import {
   add,
+  addScaled,
   average,
   getW,
   getX,
@@ -63,7 +66,9 @@ export function startIntegrator(): void {
 export function tracePath(path: Path, image: Image, seen: usize, sums: Channels): void {
   let alpha: f32 = 1;
   while (true) {
-    if (!path.extend(path.segments === 0 ? seen : image.world)) {
+    const hasHit = path.extend(path.segments === 0 ? seen : image.world);
+    if (rectangleHalves() > 0) gatherRectangles(path, image, hasHit ? path.hit.distance : Infinity);
+    if (!hasHit) {
       // Glass in front of a transparent background is as opaque as the light that it holds back.
       if (path.scatterings === 0 && image.transparentBackground) alpha = clamp(1 - average(path.throughput), 0, 1);
       else gatherSky(path, image);
@@ -132,6 +137,22 @@ function gatherSky(path: Path, image: Image): void {
     radiance = scale(radiance, misWeight(path.pdf, skyPdf(direction, path.vertexPosition, path.vertexNormal)));
   }
   gather(path, image, radiance, path.scatterings);
+}
+
+/** Rectangle lights stop no ray, and the camera does not see them. */
+function gatherRectangles(path: Path, image: Image, reach: f32): void {
+  if (path.scatterings === 0) return;
+  for (let half: u32 = 0; half < rectangleHalves(); half++) {
+    const emitter = crossRectangleHalf(light, half, path.origin, path.direction, reach);
+    if (emitter < 0) continue;
+    let radiance = mul(light.radiance, path.interior.transmittance(light.distance));
+    if (path.pdf > 0) {
+      const point = addScaled(path.origin, path.direction, light.distance);
+      const lightPdf = emitterPdf(emitter, path.vertexPosition, path.vertexNormal, point);
+      radiance = scale(radiance, misWeight(path.pdf, lightPdf));
+    }
+    gather(path, image, radiance, path.scatterings);
+  }
 }
 
 function gatherEmission(path: Path, image: Image, material: Material): void {

@@ -21,6 +21,8 @@ const ATTRIBUTES_BYTES = 112;
 /** Meshes past either limit still glow, but only paths that hit them see it. */
 const MAX_BRIGHT_TRIANGLES = 1 << 20;
 const MAX_NUMBERED_TRIANGLES = 1 << 24;
+/** Every bounce tries each of these in turn. Any more are found only by light sampling. */
+const MAX_HITTABLE_RECTANGLES = 32;
 /** In radii of a triangle; the kernel's `farSquared` says what for. */
 const FAR = 2;
 
@@ -30,9 +32,12 @@ type Rectangle = Extract<FlatLight, { kind: 'rectangle' }>;
 export class Emitters {
   /** For each of the scene's groups of instances, the emitter number of its first triangle, or −1. */
   readonly firstEmitter: Int32Array;
+  readonly firstRectangleHalf: number;
+  /** How many of the rectangle lights' halves every path looks for. */
+  readonly rectangleHalves: number;
   /** How many triangles have an emitter number, the dark ones too. */
   numbered = 0;
-  /** For each light, its emitter number; −1 for half of a rectangle light. */
+  /** For each light, its emitter number. */
   readonly emitters: number[] = [];
   readonly #starts: number[] = [];
   readonly #glows: Glow[] = [];
@@ -53,7 +58,10 @@ export class Emitters {
     this.firstEmitter = Int32Array.from(meshes, (mesh, group) =>
       mesh ? this.#addCopies(mesh, scene.instances[group], origin) : -1,
     );
-    for (const rectangle of rectangles) this.#addRectangle(rectangle, origin);
+    this.firstRectangleHalf = this.numbered;
+    this.rectangleHalves = 2 * Math.min(rectangles.length, MAX_HITTABLE_RECTANGLES);
+    for (const [index, rectangle] of rectangles.entries())
+      this.#addRectangle(rectangle, origin, index < MAX_HITTABLE_RECTANGLES);
   }
 
   get bytes(): Uint8Array {
@@ -100,11 +108,13 @@ export class Emitters {
     return first;
   }
 
-  #addRectangle({ center, halfU, halfV, nits }: Rectangle, origin: Vector): void {
+  #addRectangle({ center, halfU, halfV, nits }: Rectangle, origin: Vector, hittable: boolean): void {
     const corner = (u: number, v: number) => plus(minus(center, origin), plus(times(halfU, u), times(halfV, v)));
-    const glow = { radiance: nits, front: 1, back: 0, varies: false };
-    this.#add(corner(-1, -1), corner(1, -1), corner(1, 1), 1, glow, 1);
-    this.#add(corner(1, 1), corner(-1, 1), corner(-1, -1), 1, glow, 1);
+    const glow = { radiance: nits, front: 1, back: 0, hittable, varies: false };
+    for (const side of [1, -1]) {
+      this.#add(corner(-side, -side), corner(side, -side), corner(side, side), 1, glow, 1);
+      this.numbered++;
+    }
   }
 
   /** False for a triangle too small or large for single precision. `winding` is −1 in a mirrored copy. */
@@ -115,7 +125,6 @@ export class Emitters {
     if (!(Math.fround(area) > 0 && power > 0 && Number.isFinite(power))) return false;
     const centre = times(plus(plus(a, b), c), 1 / 3);
     const radius = Math.max(length(minus(a, centre)), length(minus(b, centre)), length(minus(c, centre)));
-    const hittable = glow.material !== undefined;
 
     const out = this.#out.seek(this.#end);
     out.vector(a).vector(b).vector(c);
@@ -123,9 +132,9 @@ export class Emitters {
     out.vector(glow.radiance).vector(centre);
     out.f32((FAR * radius) ** 2).f32(area);
     out.u32(glow.material ?? 0).u32(glow.varies ? this.#offset + this.#end + TRIANGLE_BYTES : 0);
-    out.bools(glow.back > 0, hittable);
+    out.bools(glow.back > 0, glow.hittable);
 
-    this.emitters.push(hittable ? this.numbered : -1);
+    this.emitters.push(this.numbered);
     this.#starts.push(this.#end);
     this.#glows.push(glow);
     this.#powers.push(power);

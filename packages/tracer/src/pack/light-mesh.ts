@@ -24,6 +24,8 @@ export interface Glow {
   back: number;
   /** Absent for a rectangle light, which has no surface. */
   material?: number;
+  /** Whether paths can find it by themselves. */
+  hittable: boolean;
   /** Whether the material must be asked for the radiance at each point. */
   varies: boolean;
 }
@@ -44,6 +46,7 @@ export function describeMesh(mesh: FlatMesh, material: FlatMaterial, materialInd
     front: share('front'),
     back: doubleSided ? share('back') : 0,
     material: materialIndex,
+    hittable: true,
     varies: textures.emissive !== undefined || alphaMode !== 'opaque' || clearcoat > 0,
   };
   const brightness = new Float32Array(mesh.indices.length / 3).fill(1);

@@ -7,8 +7,13 @@ export const PUNCTUAL_BYTES = 80;
 export type PunctualLight = Exclude<FlatLight, { kind: 'rectangle' }>;
 export type PositionedLight = Exclude<PunctualLight, { kind: 'directional' }>;
 
-export function intensityOf(light: PunctualLight): Rgb {
+function intensityOf(light: PunctualLight): Rgb {
   return light.kind === 'directional' ? light.lux : light.candela;
+}
+
+/** A light that points nowhere would make every choice of light NaN. */
+export function shines(light: PunctualLight): boolean {
+  return mean(intensityOf(light)) > 0 && axisOf(light).every(Number.isFinite);
 }
 
 function axisOf(light: PunctualLight): Vector {

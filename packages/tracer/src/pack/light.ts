@@ -2,11 +2,11 @@ import type { EnvironmentMap, FlatLight, FlatScene, FlatSky, Vector } from '@ray
 import { mean } from './light-cluster.js';
 import { Emitters } from './light-emitters.js';
 import {
-  intensityOf,
   type PositionedLight,
   PUNCTUAL_BYTES,
   type PunctualLight,
   punctualInTree,
+  shines,
   writePunctual,
 } from './light-punctual.js';
 import { LightTree } from './light-tree.js';
@@ -15,9 +15,9 @@ import { RecordWriter } from './record-writer.js';
 
 // The lights blob: the kernel's `Lights`, the two skies, the punctual lights, the triangles, the emitters' places in
 // the tree, and the tree.
-const LIGHTING_OFFSET = 48;
-const BACKGROUND_OFFSET = 128;
-const LIST_OFFSET = 208;
+const LIGHTING_OFFSET = 64;
+const BACKGROUND_OFFSET = 144;
+const LIST_OFFSET = 224;
 
 const toCacheLine = (offset: number) => Math.ceil(offset / 64) * 64;
 
@@ -57,6 +57,7 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
     out.v128(hasSky, hasList, hasTree).u32(hasSky + hasList + hasTree);
     out.u32(LIGHTING_OFFSET).u32(BACKGROUND_OFFSET).u32(LIST_OFFSET).u32(listed.length);
     out.u32(hasTree ? treeOffset : 0).u32(placesOffset);
+    out.u32(triangles.firstRectangleHalf).u32(triangles.rectangleHalves);
     writeSky(out.seek(LIGHTING_OFFSET), lighting, maps);
     writeSky(out.seek(BACKGROUND_OFFSET), background, maps);
     for (const [index, light] of [...listed, ...unlisted].entries()) {
@@ -64,7 +65,7 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
     }
     target.set(triangles.bytes, trianglesOffset);
     triangles.emitters.forEach((emitter, index) => {
-      if (emitter >= 0) out.seek(placesOffset + 4 * emitter).u32(tree.places[points.length + index]);
+      out.seek(placesOffset + 4 * emitter).u32(tree.places[points.length + index]);
     });
     target.set(tree.bytes, treeOffset);
   };
@@ -72,7 +73,7 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
 }
 
 function sortPunctual(lights: readonly FlatLight[]): { listed: PunctualLight[]; unlisted: PositionedLight[] } {
-  const shining = lights.filter((light) => light.kind !== 'rectangle').filter((light) => mean(intensityOf(light)) > 0);
+  const shining = lights.filter((light) => light.kind !== 'rectangle').filter(shines);
   const positioned = shining.filter((light) => light.kind !== 'directional');
   if (positioned.length <= MAX_LISTED) return { listed: shining, unlisted: [] };
   return { listed: shining.filter((light) => light.kind === 'directional'), unlisted: positioned };

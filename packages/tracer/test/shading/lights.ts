@@ -61,6 +61,15 @@ describe('punctual lights', () => {
     expectRatio(irradiance(ORIGIN, UP, 4), expected, 1e-5);
   });
 
+  test('one that points nowhere spoils no other', () => {
+    const lights: FlatLight[] = [
+      { kind: 'point', ...bulb },
+      { ...cone, ...bulb, direction: ORIGIN },
+    ];
+    useLights(lit([], lights));
+    expectRatio(irradiance(ORIGIN, UP, 4), 2, 1e-5);
+  });
+
   test('a spot fades between its cones as glTF says', () => {
     useLights(lit([], [{ ...cone, ...bulb }]));
     const at = (angle: number) => irradiance([2 * Math.tan(angle), 0, 0], UP, 4) / (2 * Math.cos(angle) ** 3);
@@ -96,7 +105,7 @@ describe('area lights', () => {
     expectRatio(irradiance(), 3 * underSquare(2, height));
   });
 
-  test('a rectangle light shines one way, wherever the scene is centred, and cannot be hit', () => {
+  test('a rectangle light shines one way, wherever the scene is centred', () => {
     const rectangle = {
       kind: 'rectangle',
       center: [1e9, 0, 1],
@@ -106,7 +115,6 @@ describe('area lights', () => {
     } as const;
     useLights(lit([], [rectangle]), [1e9, 0, 0]);
     expectRatio(irradiance(), 3 * underSquare(2, 1));
-    expect(sampleLight(0.5, 0.5, 0.5)?.hittable).toBe(false);
     expect(irradiance([0, 0, 2], [0, 0, -1], 100)).toBe(0);
   });
 
