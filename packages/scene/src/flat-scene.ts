@@ -43,7 +43,7 @@ export interface FlatInstances {
   moving?: boolean;
 }
 
-/** Lights have no surface: neither the camera nor a mirror sees them. `direction` is the way the light travels. */
+/** Lights have no surface, and the camera does not see them. `direction` is the way the light travels. */
 export type FlatLight =
   | { kind: 'directional'; direction: Vector; lux: Rgb }
   | ({ kind: 'point' } & PositionedLight)
