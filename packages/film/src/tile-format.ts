@@ -21,7 +21,7 @@ export function encodeTile(sums: Float32Array, sampleCount: number, format: Tile
   return format === 'f16' ? encodeHalves(sums, sampleCount) : encodeRgba8(sums, sampleCount);
 }
 
-/** `bytes` must start at a multiple of four. For `f32` the result shares its memory. */
+/** `bytes` must start at a multiple of four. The result lasts until the next call; for `f32` it is those bytes. */
 export function decodeTile(bytes: Uint8Array, sampleCount: number, format: TileFormat): Float32Array {
   if (format === 'rgba8') return decodeRgba8(bytes, sampleCount);
   const floatCount = bytes.length / BYTES_PER_FLOAT[format];
@@ -39,10 +39,18 @@ function encodeHalves(sums: Float32Array, sampleCount: number): Uint8Array {
 let halfValues: Float32Array | undefined;
 const RGBA8_VALUES = Float32Array.from({ length: 256 }, (_, code) => expand(code / 255));
 
+let scratch = new Float32Array(0);
+
+/** Faulting in fresh memory for each tile would cost more than decoding it. */
+function scratchOf(length: number): Float32Array {
+  if (scratch.length < length) scratch = new Float32Array(length);
+  return scratch.subarray(0, length);
+}
+
 function decodeHalves(halves: Uint16Array, sampleCount: number): Float32Array {
   halfValues ??= new Float32Array(2 ** 16).map((_, half) => fromHalf(half));
   const values = halfValues;
-  const sums = new Float32Array(halves.length);
+  const sums = scratchOf(halves.length);
   for (let i = 0; i < halves.length; i++) sums[i] = sampleCount * values[halves[i]];
   return sums;
 }
@@ -57,7 +65,7 @@ function encodeRgba8(sums: Float32Array, sampleCount: number): Uint8Array {
 }
 
 function decodeRgba8(bytes: Uint8Array, sampleCount: number): Float32Array {
-  const sums = new Float32Array(bytes.length);
+  const sums = scratchOf(bytes.length);
   for (let at = 0; at < bytes.length; at += 4) {
     for (let c = at; c < at + 3; c++) sums[c] = sampleCount * RGBA8_VALUES[bytes[c]];
     sums[at + 3] = (sampleCount * bytes[at + 3]) / 255;

@@ -50,7 +50,7 @@ test('f16 agrees with three.js on every finite half', () => {
     (half) => (half & 0x7fff) < 0x7c00 && half !== 0x8000,
   );
   const values = Float32Array.from(halves, DataUtils.fromHalfFloat);
-  const same = (a, b) => Buffer.from(a.buffer).equals(Buffer.from(b.buffer));
+  const same = (a, b) => Buffer.copyBytesFrom(a).equals(Buffer.copyBytesFrom(b));
   expect(same(decodeTile(new Uint8Array(halves.buffer), 1, 'f16'), values)).toBe(true);
   expect(same(encodeTile(values, 1, 'f16'), halves)).toBe(true);
 });
