@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { render } from 'rayfabric';
 import { BoxGeometry, Color, DirectionalLight, Mesh, MeshLambertMaterial, PerspectiveCamera, Scene } from 'three';
 import { expect, test } from 'vitest';
-import { scratch } from '../../../test/support/command.js';
+import { scratch } from './support/command.js';
 
 /** A unit cube of albedo 0.5, lit face on. Its front fills the middle half of the view, from 2 units away. */
 function litCube(lux = 1) {

@@ -72,7 +72,7 @@ export function suggest(text: string, choices: readonly string[]): string {
     typed,
     choices.map((name) => name.toLowerCase()),
   );
-  const near = distance(typed, nearest) <= Math.max(1, nearest.length / 2);
+  const near = distance(typed, nearest) <= Math.ceil(nearest.length / 2);
   return near ? `Did you mean ${findChoice(nearest, choices)}? ` : '';
 }
 
