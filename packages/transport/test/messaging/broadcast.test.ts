@@ -1,0 +1,110 @@
+import { expect, test } from 'vitest';
+import { createBroadcastRoot, joinBroadcast } from '../../src/index.js';
+import { cluster, codeOf, pattern, sleep } from './support.js';
+
+const BLOB = pattern(2_000_000);
+const sizeOnly = (byteLength) => ({ sizeOnly: true, byteLength });
+
+async function withBroadcast(transport, count, options, program) {
+  const nodes = await cluster(transport, options, 1 + count);
+  return nodes.run(async () => {
+    const source = await nodes.endpoint(0);
+    const root = createBroadcastRoot(source);
+    const { address } = await source.listen({ onConnection: (connection) => root.add(connection) });
+    const endpoints = await Promise.all(Array.from({ length: count }, (_, index) => nodes.endpoint(1 + index)));
+    const members = [];
+    for (const endpoint of endpoints)
+      members.push(await joinBroadcast(await endpoint.connect(address), { token: 't' }));
+    return program({ ...nodes, source, root, members, endpoints });
+  });
+}
+
+async function fetchAndCheck(member, name = 'blob', expected = BLOB) {
+  const bytes = Buffer.alloc(expected.length);
+  await member.fetch(name, bytes);
+  expect(bytes.equals(expected)).toBe(true);
+}
+
+test.each(['sim', 'tcp'])('on %s every member gets every blob, and the root sends few copies', (transport) =>
+  withBroadcast(transport, 9, {}, async ({ root, members, source }) => {
+    const blobs = Object.entries({ blob: BLOB, empty: pattern(0), tiny: pattern(5), odd: pattern(70_001, 1) });
+    for (let index = 0; index < 30; index++) blobs.push([`part ${index}`, pattern(20, index)]);
+    for (const [name, bytes] of blobs) root.publish(name, bytes);
+    await Promise.all(members.flatMap((member) => blobs.map((blob) => fetchAndCheck(member, ...blob))));
+    if (transport === 'sim') expect(source.counters().bytesSent).toBeLessThan(2.1 * BLOB.length);
+  }),
+);
+
+test('a scene reaches 256 nodes in under four times what it takes to reach one', async () => {
+  const sizes = [2_000_000, 1_000_000, 500_000, 40_000, 100];
+  const timeFor = (count) =>
+    withBroadcast('sim', count, {}, async ({ root, members, clock }) => {
+      for (const size of sizes) root.publish(`${size}`, sizeOnly(size));
+      const startMs = clock.now();
+      await Promise.all(members.flatMap((member) => sizes.map((size) => member.fetch(`${size}`, sizeOnly(size)))));
+      return clock.now() - startMs;
+    });
+  const ratio = (await timeFor(256)) / (await timeFor(1));
+  expect(ratio).toBeLessThan(4);
+});
+
+test('latecomers need no barrier, and members that had the blob already serve it', () =>
+  withBroadcast('sim', 6, {}, async ({ root, members, endpoints, clock }) => {
+    root.publish('blob', BLOB);
+    members[0].publish('blob', BLOB);
+    await sleep(clock, 1);
+    await Promise.all(members.slice(1, 5).map((member) => fetchAndCheck(member)));
+    expect(endpoints[0].counters().bytesSent).toBeGreaterThan(BLOB.length);
+    await fetchAndCheck(members[5]);
+  }));
+
+const RELAY_FAULTS = {
+  'is closed': ({ endpoints }) => endpoints[0].close(),
+  'leaves the broadcast': ({ members }) => members[0].close(),
+  'withdraws the blob': ({ members }) => members[0].withdraw('blob'),
+  'loses power': ({ fabric }) => fabric.faults.crash(1),
+  'is frozen': ({ fabric }) => fabric.faults.freeze(1),
+  'is very slow': async ({ endpoints: [{ clock }] }) => {
+    for (let turn = 0; turn < 20; turn++) {
+      clock.charge(100);
+      await sleep(clock, 0.001);
+    }
+  },
+};
+
+test.each(Object.keys(RELAY_FAULTS))('a relay that %s holds up its subtree only briefly', (fault) =>
+  withBroadcast('sim', 14, {}, async (parts) => {
+    const { root, members, clock } = parts;
+    root.publish('blob', BLOB);
+    members[0].fetch('blob', Buffer.alloc(BLOB.length)).catch(() => {});
+    await sleep(clock, 0.01);
+    const startMs = clock.now();
+    clock.setTimer(0.1, () => RELAY_FAULTS[fault](parts));
+    await Promise.all(members.slice(1).map((member) => fetchAndCheck(member)));
+    expect(clock.now() - startMs).toBeLessThan(250);
+  }),
+);
+
+test('a fetch that cannot finish says why, and can be tried again', () =>
+  withBroadcast('sim', 1, {}, async ({ root, members: [member], clock, source }) => {
+    const target = Buffer.alloc(BLOB.length);
+    await expect(member.fetch('blob', target)).rejects.toThrow('is not published');
+    root.publish('blob', BLOB);
+    await expect(member.fetch('blob', Buffer.alloc(5))).rejects.toThrow('has 2000000 bytes, not 5');
+
+    const controller = new AbortController();
+    clock.setTimer(0.05, () => controller.abort());
+    expect(await codeOf(member.fetch('blob', target, { signal: controller.signal }))).toBe('AbortError');
+    const snapshot = Buffer.from(target);
+    await sleep(clock, 10);
+    expect([target.equals(snapshot), target.equals(BLOB)]).toEqual([true, false]);
+
+    clock.setTimer(0.05, () => root.withdraw('blob'));
+    expect(await codeOf(member.fetch('blob', target))).toBe('withdrawn');
+    root.publish('blob', BLOB);
+    await fetchAndCheck(member);
+    await member.withdraw('blob');
+
+    clock.setTimer(0.05, () => source.close());
+    expect(await codeOf(member.fetch('blob', target))).toBe('connection-lost');
+  }));

@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import { openEndpoint, resolveOptions } from '../../src/index.js';
+
+test('defaults fill what is absent, and resolving twice changes nothing', () => {
+  const resolved = resolveOptions({ queues: 4, routing: undefined, connections: 'rc' });
+  expect(resolved).toMatchObject({ queues: 4, flowControl: 'credits', mtu: 4096, buffers: 'per-peer' });
+  expect(resolved).not.toHaveProperty('routing');
+  expect(resolveOptions(resolved)).toEqual(resolved);
+});
+
+test.each([
+  [{ queus: 2 }, /no option "queus"; use .*queues/],
+  [{ toString: 2 }, /no option "toString"/],
+  [{ queues: 0 }, /queues is 0; use a whole number from 1 to 128/],
+  [{ queues: '2' }, /queues is '2'/],
+  [{ creditWindow: 1.5 }, /whole number/],
+  [{ loss: Number.NaN }, /loss is NaN/],
+  [{ mtu: 1500 }, /one of 256, 512, 1024, 2048, 4096/],
+  [{ buffers: 'private' }, /one of shared, per-peer/],
+  [{ poolBytes: 1000 }, /each peer needs 27720/],
+  [{ connections: 'rc', buffers: 'shared' }, /cannot share buffers/],
+])('%j is refused with the remedy', (options, message) => {
+  expect(() => resolveOptions(options)).toThrow(message);
+  expect(() => resolveOptions(options)).toThrow(expect.objectContaining({ code: 'invalid-option', badInput: true }));
+});
+
+test('a simulated endpoint cannot be opened alone', () =>
+  expect(openEndpoint({ transport: 'sim' })).rejects.toThrow('simulate()'));
