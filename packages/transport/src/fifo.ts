@@ -1,51 +1,62 @@
-/** A queue whose `shift` takes constant time at any length, which an array's does not. */
+/** A first-in, first-out ring. Unlike an array's, its `shift` takes constant time; it grows only as it is used. */
 export class Fifo<T> {
-  private items: (T | undefined)[] = [];
-  private head = 0;
+  /** Its length is a power of two. */
+  #items: (T | undefined)[] = [undefined];
+  #head = 0;
+  #length = 0;
 
   get length(): number {
-    return this.items.length - this.head;
-  }
-
-  push(item: T): void {
-    this.items.push(item);
+    return this.#length;
   }
 
   peek(): T | undefined {
-    return this.items[this.head];
+    return this.#items[this.#head];
   }
 
-  /** Counted from the front. */
+  /** The item `index` places after the oldest. */
   at(index: number): T | undefined {
-    return this.items[this.head + index];
+    return index >= 0 && index < this.#length ? this.#items[this.#slot(index)] : undefined;
+  }
+
+  push(item: T): void {
+    if (this.#length === this.#items.length) this.#grow();
+    this.#items[this.#slot(this.#length++)] = item;
   }
 
   shift(): T | undefined {
-    if (this.length === 0) return undefined;
-    const item = this.items[this.head];
-    this.items[this.head++] = undefined;
-    // Compacting early keeps a simulation's many thousands of short queues small.
-    if (this.head >= 16 && this.head >= this.length) {
-      this.items = this.items.slice(this.head);
-      this.head = 0;
-    }
+    if (this.#length === 0) return undefined;
+    const item = this.#items[this.#head];
+    this.#items[this.#head] = undefined;
+    this.#head = this.#slot(1);
+    this.#length--;
     return item;
   }
 
+  /** Quick for the oldest item, as when one signal aborts many waits in turn. */
   remove(item: T): void {
-    const index = this.items.indexOf(item, this.head);
-    if (index >= 0) this.items.splice(index, 1);
+    if (this.peek() === item) this.shift();
+    else for (const kept of this.clear()) if (kept !== item) this.push(kept);
   }
 
   /** Empties the queue, and returns what it held. */
   clear(): T[] {
-    const items = this.items.slice(this.head) as T[];
-    this.items = [];
-    this.head = 0;
+    const items: T[] = [];
+    while (this.#length > 0) items.push(this.shift() as T);
     return items;
   }
 
   *[Symbol.iterator](): Iterator<T> {
-    for (let index = this.head; index < this.items.length; index++) yield this.items[index] as T;
+    for (let index = 0; index < this.#length; index++) yield this.at(index) as T;
+  }
+
+  #slot(index: number): number {
+    return (this.#head + index) & (this.#items.length - 1);
+  }
+
+  #grow(): void {
+    const items = new Array<T | undefined>(2 * this.#length).fill(undefined);
+    for (let index = 0; index < this.#length; index++) items[index] = this.at(index);
+    this.#items = items;
+    this.#head = 0;
   }
 }

@@ -1,6 +1,6 @@
 import { TransportError } from '../errors.js';
 import type { Connection, Loan, RemoteMemory } from '../messaging/api.js';
-import { ignorable } from '../messaging/promises.js';
+import { ignorable } from '../promises.js';
 import { exchange } from './exchange.js';
 import { Tally } from './tally.js';
 import type { Mover, Side } from './types.js';

@@ -1,4 +1,4 @@
-import { deferred } from '../messaging/promises.js';
+import { deferred } from '../promises.js';
 import type { ControlChannel } from '../verbs/index.js';
 import { exchange } from './exchange.js';
 import { openMessagingMover } from './messaging-mover.js';

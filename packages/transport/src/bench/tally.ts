@@ -1,4 +1,4 @@
-import { type Deferred, deferred, RESOLVED } from '../messaging/promises.js';
+import { type Deferred, deferred, RESOLVED } from '../promises.js';
 
 /** Counts events for one waiter, who may ask before or after they happen. */
 export class Tally {

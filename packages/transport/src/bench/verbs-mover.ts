@@ -1,5 +1,5 @@
 import { TransportError } from '../errors.js';
-import { RESOLVED } from '../messaging/promises.js';
+import { RESOLVED } from '../promises.js';
 import {
   type CompletionQueue,
   type ControlChannel,

@@ -2,6 +2,7 @@ import type { Clock } from '../clock.js';
 import { TransportError } from '../errors.js';
 import { resolveOptions } from '../option-specs.js';
 import type { TransportOptions } from '../options.js';
+import { onAbort } from '../promises.js';
 import type { ControlChannel, Device } from '../verbs/index.js';
 import type {
   Connection,
@@ -18,7 +19,6 @@ import { SessionConnection } from './connection.js';
 import { shakeHands } from './link/handshake.js';
 import { Resources } from './link/resources.js';
 import { checkMemory } from './memory.js';
-import { onAbort } from './promises.js';
 import { ConnectionServer } from './server.js';
 import { emptyCounters, Session } from './session.js';
 

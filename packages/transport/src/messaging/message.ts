@@ -1,9 +1,9 @@
 import { TransportError } from '../errors.js';
+import { RESOLVED } from '../promises.js';
 import type { Abortable, Memory, Message, Payload, SendOptions } from './api.js';
 import type { ReceivedFrame } from './link/received-frame.js';
 import { type IncomingRecord, Kind, MessageFlag } from './link/wire.js';
 import { bytesOf, checkMemory, slice } from './memory.js';
-import { RESOLVED } from './promises.js';
 
 /** What a message needs of its connection. */
 export interface MessageSource {

@@ -1,6 +1,6 @@
 import type { TransportError } from '../errors.js';
+import { type Deferred, deferred, ignorable, onAbort, RESOLVED } from '../promises.js';
 import type { Message } from './api.js';
-import { type Deferred, deferred, ignorable, onAbort, RESOLVED } from './promises.js';
 
 /** Requests that await their replies, by message id. */
 export class Requests {

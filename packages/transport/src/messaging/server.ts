@@ -1,7 +1,7 @@
 import { TransportError } from '../errors.js';
+import { Mailbox } from '../mailbox.js';
 import type { ControlChannel, Listener } from '../verbs/index.js';
 import type { Abortable, Connection, Endpoint, Server, ServerOptions } from './api.js';
-import { Mailbox } from './mailbox.js';
 
 /** What a server needs of its endpoint. */
 export interface ServerHost {

@@ -1,4 +1,6 @@
 import { TransportError } from '../errors.js';
+import { Mailbox } from '../mailbox.js';
+import { deferred, ignorable, onAbort, RESOLVED } from '../promises.js';
 import type { ControlChannel } from '../verbs/index.js';
 import type { Memory, Message, Payload, SendOptions, TrafficCounters } from './api.js';
 import { encodeMessage } from './encode.js';
@@ -7,10 +9,8 @@ import { Link, type LinkHandler } from './link/link.js';
 import type { ReceivedFrame } from './link/received-frame.js';
 import type { Resources } from './link/resources.js';
 import { type IncomingRecord, Kind, MessageFlag, signalRecord, violation } from './link/wire.js';
-import { Mailbox } from './mailbox.js';
 import { memoryOf } from './memory.js';
 import { IncomingMessage, type MessageSource } from './message.js';
-import { deferred, ignorable, onAbort, RESOLVED } from './promises.js';
 import { Requests } from './requests.js';
 import { Transfers } from './transfers.js';
 

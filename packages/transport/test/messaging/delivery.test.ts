@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { simulate } from '../../src/index.js';
-import { Mailbox } from '../../src/messaging/mailbox.js';
+import { Mailbox } from '../../src/mailbox.js';
 import { cluster, join, pattern, sleep, withPair } from './support.js';
 
 const settings = fc.record({

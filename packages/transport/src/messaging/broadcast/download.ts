@@ -1,7 +1,7 @@
 import { TransportError } from '../../errors.js';
 import { Fifo } from '../../fifo.js';
+import { deferred, ignorable } from '../../promises.js';
 import { slice } from '../memory.js';
-import { deferred, ignorable } from '../promises.js';
 import type { NoteLine } from './protocol.js';
 import type { Stock } from './shelf.js';
 

@@ -1,8 +1,8 @@
 import { TransportError } from '../../errors.js';
+import { deferred, ignore, onAbort } from '../../promises.js';
 import type { SecurityOptions } from '../../verbs/index.js';
 import type { Abortable, Connection, Memory, Server } from '../api.js';
 import { checkMemory } from '../memory.js';
-import { deferred, ignore, onAbort } from '../promises.js';
 import type { BroadcastMember, JoinOptions } from './api.js';
 import { Download, type DownloadHost } from './download.js';
 import { checkName, type Note, NoteLine } from './protocol.js';

@@ -1,7 +1,7 @@
 import type { TransportError } from '../../errors.js';
 import { Fifo } from '../../fifo.js';
+import { type Deferred, deferred, ignorable, onAbort, RESOLVED } from '../../promises.js';
 import type { TrafficCounters } from '../api.js';
-import { type Deferred, deferred, ignorable, onAbort, RESOLVED } from '../promises.js';
 import type { Credits } from './credits.js';
 import type { FrameBuffer } from './frame-buffers.js';
 import type { QueueSet } from './queue-set.js';

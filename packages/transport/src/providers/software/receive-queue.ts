@@ -1,5 +1,5 @@
+import { Fifo } from '../../fifo.js';
 import { checkInteger, checkMaxSegments, checkReceiveRequest, checkRoom } from '../../verbs/checks.js';
-import { Fifo } from '../../verbs/fifo.js';
 import type { SharedReceiveQueue, SharedReceiveQueueOptions } from '../../verbs/queues.js';
 import { Resource } from '../../verbs/resource.js';
 import type { ReceiveRequest } from '../../verbs/work.js';

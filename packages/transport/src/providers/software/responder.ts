@@ -1,5 +1,5 @@
+import { Fifo } from '../../fifo.js';
 import { ATOMIC_BYTES, isAtomic } from '../../verbs/checks.js';
-import { Fifo } from '../../verbs/fifo.js';
 import type { CompletionStatus } from '../../verbs/work.js';
 import type { SoftwareQueuePair } from './queue-pair.js';
 import type { ReceiveWork } from './receive-queue.js';

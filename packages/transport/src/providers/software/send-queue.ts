@@ -1,5 +1,5 @@
+import { Fifo } from '../../fifo.js';
 import { checkRoom, checkSendRequest, fetchesData, type QueueSizes } from '../../verbs/checks.js';
-import { Fifo } from '../../verbs/fifo.js';
 import type { CompletionStatus, SendRequest } from '../../verbs/work.js';
 import type { SoftwareQueuePair } from './queue-pair.js';
 import { Span } from './span.js';

@@ -1,7 +1,7 @@
 import { TransportError } from '../../errors.js';
 import { Fifo } from '../../fifo.js';
-import { Mailbox } from '../../messaging/mailbox.js';
-import { deferred } from '../../messaging/promises.js';
+import { Mailbox } from '../../mailbox.js';
+import { deferred } from '../../promises.js';
 import { invalidArgument } from '../../verbs/checks.js';
 import type { ControlChannel } from '../../verbs/connection-manager.js';
 import type { PathAttributes } from '../../verbs/queues.js';

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { TransportError } from '../../errors.js';
-import { deferred } from '../../messaging/promises.js';
+import { deferred } from '../../promises.js';
 import { violation } from './frames.js';
 
 const LONGEST_LINE_BYTES = 1024;

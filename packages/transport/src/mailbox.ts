@@ -1,5 +1,5 @@
-import { TransportError } from '../errors.js';
-import { Fifo } from '../fifo.js';
+import { TransportError } from './errors.js';
+import { Fifo } from './fifo.js';
 import { type Deferred, deferred, ignore, onAbort } from './promises.js';
 
 /** Things that arrive, for a caller who awaits them one by one, iterates over them, or listens. */
