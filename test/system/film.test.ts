@@ -1,8 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadDenoiser } from '@rayfabric/film';
 import { render } from 'rayfabric';
+import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { CORNELL, scratch, succeed } from '../support/command.js';
+import { CORNELL, renderJson, scratch, startRayfabric, succeed } from '../support/command.js';
 import { requireThat, requireTools } from '../support/tools.js';
 
 test('OpenImageIO reads the floats that an EXR was given', async (context) => {
@@ -18,14 +19,19 @@ test('OpenImageIO reads the floats that an EXR was given', async (context) => {
 });
 
 test('denoising brings four samples much closer to the converged picture', async (context) => {
-  const missing = await loadDenoiser().then(
-    () => undefined,
-    (error) => error.message,
-  );
-  requireThat(context, !missing, missing);
-  const bytesOf = async (options) =>
-    (await render(CORNELL, undefined, { width: 96, height: 96, ...options })).toBytes();
-  const converged = await bytesOf({ spp: 256, seed: 1 });
+  const folder = scratch();
+  // Only these commands get the denoiser's folder, which has its own C++ runtime too.
+  const env = process.env.OIDN_FOLDER ? { LD_LIBRARY_PATH: process.env.OIDN_FOLDER } : {};
+  const { checks } = JSON.parse((await startRayfabric(folder, ['doctor', '--json'], env).ended).stdout);
+  const denoiser = checks.find(({ check }) => check === 'denoiser');
+  requireThat(context, denoiser.ok, denoiser.detail);
+
+  const bytesOf = async (...flags) => {
+    const { output } = await renderJson(folder, [CORNELL, '--size', '96', '-o', 'a.png', ...flags], env);
+    return sharp(readFileSync(output)).raw().toBuffer();
+  };
+  const converged = await bytesOf('--spp', '256', '--seed', '1');
   const errorOf = (bytes) => bytes.reduce((sum, code, i) => sum + Math.abs(code - converged[i]), 0);
-  expect(errorOf(await bytesOf({ spp: 4, denoise: true }))).toBeLessThan(0.5 * errorOf(await bytesOf({ spp: 4 })));
+  const noisy = errorOf(await bytesOf('--spp', '4'));
+  expect(errorOf(await bytesOf('--spp', '4', '--denoise'))).toBeLessThan(0.5 * noisy);
 });

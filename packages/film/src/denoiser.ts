@@ -15,7 +15,7 @@ const FLOAT_BYTES = 4;
 
 const HOW_TO_INSTALL =
   'Install version 2 from openimagedenoise.org, or with `conda install -c conda-forge openimagedenoise`. ' +
-  "Then put its lib folder on LD_LIBRARY_PATH, or set RAYFABRIC_OIDN to the library's file.";
+  "Then put its lib folder on LD_LIBRARY_PATH; on other systems than Linux, set RAYFABRIC_OIDN to the library's file.";
 
 /** Replaces a finished frame's colour with a denoised one, guided by its albedo and normal layers. */
 export type Denoiser = (frame: Frame, layers: readonly Layer[]) => Promise<void>;
@@ -23,38 +23,18 @@ export type Denoiser = (frame: Frame, layers: readonly Layer[]) => Promise<void>
 /** Call it before rendering, so that a missing library costs no time. */
 export async function loadDenoiser(): Promise<Denoiser> {
   const oidn = await bindLibrary();
+  // The library loads its processor back end only now, and that is what a wrong library path breaks.
+  oidn.releaseDevice(openDevice(oidn));
   return async (frame, layers) => {
-    const { width, height, channels } = frame;
     averageInPlace(frame);
-    const device = oidn.newDevice(DEVICE_TYPE_CPU);
-    oidn.commitDevice(device);
-    throwIfFailed(oidn, device);
+    const device = openDevice(oidn);
     // The filter keeps pointers between calls, so its pixels must be in memory of its own.
     const pixels = oidn.newBuffer(device, frame.sums.byteLength);
     const filter = oidn.newFilter(device, 'RT');
     try {
       throwIfFailed(oidn, device);
       oidn.writeBuffer(pixels, 0, frame.sums.byteLength, frame.sums);
-      const images = {
-        color: 0,
-        output: 0,
-        albedo: firstChannel('albedo', layers),
-        normal: firstChannel('normal', layers),
-      };
-      for (const [name, channel] of Object.entries(images)) {
-        const pixelBytes = channels * FLOAT_BYTES;
-        oidn.setImage(
-          filter,
-          name,
-          pixels,
-          FORMAT_FLOAT3,
-          width,
-          height,
-          channel * FLOAT_BYTES,
-          pixelBytes,
-          width * pixelBytes,
-        );
-      }
+      setImages(oidn, filter, pixels, frame, layers);
       oidn.setBool(filter, 'hdr', true);
       oidn.commitFilter(filter);
       throwIfFailed(oidn, device);
@@ -68,6 +48,30 @@ export async function loadDenoiser(): Promise<Denoiser> {
       oidn.releaseDevice(device);
     }
   };
+}
+
+function openDevice(oidn: Library): unknown {
+  const device = oidn.newDevice(DEVICE_TYPE_CPU);
+  if (!device) throw unavailable('it could not load its processor back end');
+  oidn.commitDevice(device);
+  throwIfFailed(oidn, device);
+  return device;
+}
+
+/** All four images are interleaved in the one buffer, and the output replaces the colour. */
+function setImages(oidn: Library, filter: unknown, pixels: unknown, frame: Frame, layers: readonly Layer[]): void {
+  const { width, height } = frame;
+  const pixelBytes = frame.channels * FLOAT_BYTES;
+  const images = {
+    color: 0,
+    output: 0,
+    albedo: firstChannel('albedo', layers),
+    normal: firstChannel('normal', layers),
+  };
+  for (const [name, channel] of Object.entries(images)) {
+    const offset = channel * FLOAT_BYTES;
+    oidn.setImage(filter, name, pixels, FORMAT_FLOAT3, width, height, offset, pixelBytes, width * pixelBytes);
+  }
 }
 
 function averageInPlace({ sums, samples, channels }: Frame): void {
@@ -102,11 +106,12 @@ async function bindLibrary() {
       releaseFilter: library.func('void oidnReleaseFilter(void *filter)'),
     };
   } catch (cause) {
-    const reason = (cause as Error).message;
-    throw new FilmError('no-denoiser', `denoising needs Intel Open Image Denoise (${reason}). ${HOW_TO_INSTALL}`, {
-      cause,
-    });
+    throw unavailable((cause as Error).message);
   }
+}
+
+function unavailable(reason: string): FilmError {
+  return new FilmError('no-denoiser', `denoising needs Intel Open Image Denoise (${reason}). ${HOW_TO_INSTALL}`);
 }
 
 function throwIfFailed(oidn: Library, device: unknown): void {
