@@ -9,7 +9,7 @@ export class Mailbox<T> {
   private listener: ((item: T) => void) | undefined;
   private reason: TransportError | undefined;
 
-  /** `onTaken` sees each item just before the caller does. */
+  /** `onTaken` sees each item just before a caller who awaits it does, and just after a listener. */
   constructor(private readonly onTaken: (item: T) => void = ignore) {}
 
   put(item: T): void {
@@ -65,7 +65,7 @@ export class Mailbox<T> {
 
   private notify(): void {
     while (this.listener && this.waiting.length > 0) {
-      const item = this.shift();
+      const item = this.waiting.shift() as T;
       try {
         this.listener(item);
       } catch (error) {
@@ -74,6 +74,7 @@ export class Mailbox<T> {
           throw error;
         });
       }
+      this.onTaken(item);
     }
   }
 }

@@ -21,6 +21,8 @@ const DEFAULT_SECONDS = 0.4;
 const MAX_ITERATIONS = 1e8;
 /** Rounds grow by at most this factor. The short ones warm up the compiler, the credits and the TCP window. */
 const ROUND_GROWTH = 4;
+/** Until the compiler has seen some thousands of messages, a small one costs several times what it will. */
+const WARM_UP = { messages: 20_000, bytes: 16 << 20, mostRounds: 5 };
 
 /** The initiator's part. The peer must be in `respond`. */
 export async function measure(seat: Seat, plan: Plan, effort: Effort = {}): Promise<Measurement> {
@@ -32,24 +34,37 @@ export async function measure(seat: Seat, plan: Plan, effort: Effort = {}): Prom
   if (fixed !== undefined) checkRange('iterations', fixed, MAX_ITERATIONS);
   await exchange(control, { plan, queues });
   const mover = await openMover(side);
+  let index = 0;
+  const run = async (iterations: number): Promise<RoundResult> => {
+    const round = { index: index++, iterations };
+    await exchange(control, round);
+    return runRound(side, mover, round);
+  };
   try {
-    for (let round = { index: 0, iterations: Math.ceil((fixed ?? 1) / 8) }; ; ) {
-      await exchange(control, round);
-      const before = device.counters();
-      const result = await runRound(side, mover, round);
-      const shortfall = (seconds * 1000) / result.elapsedMs;
-      if (round.index > 0 && (fixed !== undefined || shortfall <= 1.25 || round.iterations === MAX_ITERATIONS)) {
-        await exchange(control, null);
-        const after = device.counters();
-        const rnrNaks = after.rnrNaks - before.rnrNaks;
-        const retransmittedBytes = after.retransmittedBytes - before.retransmittedBytes;
-        return { ...summarize(plan, round, result, device.clock.simulated), rnrNaks, retransmittedBytes };
-      }
-      const grown = Math.min(MAX_ITERATIONS, Math.ceil(round.iterations * Math.min(ROUND_GROWTH, shortfall)));
-      round = { index: round.index + 1, iterations: fixed ?? grown };
-    }
+    if (fixed !== undefined) await run(Math.ceil(fixed / 8));
+    const iterations = fixed ?? (await warmUp(plan, seconds, run));
+    const before = device.counters();
+    const result = await run(iterations);
+    await exchange(control, null);
+    const after = device.counters();
+    const rnrNaks = after.rnrNaks - before.rnrNaks;
+    const retransmittedBytes = after.retransmittedBytes - before.retransmittedBytes;
+    return { ...summarize(plan, iterations, result, device.clock.simulated), rnrNaks, retransmittedBytes };
   } finally {
     mover.close();
+  }
+}
+
+/** Runs ever longer rounds, and returns the number of iterations that would last `seconds`. */
+async function warmUp(plan: Plan, seconds: number, run: (iterations: number) => Promise<RoundResult>): Promise<number> {
+  let owed = Math.min(WARM_UP.messages, WARM_UP.bytes / plan.bytes);
+  let fullRounds = 0;
+  for (let iterations = 1; ; ) {
+    const shortfall = (seconds * 1000) / (await run(iterations)).elapsedMs;
+    owed -= iterations;
+    iterations = Math.min(MAX_ITERATIONS, Math.ceil(iterations * Math.min(ROUND_GROWTH, shortfall)));
+    if (shortfall > ROUND_GROWTH && iterations < MAX_ITERATIONS) continue;
+    if (owed <= 0 || ++fullRounds === WARM_UP.mostRounds) return iterations;
   }
 }
 
@@ -90,7 +105,7 @@ function simulatedIterations({ test, bytes }: Plan): number {
 
 function summarize(
   plan: Plan,
-  { iterations }: Round,
+  iterations: number,
   { elapsedMs, roundTripsMs, processorSeconds }: RoundResult,
   simulated: boolean,
 ): Omit<Measurement, 'rnrNaks' | 'retransmittedBytes'> {

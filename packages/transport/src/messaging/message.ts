@@ -13,8 +13,6 @@ export interface MessageSource {
   sendReply(requestId: number, payload: Payload, options?: SendOptions): Promise<void>;
 }
 
-const NO_BYTES: Buffer = Buffer.alloc(0);
-
 export class IncomingMessage implements Message {
   readonly header: unknown;
   readonly byteLength: number;
@@ -22,8 +20,8 @@ export class IncomingMessage implements Message {
   readonly #source: MessageSource;
   readonly #record: IncomingRecord;
   #frame: ReceivedFrame | undefined;
-  /** Holds an eager body, at the record's offset. */
-  #frameBytes = NO_BYTES;
+  /** Holds an eager body, at the record's offset: the receive buffer at first, and a copy after `leaveFrame`. */
+  #frameBytes: Buffer;
   #taken = false;
   #replied = false;
 
@@ -34,14 +32,15 @@ export class IncomingMessage implements Message {
     this.#source = source;
     this.#record = record;
     this.#frame = frame;
+    this.#frameBytes = frame.bytes;
     frame.retain();
   }
 
-  /** Lets go of the receive buffer: the message is about to be handed over, or its connection has ended. */
+  /** Lets go of the receive buffer: the message has been handed over, or its connection has ended. */
   leaveFrame(): this {
     const frame = this.#frame;
     if (!frame) return this;
-    if (this.#record.kind === Kind.eager && this.byteLength > 0) this.#frameBytes = frame.ownBytes();
+    if (this.#record.kind === Kind.eager && this.byteLength > 0 && !this.#taken) this.#frameBytes = frame.ownBytes();
     this.#frame = undefined;
     frame.release();
     return this;
@@ -71,7 +70,8 @@ export class IncomingMessage implements Message {
     const { byteLength } = this;
     if (this.#record.kind === Kind.eager) {
       this.#take(options);
-      return this.#frameBytes.subarray(this.#record.bodyOffset, this.#record.bodyOffset + byteLength);
+      const { bodyOffset } = this.#record;
+      return (this.#frame?.ownBytes() ?? this.#frameBytes).subarray(bodyOffset, bodyOffset + byteLength);
     }
     if (byteLength > this.#source.maxAllocationBytes) {
       this.discard();

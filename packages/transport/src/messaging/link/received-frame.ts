@@ -16,6 +16,11 @@ export class ReceivedFrame {
     private readonly onConsumed: (frame: ReceivedFrame) => void,
   ) {}
 
+  /** Good until the last `release`. */
+  get bytes(): Buffer {
+    return this.copy ?? (this.buffer as FrameBuffer).bytes;
+  }
+
   /** The frame in memory of its own, which outlives the pool buffer. Ask before the last `release`. */
   ownBytes(): Buffer {
     this.copy ??= Buffer.from((this.buffer as FrameBuffer).bytes.subarray(0, this.length));

@@ -27,6 +27,7 @@ interface Halves {
 
 /** One socket, which carries a control channel and every queue pair that was connected over it. */
 export class TcpChannel implements ControlChannel, FrameSink, FrameSource {
+  inLine = false;
   readonly localAddress: string;
   readonly remoteAddress: string;
   readonly encrypted: boolean;
@@ -45,7 +46,8 @@ export class TcpChannel implements ControlChannel, FrameSink, FrameSource {
   #controlPieces: Uint8Array[] = [];
   #reason: TransportError | undefined;
 
-  constructor(stream: Stream) {
+  /** `afterRead` runs whenever what has arrived has been parsed. */
+  constructor(stream: Stream, afterRead: () => void) {
     this.localAddress = stream.localAddress;
     this.remoteAddress = stream.remoteAddress;
     this.encrypted = stream.encrypted;
@@ -63,6 +65,8 @@ export class TcpChannel implements ControlChannel, FrameSink, FrameSource {
         this.#end(error);
         stream.socket.destroy();
       }
+      afterRead();
+      this.#out.flushAfterBurst();
     });
   }
 

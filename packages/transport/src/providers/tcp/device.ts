@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { realClock } from '../../clock.js';
 import { TransportError } from '../../errors.js';
+import { Fifo } from '../../fifo.js';
 import { invalidArgument } from '../../verbs/checks.js';
 import type { DialOptions, Listener, ListenOptions, SecurityOptions } from '../../verbs/connection-manager.js';
 import type { PathAttributes } from '../../verbs/queues.js';
@@ -22,6 +23,7 @@ export class TcpDevice extends SoftwareDevice {
   readonly name = 'tcp';
   /** Listeners, channels, and dials in progress. */
   readonly #open = new Set<{ close(): void }>();
+  readonly #deliveries = new Fifo<() => void>();
 
   constructor() {
     super(realClock);
@@ -85,6 +87,16 @@ export class TcpDevice extends SoftwareDevice {
     return path.channel.openWire(queuePair, path);
   }
 
+  /** What a read has completed is delivered as the read ends, so a reply leaves in the same burst as its acknowledgement. */
+  override scheduleDelivery(deliver: () => void): void {
+    this.#deliveries.push(deliver);
+    realClock.defer(this.#deliver);
+  }
+
+  readonly #deliver = (): void => {
+    for (let deliver = this.#deliveries.shift(); deliver; deliver = this.#deliveries.shift()) deliver();
+  };
+
   async #accept(socket: Socket, handshakes: Set<Socket>, options: ListenOptions): Promise<void> {
     const address = formatAddress(socket.remoteAddress ?? '', socket.remotePort ?? 0);
     if (handshakes.size >= MOST_HANDSHAKES) {
@@ -105,7 +117,7 @@ export class TcpDevice extends SoftwareDevice {
     );
     try {
       if (socket.connecting) await once(socket, 'connect');
-      const channel = new TcpChannel(await shakeHands(socket, role, options));
+      const channel = new TcpChannel(await shakeHands(socket, role, options), this.#deliver);
       channel.closed.then(() => this.#open.delete(channel));
       this.#keep(channel);
       return channel;

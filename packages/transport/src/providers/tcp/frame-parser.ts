@@ -8,13 +8,11 @@ export interface FrameSink {
   end(header: Header): void;
 }
 
-const MOST_PAYLOAD = new Map<number, number>([
-  ...Object.values(FrameType).map((type) => [type, 0] as const),
-  [FrameType.control, MAX_CONTROL_BYTES],
-  [FrameType.request, MAX_PAYLOAD_BYTES],
-  [FrameType.data, MAX_PAYLOAD_BYTES],
-  [FrameType.response, MAX_PAYLOAD_BYTES],
-]);
+/** By frame type. */
+const MOST_PAYLOAD: number[] = [];
+for (const type of Object.values(FrameType)) MOST_PAYLOAD[type] = 0;
+for (const type of [FrameType.request, FrameType.data, FrameType.response]) MOST_PAYLOAD[type] = MAX_PAYLOAD_BYTES;
+MOST_PAYLOAD[FrameType.control] = MAX_CONTROL_BYTES;
 
 /** Cuts a byte stream into frames. It passes payloads on as they come, so it allocates nothing whatever they claim. */
 export class FrameParser {
@@ -33,7 +31,7 @@ export class FrameParser {
   push(bytes: Uint8Array, length: number): void {
     for (let at = 0; at < length; ) {
       if (this.#headerFill < HEADER_BYTES) {
-        while (this.#headerFill < HEADER_BYTES && at < length) this.#headerBytes[this.#headerFill++] = bytes[at++];
+        at = this.#fillHeader(bytes, at, length);
         if (this.#headerFill < HEADER_BYTES) return;
         this.#begin();
       }
@@ -47,10 +45,20 @@ export class FrameParser {
     }
   }
 
+  /** Returns the offset after the bytes that it took. For so few, a loop costs less than a view to copy from. */
+  #fillHeader(bytes: Uint8Array, start: number, length: number): number {
+    const header = this.#headerBytes;
+    const filled = this.#headerFill;
+    const count = Math.min(HEADER_BYTES - filled, length - start);
+    for (let index = 0; index < count; index++) header[filled + index] = bytes[start + index];
+    this.#headerFill += count;
+    return start + count;
+  }
+
   #begin(): void {
     const header = this.#header;
     header.read(this.#headerView, 0);
-    const most = MOST_PAYLOAD.get(header.type);
+    const most = MOST_PAYLOAD[header.type];
     if (most === undefined) throw violation(`a frame of unknown type ${header.type}`);
     if (header.payloadBytes > most)
       throw violation(`a frame of ${header.payloadBytes} bytes, where the limit is ${most}`);

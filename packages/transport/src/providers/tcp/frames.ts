@@ -29,6 +29,7 @@ export const LAST = 1;
 export const HAS_IMMEDIATE = 2;
 
 export const OPCODES: readonly SendOpcode[] = ['send', 'write', 'read', 'compare-swap', 'fetch-add'];
+const FIRST_ATOMIC_CODE = OPCODES.indexOf('compare-swap');
 export const REJECTIONS: readonly Rejection[] = [
   'remote-invalid-request',
   'remote-access-error',
@@ -120,7 +121,7 @@ export class Header {
     this.rkey = view.getUint32(at + AT.rkey, true);
     this.remoteAddress = view.getFloat64(at + AT.remoteAddress, true);
     // A bigint is an allocation, so only atomics pay for theirs.
-    const isAtomic = this.type === FrameType.request && this.code >= OPCODES.indexOf('compare-swap');
+    const isAtomic = this.type === FrameType.request && this.code >= FIRST_ATOMIC_CODE;
     this.compare = isAtomic ? view.getBigUint64(at + AT.compare, true) : 0n;
     this.operand = isAtomic ? view.getBigUint64(at + AT.operand, true) : 0n;
   }

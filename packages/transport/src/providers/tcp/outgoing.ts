@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { realClock } from '../../clock.js';
+import { Fifo } from '../../fifo.js';
 import { HEADER_BYTES, Header } from './frames.js';
 
 /** Below this, copying a payload costs less than giving the socket one more buffer. */
@@ -7,9 +8,12 @@ export const LARGEST_COPY = 16 * 1024;
 const FIRST_SLAB_BYTES = 1024;
 /** Sources stop adding once the copied bytes reach this, so that a slow socket holds the rest back. */
 const BATCH_BYTES = 128 * 1024;
+const NO_BYTES = Buffer.alloc(0);
 
 /** Something with frames to send. It is asked only when the socket can take them, so its state is its queue. */
 export interface FrameSource {
+  /** Whether it is in line for a turn. Only `Outgoing` changes this. */
+  inLine: boolean;
   /** Adds frames until the batch is full. Gives whether it has more. */
   fill(out: Outgoing): boolean;
 }
@@ -19,13 +23,14 @@ export class Outgoing {
   /** For sources to fill in and pass to `add`. */
   readonly header = new Header();
   readonly #socket: Socket;
-  readonly #waiting = new Set<FrameSource>();
-  #slab = new Uint8Array(FIRST_SLAB_BYTES);
+  readonly #line = new Fifo<FrameSource>();
+  #slab = Buffer.from(new ArrayBuffer(FIRST_SLAB_BYTES));
   #view = new DataView(this.#slab.buffer);
   #used = 0;
   /** The caller's own memory, which follows the slab. */
   #borrowed: Uint8Array | undefined;
   #writing = false;
+  #urgent = false;
   #flushSoon = false;
   #flushLater = false;
 
@@ -39,18 +44,23 @@ export class Outgoing {
 
   /** Asks the source at the end of this burst of work. */
   wake(source: FrameSource): void {
-    this.#waiting.add(source);
-    if (this.#flushSoon) return;
-    this.#flushSoon = true;
-    realClock.defer(this.#afterBurst);
+    this.enqueue(source);
+    this.#urgent = true;
+    this.flushAfterBurst();
   }
 
-  /** Asks the source after the caller has had its turn, so that an acknowledgement can ride on the reply. */
-  wakeLater(source: FrameSource): void {
-    this.#waiting.add(source);
-    if (this.#flushLater) return;
-    this.#flushLater = true;
-    setImmediate(this.#afterTurn);
+  /** For an acknowledgement, which waits until the caller has had its turn, so that it can ride on the reply. */
+  enqueue(source: FrameSource): void {
+    if (source.inLine) return;
+    source.inLine = true;
+    this.#line.push(source);
+  }
+
+  /** Must follow `enqueue`, sooner or later. */
+  flushAfterBurst(): void {
+    if (this.#flushSoon || this.#line.length === 0) return;
+    this.#flushSoon = true;
+    realClock.defer(this.#afterBurst);
   }
 
   add(header: Header, payload?: Uint8Array): void {
@@ -69,7 +79,7 @@ export class Outgoing {
 
   /** Sends all that `last` has, even behind a write in flight, and then ends the stream. */
   end(last: FrameSource): void {
-    this.#waiting.clear();
+    this.#line.clear();
     for (let more = true; more; ) {
       this.#replaceSlab(FIRST_SLAB_BYTES, 0);
       more = last.fill(this);
@@ -86,7 +96,7 @@ export class Outgoing {
   }
 
   #replaceSlab(size: number, kept: number): void {
-    const slab = new Uint8Array(size);
+    const slab = Buffer.from(new ArrayBuffer(size));
     slab.set(this.#slab.subarray(0, kept));
     this.#slab = slab;
     this.#view = new DataView(slab.buffer);
@@ -95,7 +105,11 @@ export class Outgoing {
 
   readonly #afterBurst = (): void => {
     this.#flushSoon = false;
-    this.#flush();
+    if (this.#urgent) this.#flush();
+    else if (!this.#flushLater) {
+      this.#flushLater = true;
+      setImmediate(this.#afterTurn);
+    }
   };
 
   readonly #afterTurn = (): void => {
@@ -109,27 +123,36 @@ export class Outgoing {
   };
 
   #flush(): void {
-    if (this.#writing || this.#waiting.size === 0 || !this.#socket.writable) return;
-    this.#used = 0;
-    for (const source of this.#waiting) {
-      if (this.isFull) break;
-      // One with more to send goes to the back, so that a large transfer holds up nobody.
-      this.#waiting.delete(source);
-      if (source.fill(this)) this.#waiting.add(source);
+    this.#urgent = false;
+    while (!this.#writing && this.#line.length > 0 && this.#socket.writable) {
+      this.#gather();
+      if (this.#used > 0) this.#write(this.#slab.subarray(0, this.#used), this.#borrowed);
+      this.#borrowed = undefined;
     }
-    if (this.#used > 0) this.#write(this.#slab.subarray(0, this.#used), this.#borrowed);
-    this.#borrowed = undefined;
   }
 
-  #write(copied: Uint8Array, borrowed: Uint8Array | undefined): void {
-    this.#writing = true;
-    if (!borrowed) {
-      this.#socket.write(copied, this.#afterWrite);
-      return;
+  #gather(): void {
+    this.#used = 0;
+    while (this.#line.length > 0 && !this.isFull) {
+      const source = this.#line.shift() as FrameSource;
+      source.inLine = false;
+      // One with more to send goes to the back, so that a large transfer holds up nobody.
+      if (source.fill(this)) this.enqueue(source);
     }
-    this.#socket.cork();
-    this.#socket.write(copied);
-    this.#socket.write(borrowed, this.#afterWrite);
-    this.#socket.uncork();
+  }
+
+  #write(copied: Buffer, borrowed: Uint8Array | undefined): void {
+    const socket = this.#socket;
+    if (borrowed) {
+      socket.cork();
+      socket.write(copied);
+      socket.write(borrowed);
+      socket.uncork();
+    } else {
+      socket.write(copied);
+    }
+    // The kernel usually takes it all at once, and a callback for that would cost every message a tick.
+    this.#writing = socket.writableLength > 0;
+    if (this.#writing) socket.write(NO_BYTES, this.#afterWrite);
   }
 }

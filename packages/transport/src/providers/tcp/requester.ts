@@ -11,6 +11,7 @@ const LARGEST_TIMER_CODE = 31;
 
 /** A queue pair's sending half. TCP loses nothing, so it goes back only when the peer has refused a request. */
 export class Requester implements FrameSource {
+  inLine = false;
   /** Oldest first; the oldest is number `#oldest`. */
   readonly #unfinished = new Fifo<SendWork>();
   #oldest = 0;

@@ -16,6 +16,7 @@ interface Response {
 
 /** A queue pair's receiving half: admits requests in order, places their bytes, and answers them. */
 export class TcpResponder implements FrameSource {
+  inLine = false;
   #expected = 0;
   #acknowledged = 0;
   /** The request whose bytes are arriving. Those of a refused or out-of-turn request go nowhere. */
@@ -67,7 +68,7 @@ export class TcpResponder implements FrameSource {
     this.#expected = (this.#expected + 1) >>> 0;
     inbound.commit();
     if (this.#responses.length > 0) this.out.wake(this);
-    else this.out.wakeLater(this);
+    else this.out.enqueue(this);
   }
 
   fill(out: Outgoing): boolean {
