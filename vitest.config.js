@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 // Timeouts only catch hangs: speed is measured by the benchmarks, never by a test.
 const MINUTE_MS = 60_000;
 // Built packages load as Node would load them, so that a test and the threads that it starts see the same code.
-const server = { deps: { external: [/\/dist\//] } };
+const server = { deps: { external: [/\/(dist|bundle)\//] } };
 
 const project = (name, include, timeoutMs) => ({
   test: { name, include, server, testTimeout: timeoutMs, hookTimeout: timeoutMs, execArgv: ['--expose-gc'] },

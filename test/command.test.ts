@@ -38,6 +38,12 @@ test.each([
   expect(readFileSync(join(folder, 'old.png'), 'utf8')).toBe('old');
 });
 
+test('a flag that the transport has no use for gets a warning', async () => {
+  const flags = ['--transport', 'tcp', '--link', 'HDR', '--queues', '2'];
+  const { warnings } = await renderJson(scratch(), [CORNELL, ...TINY, '-o', 'a.png', ...flags]);
+  expect(warnings).toEqual(['--link has no effect on tcp']);
+});
+
 test('every command has a help with an example', async () => {
   const folder = scratch();
   const { stdout } = await startRayfabric(folder, ['--help']).ended;

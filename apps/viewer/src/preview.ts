@@ -5,7 +5,7 @@ import type { Snapshot } from './snapshot.js';
 /** A larger frame is shown by every second or third pixel, so that watching costs the coordinator little. */
 const LONGEST_SIDE = 1280;
 const NOBODY = -1;
-const FILL_OPACITY = 0.16;
+const FILL_OPACITY = 0.1;
 const OUTLINE_OPACITY = 0.85;
 
 /** A small copy of a frame in progress, and of who rendered it. */

@@ -19,6 +19,7 @@ import {
 import { Command, InvalidArgumentError } from 'commander';
 import { addFlags, choiceFlag, type FlagGroup, flag } from '../flags/flag.js';
 import { type Address, address, byteCount, choice, integer, list, positive } from '../flags/parsers.js';
+import { NO_TLS_FLAG, tlsOf } from '../flags/tls.js';
 import { DEVICE_FLAGS, FABRIC_FLAGS, TRANSPORT_FLAGS, transportOptionsOf } from '../flags/transport.js';
 import { printJson, tell, warn } from '../terminal/output.js';
 import { UsageError } from '../usage-error.js';
@@ -54,7 +55,7 @@ const PEER_FLAGS: FlagGroup = {
   flags: [
     flag('--listen <host:port>', 'be the peer of one run', address),
     flag('--join <host:port>', 'measure against that peer', address),
-    flag('--no-tls', 'do not encrypt; give it at both ends'),
+    NO_TLS_FLAG,
   ],
 };
 
@@ -101,7 +102,7 @@ function benchOptionsOf(flags: BenchFlags, needsRealLink: boolean): BenchOptions
     throw new UsageError('calibrate, --listen and --join need a real link; use --transport tcp or verbs');
   }
   const peer = flags.join && `${flags.join.host}:${flags.join.port}`;
-  return { transport, peer, token: process.env.RAYFABRIC_TOKEN || undefined, tls: flags.tls ? undefined : false };
+  return { transport, peer, token: process.env.RAYFABRIC_TOKEN || undefined, tls: tlsOf(flags) };
 }
 
 async function serve({ host, port }: Address, { transport, token: given, tls }: BenchOptions): Promise<void> {

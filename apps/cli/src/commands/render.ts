@@ -32,9 +32,8 @@ class FollowerCommand extends Command {
 }
 
 export function renderCommand(): Command {
-  const command = (
-    findRank()?.rank && !process.argv.includes('--alone') ? new FollowerCommand('render') : new Command('render')
-  )
+  const follows = Boolean(findRank()?.rank) && !process.argv.includes('--alone');
+  const command = new (follows ? FollowerCommand : Command)('render')
     .description('Render a scene to an image, or to a sequence of them.')
     .argument('<scene>', 'glTF, GLB, OBJ, PLY, STL, or a three.js module')
     .requiredOption('-o, --output <file>', 'PNG, EXR, JPEG, WebP or AVIF');
@@ -44,20 +43,17 @@ export function renderCommand(): Command {
 }
 
 async function run(scene: string, flags: RenderFlags): Promise<void> {
-  const signal = interruption();
+  const signal = interruption('The same command continues from the tiles that are finished.');
   const { nodes, threads } = renderOptionsOf(flags);
   const request = { flags, nodes, threads, transport: transportOptionsOf(flags) };
   const rank = flags.alone ? undefined : findRank();
   const command = [scene, JSON.stringify(flags)];
 
   if (rank && rank.rank > 0) return follow(rank, command, request, signal);
-  if (!rank)
-    return render(
-      scene,
-      flags,
-      (flags.hosts ?? flags.hostfile) === undefined ? joinersCrew(request) : await sshCrew(request),
-      signal,
-    );
+  if (!rank) {
+    const overSsh = (flags.hosts ?? flags.hostfile) !== undefined;
+    return render(scene, flags, overSsh ? await sshCrew(request) : joinersCrew(request), signal);
+  }
 
   const leader = await LeadingRank.open(rank, command);
   try {

@@ -3,6 +3,7 @@ import { allocatedThreads, interfaceAddress, runInvitedWorker } from '@rayfabric
 import { Command, Option } from 'commander';
 import { addFlags, type FlagGroup, flag } from '../flags/flag.js';
 import { type Address, address, byteCount, integer, number } from '../flags/parsers.js';
+import { NO_TLS_FLAG, tlsOf } from '../flags/tls.js';
 import { DEVICE_FLAGS, TRANSPORT_FLAGS, transportOptionsOf } from '../flags/transport.js';
 import { interruption } from '../terminal/interruption.js';
 import { tell, warn } from '../terminal/output.js';
@@ -19,6 +20,7 @@ interface WorkerFlags {
   interface?: string;
   advertise?: string;
   cacheSize?: number;
+  tls?: boolean;
 }
 
 const WORKER_FLAGS: FlagGroup = {
@@ -31,6 +33,7 @@ const WORKER_FLAGS: FlagGroup = {
     flag('--wait <seconds>', 'how long to look for the coordinator', number(0), 300),
     flag('--interface <name>', 'the network on which other workers reach this one', String),
     flag('--advertise <host>', 'the address that they dial', String),
+    NO_TLS_FLAG,
     flag('--cache-size <size>', 'limit on the blob cache in RAYFABRIC_CACHE; 0 for none', byteCount, '8GiB'),
   ],
 };
@@ -52,6 +55,7 @@ async function run(flags: WorkerFlags): Promise<void> {
     stay: flags.stay,
     waitMs: flags.wait === undefined ? undefined : flags.wait * 1000,
     cache: flags.cacheSize !== 0 && { maxBytes: flags.cacheSize },
+    tls: tlsOf(flags),
     signal: interruption(),
   };
   if (flags.invited) return runInvitedWorker(process.stdin, options);

@@ -1,6 +1,9 @@
-import type { TransportOptions } from '@rayfabric/transport';
-import { choiceFlag, type FlagGroup, flag, valuesOf } from './flag.js';
+import { OPTION_SPECS, type TransportOptions } from '@rayfabric/transport';
+import { formatBytes } from '../terminal/units.js';
+import { choiceFlag, type FlagGroup, flag, keyOf, valuesOf } from './flag.js';
 import { byteCount, integer, number, probability } from './parsers.js';
+
+const { creditWindow, poolBytes, eagerThreshold, rnrRetries } = OPTION_SPECS;
 
 export const TRANSPORT_FLAGS: FlagGroup = {
   title: 'Transport',
@@ -9,10 +12,15 @@ export const TRANSPORT_FLAGS: FlagGroup = {
     flag('--queues <n>', 'queue pairs to each peer, used in turn', integer(1), 1),
     choiceFlag('--buffers <kind>', 'receive buffers', ['shared', 'per-peer'], 'shared'),
     choiceFlag('--flow-control <kind>', '', ['credits', 'none'], 'credits'),
-    flag('--credit-window <n>', "buffers that one peer's messages may fill", integer(1)),
-    flag('--pool-bytes <size>', 'limit on the shared buffer pool', byteCount),
-    flag('--eager-threshold <size>', 'larger messages go by RDMA Write', byteCount),
-    flag('--rnr-retries <n>', 'after receiver-not-ready; 7 is for ever', integer(0, 7)),
+    flag('--credit-window <n>', "buffers that one peer's messages may fill", integer(1), creditWindow.default),
+    flag('--pool-bytes <size>', 'limit on the shared buffer pool', byteCount, formatBytes(poolBytes.default)),
+    flag(
+      '--eager-threshold <size>',
+      'larger messages go by RDMA Write',
+      byteCount,
+      formatBytes(eagerThreshold.default),
+    ),
+    flag('--rnr-retries <n>', 'after receiver-not-ready; 7 is for ever', integer(0, 7), rnrRetries.default),
     flag('--mtu <size>', "a packet's payload", byteCount, 4096),
   ],
 };
@@ -44,4 +52,14 @@ export const DEVICE_FLAGS: FlagGroup = {
 
 export function transportOptionsOf(values: object): TransportOptions {
   return valuesOf(values, TRANSPORT_FLAGS, FABRIC_FLAGS, DEVICE_FLAGS);
+}
+
+/** The flags that were given and that `transport` has no use for. */
+export function idleFlags(values: object, transport: string): string[] {
+  const given = transportOptionsOf(values);
+  const specs: Record<string, { affects: readonly string[] }> = OPTION_SPECS;
+  return [TRANSPORT_FLAGS, FABRIC_FLAGS, DEVICE_FLAGS]
+    .flatMap(({ flags }) => flags)
+    .filter((each) => keyOf(each) in given && !specs[keyOf(each)].affects.includes(transport))
+    .map(({ spec }) => spec.split(' ')[0]);
 }

@@ -5,17 +5,17 @@ export class Interrupted extends Error {
   /** What a shell reports for a process that the signal ended. */
   readonly exitCode: number;
 
-  constructor(signal: NodeJS.Signals) {
-    super(`stopped by ${signal}`);
+  constructor(signal: NodeJS.Signals, advice?: string) {
+    super([`Stopped by ${signal}.`, advice].filter(Boolean).join(' '));
     this.exitCode = 128 + constants.signals[signal];
   }
 }
 
 /** Aborts on Ctrl-C or SIGTERM, so that a command can save its work. The same signal again ends it at once. */
-export function interruption(): AbortSignal {
+export function interruption(advice?: string): AbortSignal {
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-    process.once(signal, () => controller.abort(new Interrupted(signal)));
+    process.once(signal, () => controller.abort(new Interrupted(signal, advice)));
   }
   return controller.signal;
 }

@@ -10,6 +10,7 @@ export interface Invitation {
   port: number;
   token: string;
   transport: TransportOptions;
+  tls?: boolean;
   /** The coordinator's host name. */
   hostname: string;
   /** The host to dial, when the user has chosen one. */
@@ -35,11 +36,11 @@ export function decodeInvitation(text: string): Invitation {
 
 /** `seenAt` is an address from which the coordinator has reached this host, and so the likeliest way back. */
 export function acceptInvitation(invitation: Invitation, seenAt?: string): WorkerOptions {
-  const { port, token, transport, threads } = invitation;
+  const { port, token, transport, tls, threads } = invitation;
   const host =
     invitation.advertise ?? seenAt ?? (invitation.hostname === hostname() ? '127.0.0.1' : invitation.hostname);
   const advertise = invitation.interface === undefined ? undefined : interfaceAddress(invitation.interface);
-  return { join: hostAndPort(host, port), token, transport, threads, advertise };
+  return { join: hostAndPort(host, port), token, transport, tls, threads, advertise };
 }
 
 export function hostAndPort(host: string, port: number): string {

@@ -17,6 +17,7 @@ import {
 import type { RenderOptions } from '@rayfabric/library';
 import type { TransportOptions } from '@rayfabric/transport';
 import { address } from '../../flags/parsers.js';
+import { tlsOf } from '../../flags/tls.js';
 import { rdmaObstacle } from '../../rdma.js';
 import { tell, warn } from '../../terminal/output.js';
 import { UsageError } from '../../usage-error.js';
@@ -148,6 +149,7 @@ function invitationTo({ join }: Farm, flags: RenderFlags, options: Crew['options
     hostname: hostname(),
     advertise: options.advertise ?? (['0.0.0.0', '::'].includes(bound) ? undefined : bound),
     interface: flags.interface,
+    tls: tlsOf(flags),
   };
 }
 
@@ -155,8 +157,7 @@ function printJoinCommand({ join }: Farm, { flags, transport }: CrewRequest): vo
   if (!flags.listen || !join) return;
   // A token that the user chose may guard other jobs too, and stays out of logs.
   const token = process.env.RAYFABRIC_TOKEN ? '' : `RAYFABRIC_TOKEN=${join.token} `;
-  const verbs = transport.transport === 'verbs' ? ' --transport verbs' : '';
-  tell(
-    `Workers join with${token ? '' : ' the same RAYFABRIC_TOKEN and'}:\n  ${token}rayfabric worker --join ${join.address}${verbs}`,
-  );
+  const same = [transport.transport === 'verbs' && '--transport verbs', !flags.tls && '--no-tls'].filter(Boolean);
+  const command = [`${token}rayfabric worker --join ${join.address}`, ...same].join(' ');
+  tell(`Workers join with${token ? '' : ' the same RAYFABRIC_TOKEN and'}:\n  ${command}`);
 }

@@ -2,6 +2,7 @@ import { DEFAULTS } from '@rayfabric/library/internal';
 import { InvalidArgumentError } from 'commander';
 import { type FlagGroup, flag } from '../../flags/flag.js';
 import { type Address, address, integer, number, positive } from '../../flags/parsers.js';
+import { NO_TLS_FLAG } from '../../flags/tls.js';
 
 /** The flags that `render` alone takes. */
 export interface RenderFlags {
@@ -23,6 +24,7 @@ export interface RenderFlags {
   wait?: number;
   lease?: number;
   alone?: boolean;
+  tls?: boolean;
 }
 
 export const DEFAULT_FPS = 30;
@@ -68,6 +70,7 @@ export const CLUSTER_FLAGS: FlagGroup = {
     flag('--advertise <host>', 'the address that workers dial', String),
     flag('--lease <seconds>', "silence after which a worker's tiles go to others", positive, DEFAULTS.leaseSeconds),
     flag('--wait <seconds>', 'how long to wait with no workers', number(0), DEFAULTS.waitSeconds),
+    NO_TLS_FLAG,
     flag('--alone', 'under srun or mpirun, ignore the other ranks'),
   ],
 };

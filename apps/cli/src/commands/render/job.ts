@@ -10,6 +10,8 @@ import {
 } from '@rayfabric/library/internal';
 import type { Viewer } from '@rayfabric/viewer';
 import { renderOptionsOf } from '../../flags/picture.js';
+import { tlsOf } from '../../flags/tls.js';
+import { idleFlags } from '../../flags/transport.js';
 import { tell, warn } from '../../terminal/output.js';
 import { UsageError } from '../../usage-error.js';
 import type { Crew } from './crew.js';
@@ -30,6 +32,7 @@ export async function runJob(
     progressive: watch,
     ...renderOptionsOf(flags),
     ...crew.options,
+    tls: tlsOf(flags),
     waitSeconds: flags.wait,
     leaseSeconds: flags.lease,
     signal: AbortSignal.any([interrupted, failure.signal]),
@@ -48,6 +51,8 @@ export async function runJob(
   let viewer: Viewer | undefined;
   let ending: 'finished' | 'stopped' = 'stopped';
   try {
+    const transport = studio.farm.statistics().transport.name;
+    for (const name of idleFlags(flags, transport)) options.onWarning(`${name} has no effect on ${transport}`);
     const progress = followProgress(
       studio.farm,
       sequence ? sequence.last - sequence.first + 1 : 1,
