@@ -44,6 +44,16 @@ describe('a replay', () => {
     for (const timeline of timelines) expect(timeline.seconds.coordinator / seconds).toBeGreaterThan(0.8);
   });
 
+  test("counts TCP's processor time as the coordinator's", async () => {
+    const options = { workload: workload(1024, 1024, 1), nodes: nodes(8, { speed: 1000 }), frames: 2, warmUp: true };
+    const busyShare = async (link) => {
+      const { coordinator, seconds } = await replayFarm({ ...options, transport: { link } });
+      return coordinator.busySeconds / seconds;
+    };
+    expect(await busyShare('100GbE')).toBeGreaterThan(0.9);
+    expect(await busyShare('EDR')).toBeLessThan(0.1);
+  });
+
   test('is bound by the link when tiles are cheap, so smaller formats are faster', async () => {
     const options = { workload: workload(1024, 1024, 1), nodes: nodes(8, { speed: 100 }), transport: { link: 'SDR' } };
     for (const [tileFormat, pixelBytes] of [

@@ -119,6 +119,11 @@ describe('leases', () => {
     expect(start([1, 2], tiles(100), 1).first).toHaveLength(3);
   });
 
+  test('fewer are held in advance as the tiles run out', () => {
+    const held = (count) => start([1, 1], tiles(count)).first.length;
+    expect([100, 12, 4].map(held)).toEqual([6, 4, 2]);
+  });
+
   test("a lost node's tasks go to others first, and its leases are void", () => {
     const { scheduler, first } = start([1, 1], tiles(100), 1);
     expect(scheduler.removeNode(0)).toBe(1);

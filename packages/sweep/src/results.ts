@@ -6,6 +6,8 @@ export type Activity = (typeof ACTIVITIES)[number];
 export interface LinkUse {
   /** Such as `leaf0[1] -> host0[1]`. Host 0 is the coordinator, and node n is host n + 1. */
   name: string;
+  /** It leads to or from the coordinator. */
+  ofCoordinator: boolean;
   /** The shares of the time that it spent sending, and holding a packet for which the far end had no room. */
   busy: number;
   blocked: number;
@@ -48,8 +50,9 @@ export interface Completed {
   retransmittedBytes: number;
   /** Simulated only: the shares of the nodes' thread time. They add up to 1. */
   timeShares?: Record<Activity, number>;
-  /** Simulated only: the share of the time that the coordinator's thread was busy. */
+  /** Simulated only: the share of the time that the coordinator's thread was busy, and that it spent on pixels. */
   coordinatorBusy?: number;
+  coordinatorMerging?: number;
   /** Simulated only: busiest first. */
   hottestLinks?: LinkUse[];
   timeline?: Timeline;

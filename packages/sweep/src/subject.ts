@@ -19,5 +19,6 @@ export function regionOf({ region, settings: { width, height } }: Subject): Rect
 /** How a long step tells of itself, and is stopped. */
 export interface Watch {
   readonly signal?: AbortSignal;
-  onProgress?(done: number, total: number): void;
+  /** `share` is of the work, where the steps are unequal. */
+  onProgress?(done: number, total: number, share?: number): void;
 }

@@ -11,7 +11,7 @@ import { resultsCsv, resultsJson } from './report/rows.js';
 import { failure, isCompleted, type Result } from './results.js';
 import { Journal } from './run/journal.js';
 import { type Cluster, type MeasureOptions, measure } from './run/measure.js';
-import { replayAll } from './run/replay-pool.js';
+import { effortOf, replayAll } from './run/replay-pool.js';
 import type { Settings } from './settings.js';
 import { regionOf, type Subject, type Watch } from './subject.js';
 
@@ -71,10 +71,13 @@ async function runRemaining(plan: Plan, options: SweepOptions, journal: Journal)
   const remaining = plan.runs.filter((run) => !journal.find(run));
   let done = plan.runs.length - remaining.length;
   if (done > 0) options.onResume?.(done);
-  options.onProgress?.(done, plan.runs.length);
+  const allEffort = effortOf(plan.runs);
+  let effort = allEffort - effortOf(remaining);
+  options.onProgress?.(done, plan.runs.length, effort / allEffort);
   const onResult = (result: Result): void => {
     journal.add(result);
-    options.onProgress?.(++done, plan.runs.length);
+    effort += effortOf([result.settings]);
+    options.onProgress?.(++done, plan.runs.length, effort / allEffort);
   };
 
   // Real runs go one at a time, with the machine to themselves.

@@ -28,6 +28,25 @@ test('names the settings that matter, and says plainly which do not', () => {
   ]);
 });
 
+test('a simulated difference counts only if it is wider than the tail of the frame', () => {
+  const timeShares = (waiting) => ({ compute: 1 - waiting, scene: 0, transfer: 0, coordinator: 0, waiting });
+  const verdict = (waiting, seconds) =>
+    findingsOf([1, seconds].map((each, queues) => run({ queues }, each, { timeShares: timeShares(waiting) }))).details;
+  expect(verdict(0.08, 1.05)).toEqual([expect.stringMatching(/no difference.* 5%, which is within the luck/)]);
+  expect(verdict(0.01, 1.05)).toEqual([expect.stringMatching(/5% longer/)]);
+  expect(verdict(0.5, 1.2)).toEqual([expect.stringMatching(/20% longer/)]);
+});
+
+test('says up to how many nodes a setting is harmless', () => {
+  const runs = [1, 8, 64].flatMap((nodes) => [
+    run({ nodes, link: 'HDR' }, 1 / nodes),
+    run({ nodes, link: 'SDR' }, nodes < 64 ? 1 / nodes : 0.1),
+  ]);
+  expect(findingsOf(runs).details.at(-1)).toMatch(
+    /^--link makes no difference on up to 8 nodes, and matters most on 64/,
+  );
+});
+
 test('a measured difference counts only if it is wider than the repeats', () => {
   const measured = (queues, repeatSeconds) => run({ queues }, repeatSeconds[1], { simulated: false, repeatSeconds });
   expect(findingsOf([measured(1, [0.9, 1, 1.2]), measured(2, [1, 1.1, 1.2])]).details[0]).toMatch(/no difference/);

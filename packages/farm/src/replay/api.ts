@@ -66,6 +66,8 @@ export interface Replay extends FarmStatistics {
   frames: { startSeconds: number; endSeconds: number; tiles: number }[];
   /** By node id. */
   timelines: NodeTimeline[];
+  /** Its busy time includes the transport's, which for TCP is much of it. */
   coordinator: { busySeconds: number; messages: number; tileBytes: number };
-  ports: PortCounters[];
+  /** The two ends of the coordinator's cable are marked. */
+  ports: (PortCounters & { ofCoordinator: boolean })[];
 }

@@ -51,7 +51,7 @@ class Replayer {
     this.cluster = cluster;
     this.options = options;
     this.standIns = new StandIns(options.workload, options.payloads !== 'bytes');
-    this.meter = new CoordinatorMeter(coordinatorCost, cluster.endpoints[0].clock, cluster.fabric.clock);
+    this.meter = new CoordinatorMeter(coordinatorCost, cluster.endpoints[0].device, cluster.fabric.clock);
     this.recorders = options.nodes.map(({ threads = 1 }) => new TimelineRecorder(threads));
   }
 
@@ -61,7 +61,7 @@ class Replayer {
       blobs: this.standIns.source,
       sizeOnly: options.payloads !== 'bytes',
       onMessage: () => meter.message(),
-      onLeases: (nodeId, count) => this.record(nodeId, { leases: count }),
+      onLeases: (nodeId, count) => this.record(nodeId, { leases: count, unheard: false }),
     });
     coordinator.on('leave', ({ node, reason }) => this.fail(node.id, reason));
 
@@ -88,7 +88,10 @@ class Replayer {
         messages: meter.messages - start.messages,
         tileBytes: meter.tileBytes - start.tileBytes,
       },
-      ports: cluster.fabric.portCounters().map((port, index) => since(start.ports[index], port)),
+      ports: cluster.fabric.portCounters().map((port) => {
+        const { from, to } = cluster.fabric.subnet.topology.links[port.link];
+        return { ...since(start.ports[port.link], port), ofCoordinator: from === 0 || to === 0 };
+      }),
     };
   }
 
@@ -100,7 +103,7 @@ class Replayer {
       tile: (assignment) => this.standIns.tile(assignment),
       onBusyThreads: (count) => this.record(id, { busyThreads: count }),
       onEvent: (event) => {
-        if (event.kind === 'scene') this.countMissingScenes(id, -1);
+        if (event.kind === 'scene') this.countMissingScenes(id, -1, true);
         if (event.kind === 'lost') this.fail(id, event.reason);
       },
     }));
@@ -113,7 +116,7 @@ class Replayer {
     const seconds = (): number => (this.cluster.fabric.clock.now() - this.firstFrameMs) / 1000;
     const frame = { startSeconds: seconds(), endSeconds: 0, tiles: 0 };
     this.frames.push(frame);
-    if (frameId === 0 || !resident) for (const id of this.recorders.keys()) this.countMissingScenes(id, 1);
+    if (frameId === 0 || !resident) for (const id of this.recorders.keys()) this.countMissingScenes(id, 1, false);
 
     await this.cluster.coordinator.render({
       frameId,
@@ -146,8 +149,8 @@ class Replayer {
     return { ...moment, messages, tileBytes, ports: this.cluster.fabric.portCounters() };
   }
 
-  private countMissingScenes(nodeId: number, change: number): void {
-    this.record(nodeId, { missingScenes: this.recorders[nodeId].state.missingScenes + change });
+  private countMissingScenes(nodeId: number, change: number, unheard: boolean): void {
+    this.record(nodeId, { missingScenes: this.recorders[nodeId].state.missingScenes + change, unheard });
   }
 
   private record(nodeId: number, change: Partial<NodeState>): void {

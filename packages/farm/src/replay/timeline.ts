@@ -14,11 +14,13 @@ export interface NodeState {
   leases: number;
   /** Offered to the node, and not open yet. */
   missingScenes: number;
+  /** It has said that it has a scene, and the coordinator has not got to that message yet. */
+  unheard: boolean;
 }
 
 /** Accounts for one node's threads, from changes in its state. */
 export class TimelineRecorder {
-  readonly state: NodeState = { busyThreads: 0, leases: 0, missingScenes: 0 };
+  readonly state: NodeState = { busyThreads: 0, leases: 0, missingScenes: 0, unheard: false };
   private readonly threads: number;
   private timeline = emptyTimeline();
   private originMs = 0;
@@ -57,8 +59,8 @@ export class TimelineRecorder {
   }
 
   private threadsAt(coordinatorShare: number): Record<Activity, number> {
-    const { busyThreads, leases, missingScenes } = this.state;
-    const inTransit = Math.max(0, Math.min(leases, this.threads) - busyThreads);
+    const { busyThreads, leases, missingScenes, unheard } = this.state;
+    const inTransit = Math.max(0, (unheard ? this.threads : Math.min(leases, this.threads)) - busyThreads);
     const unemployed = this.threads - busyThreads - inTransit;
     return {
       compute: busyThreads,

@@ -7,7 +7,7 @@ export type SchedulerAction =
   | { kind: 'frame-done'; frameId: number }
   | { kind: 'frame-failed'; task: Task; nodeId: number; attempts: number; reason: string };
 
-/** Told how many leases a node holds, whenever that changes. */
+/** Told how many leases a node holds, whenever that changes and when the node is known to have a scene. */
 export type LeaseWatcher = (nodeId: number, count: number) => void;
 
 /** Starts and ends leases, keeping jobs and nodes in step. Ids are never reused, so a late result names no lease. */
@@ -28,7 +28,7 @@ export class Leases {
     const lease = { id: this.nextId++, job, node, startedMs };
     job.leases.push(lease);
     node.leases.set(lease.id, lease);
-    this.watcher?.(node.id, node.leases.size);
+    this.report(node);
     this.actions.push({ kind: 'lease', nodeId: node.id, leaseId: lease.id, task: job.task });
   }
 
@@ -36,7 +36,7 @@ export class Leases {
     const { job, node } = lease;
     job.leases = job.leases.filter((other) => other !== lease);
     node.leases.delete(lease.id);
-    this.watcher?.(node.id, node.leases.size);
+    this.report(node);
     let threads = node.threads;
     for (const next of node.leases.values()) {
       if (threads-- === 0) break;
@@ -54,5 +54,9 @@ export class Leases {
   giveBack(lease: Lease): void {
     this.end(lease);
     if (lease.job.leases.length === 0) lease.job.frame.retries.push(lease.job);
+  }
+
+  report(node: ScheduledNode): void {
+    this.watcher?.(node.id, node.leases.size);
   }
 }

@@ -3,6 +3,8 @@ import { samplesIn } from './tile-queue.js';
 
 /** Errors in a row after which a node is taken to be broken. */
 const SUSPECT_AFTER = 3;
+/** With fewer tiles than this left for each thread, three costly neighbours on one thread would outlast the frame. */
+const ROUNDS_FOR_A_SPARE = 8;
 
 /** Takes the job of this frame that the node should have next, if it should have one. */
 export function nextJob(
@@ -11,8 +13,7 @@ export function nextJob(
   threads: number,
   lastFrame: boolean,
 ): Job | undefined {
-  const window = frame.tilesInFlight === undefined ? 2 * node.threads + 1 : frame.tilesInFlight * node.threads;
-  if (node.leases.size >= window || !mayWorkOn(frame, node)) return undefined;
+  if (node.leases.size >= windowOf(frame, node, Number.POSITIVE_INFINITY) || !mayWorkOn(frame, node)) return undefined;
 
   // A task that failed goes back to the same node only when no other can try it.
   const retry = frame.retries.findIndex(
@@ -24,11 +25,18 @@ export function nextJob(
 
   const task = frame.queue.peek(0, threads);
   if (!task) return undefined;
-  // The last round of tiles goes to threads as they come free, and does not queue behind a tile that may run long.
-  const lastRound = lastFrame && frame.queue.untakenSamples <= samplesIn(task) * threads;
-  if (lastRound && node.leases.size >= node.threads) return undefined;
+  const roundsLeft = frame.queue.untakenSamples / (samplesIn(task) * threads);
+  if (lastFrame && node.leases.size >= windowOf(frame, node, roundsLeft)) return undefined;
   frame.queue.take(threads);
   return { task, frame, leases: [], failedOn: [] };
+}
+
+/** The most leases that a node may hold, while this many tiles are left for each thread of the fleet. */
+function windowOf({ tilesInFlight }: ScheduledFrame, { threads }: ScheduledNode, roundsLeft: number): number {
+  // The last round of tiles goes to threads as they come free, and does not queue behind a tile that may run long.
+  if (roundsLeft <= 1) return threads;
+  if (tilesInFlight !== undefined) return tilesInFlight * threads;
+  return 2 * threads + (roundsLeft > ROUNDS_FOR_A_SPARE ? 1 : 0);
 }
 
 /** A broken machine fails tiles as fast as it gets them, so it is left out while there is a sound one. */

@@ -76,6 +76,7 @@ export class Scheduler {
   markReady(nodeId: number, frameId: number): void {
     const node = this.node(nodeId);
     this.frames.get(frameId)?.ready.add(node);
+    this.leases.report(node);
     this.feed([node]);
   }
 

@@ -3,6 +3,8 @@ import type { SettingName, Settings } from '../settings.js';
 
 /** Smaller changes come and go with the order in which the last tiles happen to fall. */
 export const NOTICEABLE = 1.02;
+/** The longer a frame's tail, the more is left to that luck; but never more than this. */
+const MOST_LUCK = 1.1;
 
 /** Runs that differ in one setting and nothing else. */
 export interface Comparison {
@@ -19,6 +21,8 @@ export interface Effect {
   /** The comparison in which the setting matters most. */
   readonly largest: Comparison;
   readonly matters: boolean;
+  /** The most nodes up to which it makes no difference, if it makes one on more. */
+  readonly harmlessUpTo?: number;
 }
 
 /** Something of which less is better. */
@@ -75,7 +79,10 @@ export function effectsOn(runs: readonly Completed[], quantity: Quantity = secon
       if (comparisons.length === 0) return [];
       const telling = comparisons.filter(isTelling);
       const largest = least(telling.length > 0 ? telling : comparisons, ({ ratio }) => -ratio);
-      return [{ name, comparisons, largest, matters: telling.length > 0 }];
+      const nodesIn = (some: Comparison[]): number[] => nodeCounts(some.map(({ best }) => best));
+      const [fewestThatTell] = nodesIn(telling);
+      const harmlessUpTo = nodesIn(comparisons).findLast((nodes) => nodes < fewestThatTell);
+      return [{ name, comparisons, largest, matters: telling.length > 0, harmlessUpTo }];
     })
     .sort((a, b) => Number(b.matters) - Number(a.matters) || b.largest.ratio - a.largest.ratio);
 }
@@ -85,11 +92,12 @@ function compare(runs: readonly Completed[], quantity: Quantity): Comparison {
   return { best, worst, runs, ratio: quantity(worst) === quantity(best) ? 1 : quantity(worst) / quantity(best) };
 }
 
-/** Measured runs must also be further apart than their own repeats are. */
+/** Measured runs must be further apart than their own repeats are, and simulated ones than their tails could put them. */
 function isTelling({ best, worst, ratio }: Comparison): boolean {
   const spread = ({ repeatSeconds = [1] }: Completed): number =>
     Math.max(...repeatSeconds) / Math.min(...repeatSeconds);
-  return ratio >= Math.max(NOTICEABLE, spread(best), spread(worst));
+  const luck = Math.min(MOST_LUCK, 1 + Math.min(best.timeShares?.waiting ?? 0, worst.timeShares?.waiting ?? 0));
+  return ratio >= Math.max(NOTICEABLE, luck, spread(best), spread(worst));
 }
 
 /** Sets each run's speed-up over the same settings on the fewest nodes, if the nodes were varied. */

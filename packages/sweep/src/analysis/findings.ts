@@ -2,7 +2,7 @@ import { resolveLink } from '@rayfabric/transport';
 import { counted, formatList, formatNumber, formatRatio, formatShare, formatTime } from '../format.js';
 import { type Completed, isCompleted, type Result } from '../results.js';
 import { describeSettings, flagOf, formatValue, powerOf, type SettingName } from '../settings.js';
-import { bottleneckOf } from './bottleneck.js';
+import { bottleneckOf, describeLosses } from './bottleneck.js';
 import { type Effect, effectsOn, least, NOTICEABLE, nodeCounts, secondsPerFrame, variedIn } from './effects.js';
 
 /** What a sweep found, in sentences. */
@@ -39,8 +39,9 @@ export function findingsOf(results: readonly Result[], targetFps?: number): Find
   return {
     headline: `${opening}, at ${describeSpeed(best)}; the bottleneck is ${cause}.`,
     details: [
-      ...(targetFps === undefined ? [] : [describeTarget(targetFps, cheapest, best, variedIn(runs))]),
+      ...describeLosses(best),
       ...(remedy ? [`To ease that bottleneck, try ${remedy}.`] : []),
+      ...(targetFps === undefined ? [] : [describeTarget(targetFps, cheapest, best, variedIn(runs))]),
       ...describeScaling(runs),
       ...effects.filter(({ matters }) => matters).map((effect) => describeEffect(effect, decisive)),
       ...describeIndifference(effects.filter(({ matters }) => !matters)),
@@ -107,25 +108,26 @@ function describeScaling(runs: readonly Completed[]): string[] {
   return [`${summary} Past ${counted(enough.settings.nodes, 'node')}, ${verdict}.`];
 }
 
-function describeEffect({ name, largest: { best, worst, ratio } }: Effect, decisive: readonly SettingName[]): string {
+function describeEffect({ name, largest, harmlessUpTo }: Effect, decisive: readonly SettingName[]): string {
+  const { best, worst, ratio } = largest;
   const [better, worse] = [best, worst].map(({ settings }) => formatValue(name, settings[name]));
   const margin = ratio < 1.5 ? `${formatShare(ratio - 1)} longer than` : `${formatRatio(ratio)} as long as`;
   const where = describeSettings(
     worst.settings,
     decisive.filter((other) => other !== name),
   );
-  return `${flagOf(name)} matters most on ${where}: there ${worse} takes ${margin} ${better}.`;
+  const harmless = harmlessUpTo ? `makes no difference on up to ${counted(harmlessUpTo, 'node')}, and ` : '';
+  return `${flagOf(name)} ${harmless}matters most on ${where}: there ${worse} takes ${margin} ${better}.`;
 }
 
 function describeIndifference(effects: readonly Effect[]): string[] {
   if (effects.length === 0) return [];
-  const most = Math.max(...effects.map(({ largest }) => largest.ratio));
+  const { ratio, best } = least(effects, ({ largest }) => -largest.ratio).largest;
   const flags = formatList(effects.map(({ name }) => flagOf(name)));
-  const bound =
-    most < NOTICEABLE
-      ? `by more than ${formatShare(Math.max(1, Math.ceil(1000 * (most - 1) - 1e-9)) / 1000)}`
-      : 'by more than its repeats differ';
-  return [`${flags} ${effects.length > 1 ? 'make' : 'makes'} no difference: no frame time changes ${bound}.`];
+  const bound = formatShare(Math.max(1, Math.ceil(1000 * (ratio - 1) - 1e-9)) / 1000);
+  const noise = best.simulated ? 'the luck of the last tiles' : 'the spread of the repeats';
+  const verdict = `no frame time changes by more than ${bound}${ratio < NOTICEABLE ? '' : `, which is within ${noise}`}`;
+  return [`${flags} ${effects.length > 1 ? 'make' : 'makes'} no difference: ${verdict}.`];
 }
 
 function describeFailures(results: readonly Result[]): string[] {

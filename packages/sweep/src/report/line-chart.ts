@@ -42,7 +42,7 @@ export function lineChart({ x, y, points, others = [], reference = [] }: LineCha
       Plot.dot(own(points), { x: 'x', y: 'y', fill: colour, title, r: 3 * weight }),
     ];
   });
-  const legend = [...keys, ...seriesIn(reference).map((label) => ({ label, colour: MUTED }))];
+  const legend = [...keys, ...seriesIn(reference).map((label) => ({ label, colour: MUTED, dashed: true }))];
   return drawPlot(
     {
       width: HALF_WIDTH,

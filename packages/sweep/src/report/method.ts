@@ -64,7 +64,8 @@ function describeReplay({ runs, frames, resident }: Plan, { costs, processor }: 
     frames === 1
       ? 'A frame time runs from handing over the scene to the last tile, and so includes delivering the scene.'
       : `Each run is ${frames} frames, ${resident ? 'with the scene delivered once' : 'each with a new scene'}. ` +
-        'A frame time is the median after the first, and the plots of where the time went leave the first out too.';
+        'A frame time is the median after the first, and the plots of where the time went leave the first out too. ' +
+        'The frames all cost the same, and of fewer than 100 the 99th percentile is the slowest.';
   const paragraphs = [
     'Simulated runs replay the real coordinator, scheduler and messaging code over a packet-level model of the fabric. ' +
       `Each tile takes the time that its pixels' counted work needs. ${regime}`,

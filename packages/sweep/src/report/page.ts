@@ -82,12 +82,17 @@ export function figureSection(heading: string, figures: readonly (Figure | undef
 }
 
 /** A column without a title holds remarks. */
-export function tableSection(heading: string, { header, rows }: Table, markedRow?: number): Markup {
+export function tableSection(
+  heading: string,
+  { header, rows }: Table,
+  marked?: { row: number; meaning: string },
+): Markup {
   const cell = (text: string, column: number): Markup =>
     html`<td class="${header[column] ? '' : 'remark'}">${text}</td>`;
-  return html`<section><h2>${heading}</h2><div class="scroll"><table>
+  return html`<section><h2>${heading}</h2>${marked && html`<p class="about">The row in bold is ${marked.meaning}.</p>`}
+<div class="scroll"><table>
 <thead><tr>${header.map((title) => html`<th>${title}</th>`)}</tr></thead>
-<tbody>${rows.map((row, index) => html`<tr class="${index === markedRow && 'marked'}">${row.map(cell)}</tr>\n`)}</tbody>
+<tbody>${rows.map((row, index) => html`<tr class="${index === marked?.row && 'marked'}">${row.map(cell)}</tr>\n`)}</tbody>
 </table></div></section>`;
 }
 

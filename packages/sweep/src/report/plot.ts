@@ -11,6 +11,7 @@ export const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#d55e00', '#cc79a7', '
 const CHARACTER_WIDTH = 6.8;
 const LEGEND_ROW = 18;
 const LONGEST_LABEL = 64;
+const MOST_TICKS = 10;
 
 const { document } = parseHTML('<!doctype html><html></html>');
 
@@ -27,6 +28,7 @@ export const marginFor = (labels: readonly string[]): number =>
 export interface Key {
   readonly label: string;
   readonly colour: string;
+  readonly dashed?: boolean;
 }
 
 export type Drawing = Plot.PlotOptions & { width: number; height: number };
@@ -35,17 +37,19 @@ export type Drawing = Plot.PlotOptions & { width: number; height: number };
 export function drawPlot(drawing: Drawing, keys: readonly Key[] = []): string {
   const { width, height, marginLeft = 88, marginTop = 14, marks = [] } = drawing;
   const pen = { x: 0, y: LEGEND_ROW / 2 };
-  const placed = keys.map(({ label, colour }) => {
-    const length = 34 + CHARACTER_WIDTH * shorten(label).length;
+  const placed = keys.map((key) => {
+    const length = 34 + CHARACTER_WIDTH * shorten(key.label).length;
     if (pen.x > 0 && pen.x + length > width) Object.assign(pen, { x: 0, y: pen.y + LEGEND_ROW });
     pen.x += length;
-    return { label, colour, x: pen.x - length, y: pen.y };
+    return { ...key, x: pen.x - length, y: pen.y };
   });
   const legendHeight = keys.length > 0 ? pen.y + LEGEND_ROW / 2 : 0;
-  const legend = placed.flatMap(({ label, colour, x, y }) => {
+  const legend = placed.flatMap(({ label, colour, dashed, x, y }) => {
     const at = { frameAnchor: 'top-left', dx: x - marginLeft + 8, dy: y - marginTop - legendHeight } as const;
     return [
-      Plot.dot([0], { ...at, fill: colour, r: 5 }),
+      dashed
+        ? Plot.text(['- -'], { ...at, fill: colour, fontWeight: 700, textAnchor: 'middle', lineAnchor: 'middle' })
+        : Plot.dot([0], { ...at, fill: colour, r: 5 }),
       Plot.text([shorten(label)], { ...at, dx: at.dx + 10, lineAnchor: 'middle' }),
     ];
   });
@@ -72,6 +76,8 @@ export interface Axis {
   readonly log?: boolean;
   /** The steps of a logarithmic axis. Default 10. */
   readonly base?: number;
+  /** A linear axis reaches at least this far. */
+  readonly most?: number;
   format?(value: number): string;
 }
 
@@ -83,17 +89,28 @@ export interface Ruled {
 }
 
 /** A range too narrow to need a logarithmic scale is shown from zero instead. */
-export function rule({ label, log, base = 10, format = formatNumber }: Axis, values: readonly number[]): Ruled {
+export function rule(
+  { label, log, base = 10, most = 0, format = formatNumber }: Axis,
+  values: readonly number[],
+): Ruled {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const axis = { label, labelAnchor: 'center', labelArrow: false, text: format } as const;
-  if (!log || low <= 0 || high / low < 4) return { scale: { domain: [0, high || 1], nice: true }, axis, grid: {} };
-  const [first, last] = [low, high].map((value) => Math.floor(Math.log(value) / Math.log(base)));
-  const multiples = base === 10 && high / low < 500 ? [1, 2, 5] : [1];
-  const round = Array.from({ length: last - first + 2 }, (_, step) =>
-    multiples.map((by) => by * base ** (first + step)),
-  )
-    .flat()
-    .filter((tick) => tick >= low * 0.999 && tick <= high * 1.001);
-  const ticks = round.filter((_, index) => index % Math.ceil(round.length / 10) === 0);
+  if (!log || low <= 0 || high / low < 4) {
+    return { scale: { domain: [0, Math.max(high, most) || 1], nice: true }, axis, grid: {} };
+  }
+  const ticks = roundValues(low, high, base);
   return { scale: { type: 'log' }, axis: { ...axis, ticks }, grid: { ticks } };
+}
+
+/** The finest of the usual series of ticks that is not crowded. */
+function roundValues(low: number, high: number, base: number): number[] {
+  const [first, last] = [low, high].map((value) => Math.floor(Math.log(value) / Math.log(base)));
+  const powers = Array.from({ length: last - first + 2 }, (_, step) => base ** (first + step));
+  const series = (base === 10 ? [[1, 2, 5], [1, 3], [1]] : [[1]]).map((multiples) =>
+    powers
+      .flatMap((power) => multiples.map((by) => by * power))
+      .filter((tick) => tick >= low * 0.999 && tick <= high * 1.001),
+  );
+  const round = series.find(({ length }) => length <= MOST_TICKS) ?? series[series.length - 1];
+  return round.filter((_, index) => index % Math.ceil(round.length / MOST_TICKS) === 0);
 }

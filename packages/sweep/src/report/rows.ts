@@ -41,9 +41,12 @@ export function resultsTable(results: readonly Result[]): Table {
   };
 }
 
+/** Of the rows of `results.json` and the columns of `results.csv`. Adding a field does not change it. */
+export const RESULTS_VERSION = 1;
+
 /** The timeline is for the report's plots alone. */
-export function publicRows(results: readonly Result[]): Result[] {
-  return results.map((result) => (isCompleted(result) ? { ...result, timeline: undefined } : result));
+export function publicRows(results: readonly Result[]): object[] {
+  return results.map((result) => ({ ...result, timeline: undefined, version: RESULTS_VERSION }));
 }
 
 export const resultsJson = (results: readonly Result[]): string => `${JSON.stringify(publicRows(results), null, 2)}\n`;
@@ -61,12 +64,12 @@ export function resultsCsv(results: readonly Result[]): string {
 
 function figuresOf(run: Completed): object {
   const { speedup, efficiency, pace, repeatSeconds, tiles, bufferBytes, rnrNaks, retransmittedBytes } = run;
-  const { timeShares, coordinatorBusy, hottestLinks: [link] = [] } = run;
+  const { timeShares, coordinatorBusy, coordinatorMerging, hottestLinks: [link] = [] } = run;
   return {
     ...{ speedup, efficiency, ...pace, tiles, bufferBytes, rnrNaks, retransmittedBytes },
     ...(repeatSeconds && { fastestSeconds: Math.min(...repeatSeconds), slowestSeconds: Math.max(...repeatSeconds) }),
     ...(timeShares && Object.fromEntries(ACTIVITIES.map((activity) => [`${activity}Share`, timeShares[activity]]))),
-    ...(link && { coordinatorBusy, hottestLink: link.name, hottestLinkBusy: link.busy }),
+    ...(link && { coordinatorBusy, coordinatorMerging, hottestLink: link.name, hottestLinkBusy: link.busy }),
   };
 }
 

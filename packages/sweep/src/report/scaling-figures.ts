@@ -9,7 +9,7 @@ import {
   variedIn,
 } from '../analysis/effects.js';
 import { kindsOf } from '../analysis/findings.js';
-import { counted, formatRatio, formatSize, formatTime } from '../format.js';
+import { counted, formatRatio, formatShare, formatSize, formatTime } from '../format.js';
 import type { Completed } from '../results.js';
 import { describeSettings, flagOf, formatValue } from '../settings.js';
 import { lineChart, type Point } from './line-chart.js';
@@ -32,7 +32,9 @@ interface AgainstNodes {
 function againstNodes(runs: readonly Completed[], figure: AgainstNodes): Figure {
   const { title, caption, y, value, rank = secondsPerFrame, reference } = figure;
   const varied = variedIn(runs);
-  const strongest = varied.includes('transport') ? 'transport' : effectsOn(runs, rank).at(0)?.name;
+  const strongest = varied.includes('transport')
+    ? 'transport'
+    : effectsOn(runs, rank).find(({ matters }) => matters)?.name;
   const seriesOf = ({ settings }: Completed): string =>
     strongest ? `${flagOf(strongest).slice(2)} ${formatValue(strongest, settings[strongest])}` : '';
   const pointOf = (run: Completed): Point => ({
@@ -67,6 +69,16 @@ export function frameTimeFigure(runs: readonly Completed[]): Figure {
   });
 }
 
+export function efficiencyFigure(runs: readonly Completed[]): Figure | undefined {
+  if (nodeCounts(runs).length < 2) return undefined;
+  return againstNodes(runs, {
+    title: 'Efficiency',
+    caption: "The share of the nodes' time that went on tiles that were used.",
+    y: { label: 'efficiency', format: formatShare },
+    value: (run) => run.efficiency,
+  });
+}
+
 export function speedupFigure(runs: readonly Completed[]): Figure | undefined {
   const counts = nodeCounts(runs);
   if (counts.length < 2) return undefined;
@@ -97,6 +109,17 @@ export function paceFigures(runs: readonly Completed[], targetFps?: number): Fig
     value: ({ pace }) => pace?.firstFrameSeconds as number,
   });
   return [rate, first];
+}
+
+export function coordinatorFigure(runs: readonly Completed[]): Figure | undefined {
+  const simulated = runs.filter((run) => run.simulated);
+  if (nodeCounts(simulated).length < 2) return undefined;
+  return againstNodes(simulated, {
+    title: "The coordinator's load",
+    caption: 'The share of the time that its one thread was busy. Near 100%, more nodes cannot help.',
+    y: { label: 'busy', format: formatShare, most: 1 },
+    value: (run) => run.coordinatorBusy as number,
+  });
 }
 
 export function bufferFigure(runs: readonly Completed[]): Figure {

@@ -2,24 +2,34 @@ import { least, secondsPerFrame, variedIn } from '../analysis/effects.js';
 import { decisiveIn, kindsOf } from '../analysis/findings.js';
 import { counted } from '../format.js';
 import { type Completed, isCompleted } from '../results.js';
+import { describeSettings } from '../settings.js';
 import type { Sweep } from '../sweep.js';
 import { effectFigure } from './effect-figure.js';
 import type { Markup } from './html.js';
 import { type Figure, figureSection, methodSection, page, summary, tableSection } from './page.js';
 import { resultsTable } from './rows.js';
-import { bufferFigure, frameTimeFigure, paceFigures, retryFigures, speedupFigure } from './scaling-figures.js';
+import {
+  bufferFigure,
+  coordinatorFigure,
+  efficiencyFigure,
+  frameTimeFigure,
+  paceFigures,
+  retryFigures,
+  speedupFigure,
+} from './scaling-figures.js';
 import { breakdownFigure, extremesOf, linksFigure, timelineFigure } from './time-figures.js';
 
 export function sweepPage({ results, findings, method }: Sweep): string {
   const runs = results.filter(isCompleted);
   const marked = findings.cheapest ?? (runs.length > 1 ? least(runs, secondsPerFrame) : undefined);
+  const meaning = findings.cheapest ? 'the cheapest that reaches the target' : 'the fastest';
   return page(
     `Frame time of ${method.scene}`,
     `${method.frame}. ${counted(results.length, 'run')}, ${kindsOf(results)}.`,
     [
       summary(findings.headline, findings.details, method.caveats),
       ...(runs.length > 0 ? plots(runs, method.targetFps) : []),
-      tableSection('Every run', resultsTable(results), marked && results.indexOf(marked)),
+      tableSection('Every run', resultsTable(results), marked && { row: results.indexOf(marked), meaning }),
       methodSection(method.paragraphs, method.command),
     ],
   );
@@ -27,7 +37,13 @@ export function sweepPage({ results, findings, method }: Sweep): string {
 
 function plots(runs: readonly Completed[], targetFps?: number): (Markup | false)[] {
   return [
-    figureSection('Scaling', [frameTimeFigure(runs), speedupFigure(runs), ...paceFigures(runs, targetFps)]),
+    figureSection('Scaling', [
+      frameTimeFigure(runs),
+      speedupFigure(runs),
+      ...paceFigures(runs, targetFps),
+      efficiencyFigure(runs),
+      coordinatorFigure(runs),
+    ]),
     figureSection('Settings', [effectFigure(runs)]),
     figureSection('Bottlenecks', bottleneckFigures(runs.filter(({ simulated }) => simulated))),
     figureSection('Memory and retries', [bufferFigure(runs), ...retryFigures(runs)]),
@@ -42,6 +58,10 @@ function bottleneckFigures(runs: readonly Completed[]): (Figure | undefined)[] {
   const examined = extremesOf(runs.filter(({ settings }) => settings.nodes === most));
   return [
     breakdownFigure(runs, decisiveIn(runs)),
-    ...examined.flatMap((run) => [timelineFigure(run, varied), linksFigure(run, varied)]),
+    ...examined.flatMap((run, rank) => {
+      const which = examined.length > 1 ? `${rank === 0 ? 'Fastest' : 'Slowest'}: ` : '';
+      const about = `${which}${describeSettings(run.settings, varied)}.`;
+      return [timelineFigure(run, about), linksFigure(run, about)];
+    }),
   ];
 }

@@ -64,7 +64,7 @@ export function breakdownFigure(runs: readonly Completed[], names: readonly Sett
   };
 }
 
-export function timelineFigure({ settings, timeline }: Completed, names: readonly SettingName[]): Figure | undefined {
+export function timelineFigure({ settings, timeline }: Completed, about: string): Figure | undefined {
   if (!timeline) return undefined;
   const { seconds, nodes } = timeline;
   const spans = nodes.flatMap(({ id, steps }) =>
@@ -84,16 +84,17 @@ export function timelineFigure({ settings, timeline }: Completed, names: readonl
     y: { type: 'band', label: 'node', ticks },
     marks: [Plot.barX(spans, { x1: 'start', x2: 'end', y: 'id', fill: 'colour' })],
   };
-  const sampled = nodes.length < settings.nodes ? `; ${nodes.length} of the nodes are shown` : '';
+  const sampled = nodes.length < settings.nodes ? ` ${nodes.length} of the nodes are shown.` : '';
   return {
     title: 'Timeline of each node',
     kind: 'simulated',
-    caption: `${describeSettings(settings, names)}${sampled}.`,
+    caption: `${about}${sampled}`,
     svg: drawPlot(drawing, Object.values(LOOKS)),
   };
 }
 
-export function linksFigure({ settings, hottestLinks = [] }: Completed, names: readonly SettingName[]): Figure {
+export function linksFigure({ hottestLinks: links = [] }: Completed, about: string): Figure {
+  const hottestLinks = links.map((link) => ({ ...link, name: link.ofCoordinator ? `* ${link.name}` : link.name }));
   const labels = hottestLinks.map(({ name }) => name);
   const keys = [
     { label: 'sending', colour: PALETTE[0] },
@@ -126,7 +127,7 @@ export function linksFigure({ settings, hottestLinks = [] }: Completed, names: r
   return {
     title: 'The hottest links',
     kind: 'simulated',
-    caption: `${describeSettings(settings, names)}. The coordinator is the first host.`,
+    caption: `${about} A star marks the coordinator's own cable.`,
     svg: drawPlot(drawing, keys),
   };
 }

@@ -15,6 +15,14 @@ export interface ReplayAllOptions extends Regime {
 /** A simulation makes short-lived objects by the million, and spends less on them in a larger nursery. */
 const NURSERY_MIB = 64;
 
+/** What a replay takes whatever its size, counted in nodes. */
+const FIXED_EFFORT = 8;
+
+/** In proportion to the time that these runs will take to replay. */
+export function effortOf(runs: readonly Settings[]): number {
+  return runs.reduce((sum, { nodes }) => sum + FIXED_EFFORT + nodes, 0);
+}
+
 /** Replays every combination, one to a thread. A run that fails is a result too. */
 export async function replayAll(profile: Profile, runs: readonly Settings[], options: ReplayAllOptions): Promise<void> {
   const { frames, resident, signal, onResult } = options;

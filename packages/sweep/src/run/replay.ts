@@ -47,6 +47,7 @@ export async function replay(map: WorkMap, settings: Settings, { frames, residen
     retransmittedBytes,
     timeShares: timeSharesOf(run),
     coordinatorBusy: run.coordinator.busySeconds / run.seconds,
+    coordinatorMerging: (run.coordinator.tileBytes * decodeSecondsPerByte[tileFormat]) / run.seconds,
     hottestLinks: hottestLinksOf(run),
     timeline: sampleTimeline(run.timelines, run.seconds),
   };
@@ -75,8 +76,9 @@ function hottestLinksOf({ ports, seconds }: Replay): LinkUse[] {
     .filter(({ bytes }) => bytes > 0)
     .sort((a, b) => b.busyMs - a.busyMs)
     .slice(0, LINKS_KEPT)
-    .map(({ name, busyMs, creditWaitMs, bytes }) => ({
+    .map(({ name, ofCoordinator, busyMs, creditWaitMs, bytes }) => ({
       name,
+      ofCoordinator,
       busy: busyMs / runMs,
       blocked: creditWaitMs / runMs,
       bytes,

@@ -3,7 +3,7 @@ import { groupBy } from '../analysis/effects.js';
 import { formatNumber } from '../format.js';
 import { prepareFolder, saveFiles } from '../output.js';
 import type { Axis } from '../report/plot.js';
-import { type Table, toCsv } from '../report/rows.js';
+import { RESULTS_VERSION, type Table, toCsv } from '../report/rows.js';
 import type { StudyName } from './names.js';
 import type { Row, Study, StudyContext } from './study.js';
 
@@ -35,13 +35,14 @@ export async function runStudy(name: StudyName, options: StudyOptions): Promise<
     settings: fieldsOf(row, study.settings),
     ...fieldsOf(row, study.figures),
     simulated: true as const,
+    version: RESULTS_VERSION,
   }));
   const result = { findings, table: tableOf(study, measured), rows };
   const { studyPage } = await import('../report/study-page.js');
   const { page, mainPlot } = studyPage(study, measured, result, options.command);
   await saveFiles(options.folder, {
     'results.json': `${JSON.stringify(rows, null, 2)}\n`,
-    'results.csv': toCsv(rows.map(({ settings, ...figures }) => ({ ...settings, ...figures }))),
+    'results.csv': toCsv(rows.map(({ settings, version, ...figures }) => ({ ...settings, ...figures }))),
     'report.html': page,
     [`${name}.svg`]: mainPlot,
   });

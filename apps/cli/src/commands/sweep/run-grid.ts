@@ -41,8 +41,8 @@ export async function runGrid({ scene, flags, command, signal }: Invocation): Pr
       ...{ folder, profile, subject, threads, repeats, targetFps, command, signal },
       cluster: clusterOf(flags, localNodes),
       onResume: (runs) => tell(`Carrying on: ${runs} of ${plan.runs.length} runs had finished.`),
-      onProgress: (done, total) =>
-        done < total ? bar.update(done / total, `${done} of ${total} runs`) : bar.finish(`${total} of ${total} runs`),
+      onProgress: (done, total, share = done / total) =>
+        done < total ? bar.update(share, `${done} of ${total} runs`) : bar.finish(`${total} of ${total} runs`),
       onWaiting(missing, { address, token }) {
         const secret = process.env.RAYFABRIC_TOKEN ? '' : `RAYFABRIC_TOKEN=${token} `;
         const verbs = grid.transport?.includes('verbs') ? ' --transport verbs' : '';

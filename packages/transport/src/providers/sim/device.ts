@@ -1,3 +1,4 @@
+import { NS_PER_MS } from '../../fabric/network/timeline.js';
 import type {
   ControlChannel,
   DeviceCounters,
@@ -56,6 +57,10 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
   async dial(address: string, options?: DialOptions): Promise<ControlChannel> {
     this.checkAlive();
     return this.world.directory.dial(this, address, options);
+  }
+
+  get chargedMs(): number {
+    return this.world.host(this.host).machine.chargedNs / NS_PER_MS;
   }
 
   compute(durationMs: number, cores?: number): Promise<void> {

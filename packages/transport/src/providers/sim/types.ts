@@ -62,6 +62,8 @@ export interface SimulatedFabric {
 /** One process's view of its host's adapter. Its clock's `charge` occupies the thread that posts and polls. */
 export interface SimulatedDevice extends Device {
   readonly host: number;
+  /** All the processor time charged to its host so far, that of posting work and of TCP included. */
+  readonly chargedMs: number;
   /**
    * Stands for work on another thread, such as a tile. It takes `durationMs`, and longer by its share of whatever is
    * charged to the host meanwhile, TCP's processor time included, which is spread over `cores` (default 1).
