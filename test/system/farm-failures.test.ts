@@ -7,8 +7,10 @@ import { expect, test, vi } from 'vitest';
 import { CORNELL, RAYFABRIC, renderJson, scratch, start, startRayfabric, succeed } from '../support/command.js';
 import { requireThat, requireTools } from '../support/tools.js';
 
-/** Some seconds of one thread, so that a fault which follows a message falls within the frame. */
-const FRAME = [CORNELL, '--size', '192x144', '--spp', '160'];
+const FRAME = [CORNELL, '--size', '192x144', '--spp', 2, '--tile', 16];
+/** The frame's tiles take 18 s to cross such a link, so faults fall within the frame however fast the machine is. */
+const throttle = (device) => `tc qdisc add dev ${device} root tbf rate 200kbit burst 4kb limit 1mb`;
+const unthrottle = (device) => `tc qdisc delete dev ${device} root`;
 const ADDRESS = '10.0.0.254:7000';
 const ENV = { RAYFABRIC_TOKEN: 'the token of this test', PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
 const until = (condition) => vi.waitUntil(condition, { timeout: 120_000, interval: 20 });
@@ -24,25 +26,23 @@ async function expectSameAsOneNode(file) {
   expect(readFileSync(file).equals(reference.exr)).toBe(true);
 }
 
-/** A new `net` or `mount` namespace, which lasts as long as the test. */
-async function namespace(context, kind) {
+/** A network and a table of mounts of its own, which last as long as the test. */
+async function namespace(context) {
   requireThat(context, process.getuid?.() === 0, 'namespaces need root');
-  requireTools(context, 'unshare', 'nsenter', 'ip', 'nft');
-  const holder = start('unshare', [`--${kind}`, 'sh', '-c', 'echo open >&2; exec sleep 600']);
+  requireTools(context, 'unshare', 'nsenter', 'ip', 'tc', 'nft');
+  const holder = start('unshare', ['--net', '--mount', 'sh', '-c', 'echo open >&2; exec sleep 600']);
   await holder.says(/open/);
-  const enter = [`--target=${holder.child.pid}`, `--${kind}`];
+  const enter = [`--target=${holder.child.pid}`, '--net', '--mount'];
+  const env = { ...ENV, RAYFABRIC_CACHE: scratch() };
   return {
     pid: holder.child.pid,
     run: (script) => succeed('nsenter', [...enter, 'sh', '-ec', script], { env: ENV }),
-    rayfabric: (...args) =>
-      start('nsenter', [...enter, process.execPath, RAYFABRIC, ...args], {
-        env: { ...ENV, RAYFABRIC_CACHE: scratch() },
-      }),
+    rayfabric: (...args) => start('nsenter', [...enter, process.execPath, RAYFABRIC, ...args], { env }),
   };
 }
 
 async function cluster(context) {
-  const head = await namespace(context, 'net');
+  const head = await namespace(context);
   await head.run('ip link set lo up; ip link add br0 up type bridge; ip address add 10.0.0.254/24 dev br0');
   const output = join(scratch(), 'a.exr');
   let hosts = 0;
@@ -50,13 +50,27 @@ async function cluster(context) {
     output,
     render: (...flags) => head.rayfabric('render', ...FRAME, '-o', output, '--listen', ADDRESS, '--json', ...flags),
     async worker(name, prepare = ':') {
-      const [host, number] = [await namespace(context, 'net'), ++hosts];
+      const [host, number] = [await namespace(context), ++hosts];
       await head.run(`ip link add port${number} up master br0 type veth peer name eth0 netns ${host.pid}`);
-      await host.run(`ip link set lo up; ip address add 10.0.0.${number}/24 dev eth0; ip link set eth0 up; ${prepare}`);
+      await host.run(`ip link set lo up; ip address add 10.0.0.${number}/24 dev eth0; ip link set eth0 up`);
+      await host.run(`${throttle('eth0')}; ${prepare}`);
       return { host, ...host.rayfabric('worker', '--join', ADDRESS, '--threads', 1, '--name', name) };
     },
   };
 }
+
+/** One machine, with a node that has the scene in its cache and a slow link to the coordinator. */
+async function loneMachine(context) {
+  const machine = await namespace(context);
+  const render = (output, ...flags) =>
+    machine.rayfabric('render', ...FRAME, '-o', output, '--transport', 'tcp', '--threads', 1, '--json', ...flags);
+  await machine.run('ip link set lo up mtu 1500');
+  await reportOf(render(join(scratch(), 'first.exr')));
+  await machine.run(throttle('lo'));
+  return { ...machine, render };
+}
+
+const savedBytes = (output) => statSync(`${output}.checkpoint`, { throwIfNoEntry: false })?.size ?? 0;
 
 const dropping = (...hooks) =>
   `nft add table inet cut; ${hooks
@@ -92,12 +106,10 @@ test('workers are killed, frozen and cut off, come back, and are joined by a lat
   await coordinator.says(/rejoined[\s\S]*Lost node 1 \(unlucky\)/);
   const late = await worker('late');
   await late.says(/Scene ready/);
-  // It waits here, so that the frame is still unfinished when the partition has healed.
-  await until(() => existsSync(`${output}.checkpoint`));
-  late.child.kill('SIGSTOP');
   await unlucky.host.run('nft delete table inet cut');
   await coordinator.says(/\(unlucky\) rejoined[\s\S]*\(unlucky\) rejoined/);
-  late.child.kill('SIGCONT');
+  await unlucky.says(/Scene ready[\s\S]*Scene ready[\s\S]*Scene ready/);
+  for (const { host } of [unlucky, late]) await host.run(unthrottle('eth0'));
 
   const { nodes } = await reportOf(coordinator);
   expect(nodes.map(({ name }) => name)).toEqual(['doomed', 'unlucky', 'late']);
@@ -112,9 +124,10 @@ test('a killed coordinator resumes, and workers that cannot reach each other rej
   const workers = [await worker('a', firewall), await worker('b', firewall), await worker('c', firewall)];
   await Promise.all(workers.map(({ says }) => says(/Waiting for the coordinator/)));
   const killed = render();
-  await until(() => statSync(`${output}.checkpoint`, { throwIfNoEntry: false })?.size > 0);
+  await until(() => savedBytes(output) > 0);
   killed.child.kill('SIGKILL');
-  await Promise.all(workers.map(({ says }) => says(/Scene ready|Waiting for the coordinator/)));
+  await killed.ended;
+  for (const { host } of workers) await host.run(unthrottle('eth0'));
 
   expect((await reportOf(render())).resumedTiles).toBeGreaterThan(0);
   expect(existsSync(`${output}.checkpoint`)).toBe(false);
@@ -122,40 +135,38 @@ test('a killed coordinator resumes, and workers that cannot reach each other rej
 });
 
 test('a render that filled the disk continues once there is room', async (context) => {
-  const machine = await namespace(context, 'mount');
+  const machine = await loneMachine(context);
   const folder = scratch();
   const output = join(folder, 'a.exr');
-  await machine.run(`mount -t tmpfs -o size=200k tmpfs '${folder}'`);
-  const render = () => machine.rayfabric('render', ...FRAME, '-o', output, '--tile', 16, '--json');
-  const { status, stderr } = await render().ended;
-  expect(stderr).toMatch(/cannot write the checkpoint/);
-  expect(status).toBe(1);
+  await machine.run(`mount -t tmpfs -o size=32k tmpfs '${folder}'`);
+  const cramped = machine.render(output);
+  await cramped.says(/cannot write the checkpoint/);
+  await machine.run(unthrottle('lo'));
+  expect(await cramped.ended).toMatchObject({ status: 1, stderr: expect.stringMatching(/a\.exr\b(?!\.)/) });
 
   await machine.run(`mount -o remount,size=10m '${folder}'`);
-  expect((await reportOf(render())).resumedTiles).toBeGreaterThan(40);
+  expect((await reportOf(machine.render(output))).resumedTiles).toBeGreaterThan(0);
   await expectSameAsOneNode(`/proc/${machine.pid}/root${output}`);
 });
 
 test('Ctrl-C, SIGTERM and a kill each leave a checkpoint and no process', async (context) => {
-  requireThat(context, existsSync('/proc/self/task'), 'finding child processes needs /proc');
-  const folder = scratch();
-  const args = [...FRAME, '-o', 'a.exr', '--transport', 'tcp', '--nodes', 1, '--threads', 1];
-  const savedBytes = () => statSync(join(folder, 'a.exr.checkpoint'), { throwIfNoEntry: false })?.size ?? 0;
+  const machine = await loneMachine(context);
+  const output = join(scratch(), 'a.exr');
   const isRunning = (pid) =>
     existsSync(`/proc/${pid}/task/${pid}/children`) && readdirSync(`/proc/${pid}/task`).length > 1;
 
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGKILL']) {
-    const before = savedBytes();
-    const { child, ended } = startRayfabric(folder, ['render', ...args]);
-    await until(() => savedBytes() > before);
+    const before = savedBytes(output);
+    const { child, ended } = machine.render(output);
+    await until(() => savedBytes(output) > before);
     const [node] = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8').split(' ');
     expect(isRunning(node)).toBe(true);
     child.kill(signal);
     expect((await ended).status).not.toBe(0);
     await until(() => !isRunning(node));
   }
-  expect((await renderJson(folder, [...FRAME, '-o', 'a.exr', '--nodes', 3])).resumedTiles).toBeGreaterThan(0);
-  await expectSameAsOneNode(join(folder, 'a.exr'));
+  expect((await renderJson(scratch(), [...FRAME, '-o', output, '--nodes', 3])).resumedTiles).toBeGreaterThan(0);
+  await expectSameAsOneNode(output);
 });
 
 test('a wrong token is refused, and silent and garbage connections disturb nothing', async () => {

@@ -53,6 +53,8 @@ test('the report draws every plot, fetches nothing, and keeps names as text', as
   const plots = [
     'Frame time',
     'Speed-up',
+    'Efficiency',
+    "The coordinator's load",
     'The effect of each setting',
     'Where the time went',
     'Timeline of each node',
@@ -67,7 +69,7 @@ test('the report draws every plot, fetches nothing, and keeps names as text', as
 
   await sweep(folder, '--profile', 'out/profile.json', '--nodes', 4, '--topology', '=1+1.net', '-o', 'named');
   await page.goto(pathToFileURL(join(folder, 'named/report.html')).href);
-  expect(await page.locator('svg text').allTextContents()).toContain('=<b>&lt;host0[1] -> =<b>&lt;leaf0[1]');
+  expect(await page.locator('svg text').allTextContents()).toContain('* =<b>&lt;host0[1] -> =<b>&lt;leaf0[1]');
   const cells = read(folder, 'named/results.csv').split(/[,\n]/);
   expect(cells).toContain("'=1+1.net");
   expect(cells.filter((cell) => /^"?=/.test(cell))).toEqual([]);
@@ -193,7 +195,8 @@ const GAINS = {
 
 test.for(STUDIES)('the study of %s shows its mechanism at work', async (name) => {
   const folder = scratch();
-  const quick = name === 'scaling' ? ['--size', '320x180', '--spp', 1024, '--profile-samples', 50_000] : [];
+  const quick =
+    name === 'scaling' ? ['--size', '320x180', '--spp', 1024, '--profile-samples', 50_000, '--nodes', 8] : [];
   await sweep(folder, '--study', name, ...quick, '-o', '.');
   const [one, change, figure, ratio] = GAINS[name];
   const find = (wanted) =>

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startFarm } from '@rayfabric/farm';
 import { Frame } from '@rayfabric/film';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { scratch } from '../../../test/support/command.ts';
 import { Checkpoint } from '../dist/checkpoint/checkpoint.js';
 import { fingerprint, noise, renderAlone, ToyTracer, toySettings } from './support/toy-tracer.ts';
@@ -79,6 +79,39 @@ test('a torn tail or a damaged record costs only its own tile', async () => {
     await run(path, { stopAfter: 2 });
     expect(await run(path)).toEqual({ tiles: 22 - sound, resumedTiles: sound + 2, warnings: [] });
   }
+});
+
+describe('a version 1 file', () => {
+  // Two 2x1 tiles of a 4x2 frame, whose floats count up from 0 and from 100. Never write it again.
+  const fixture = new URL('fixtures/checkpoint-v1.bin', import.meta.url);
+  const request = {
+    manifest: { version: 1, root: 'ab'.repeat(32), blobs: [] },
+    settings: { width: 4, height: 2, spp: 6, bounces: 8, seed: 0, filter: 'box' },
+  };
+  async function open(bytes) {
+    const [path, frame, warnings] = [
+      join(scratch(), 'checkpoint'),
+      new Frame({ width: 4, height: 2, channels: 4 }),
+      [],
+    ];
+    writeFileSync(path, bytes);
+    const checkpoint = await Checkpoint.open(path, request, frame, (message) => warnings.push(message));
+    await checkpoint.close(true);
+    return { frame, warnings, tiles: checkpoint.resumedTiles };
+  }
+
+  test('still opens', async () => {
+    const { frame, warnings, tiles } = await open(readFileSync(fixture));
+    const countingFrom = (first) => Array.from({ length: 8 }, (_, index) => first + index);
+    expect([tiles, warnings]).toEqual([2, []]);
+    expect([...frame.samples]).toEqual([6, 6, 0, 0, 0, 0, 4, 4]);
+    expect([...frame.sums]).toEqual([...countingFrom(0), ...Array(16).fill(0), ...countingFrom(100)]);
+  });
+
+  test('is not taken for one of a later version', async () => {
+    const later = Buffer.from(readFileSync(fixture, 'latin1').replace('checkpoint 1', 'checkpoint 12'), 'latin1');
+    expect(await open(later)).toMatchObject({ tiles: 0, warnings: [expect.stringContaining('another version')] });
+  });
 });
 
 test("somebody else's file in its place is refused, and left alone", async () => {

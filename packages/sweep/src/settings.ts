@@ -22,7 +22,7 @@ export type Settings = FarmSettings & TransportOptions & { link?: string };
 export type SettingName = keyof Settings;
 
 /** The values to try for each setting. Every combination is run. */
-export type Grid = { readonly [Name in SettingName]?: readonly Settings[Name][] };
+export type Grid = { readonly [Name in SettingName]?: readonly NonNullable<Settings[Name]>[] };
 
 const BYTE_SETTINGS: readonly SettingName[] = ['poolBytes', 'eagerThreshold'];
 

@@ -41,6 +41,7 @@ export function tileLimits(pixels: number, spp: number, uncutSamples: number, fl
   // A small frame is still cut into several tiles for each thread, up to the count n at which the costliest tile's
   // time plus the coordinator's time for all of them, unevenness × frame / n + n × cost, is least.
   const bestCount = Math.sqrt((UNEVENNESS * pixels * spp * secondsPerSample.typical) / COORDINATOR_SECONDS_A_TILE);
-  const fewestTiles = Math.min(TILES_A_THREAD.several * threads, Math.max(HARMLESS_TILES, bestCount));
+  // Halving makes between once and twice as many as are asked for.
+  const fewestTiles = Math.min(TILES_A_THREAD.several * threads, Math.max(HARMLESS_TILES, bestCount / Math.SQRT2));
   return { samples, pixels: pixels / fewestTiles };
 }

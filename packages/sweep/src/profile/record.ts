@@ -14,6 +14,15 @@ const FEWEST_SPP = 4;
 const TILE = 64;
 /** Some systems count processor time in steps this long. */
 const COARSEST_TICK_SECONDS = 0.016;
+/** A frame that takes less thread time than this is rendered several times over, to be timed well. */
+const SHORTEST_TIMING_SECONDS = 0.2;
+const MOST_PASSES = 100;
+
+interface Effort {
+  readonly work: number;
+  /** Of all threads together. */
+  readonly seconds: number;
+}
 
 /** The render that stands for the subject. */
 interface StandIn {
@@ -47,28 +56,20 @@ export function sourceOf(subject: Subject, mostSamples: number): string {
 
 /** Renders the frame once, or a smaller stand-in, counting each pixel's work and timing this machine. */
 export async function recordProfile(subject: Subject, mostSamples: number, watch: Watch = {}): Promise<Profile> {
-  const { tracer, scene } = subject;
-  const { settings, region } = standInFor(subject, mostSamples);
+  const standIn = standInFor(subject, mostSamples);
+  const { settings, region } = standIn;
   const work = new Uint32Array(region.width * region.height);
   const tiles = tilesOf(region);
-  const total = { work: 0, seconds: 0, tiles: 0 };
-  const queue = tiles.values();
-  const renderInTurn = async (): Promise<void> => {
-    for (const rect of queue) {
-      const unit = { rect, sampleStart: 0, sampleEnd: settings.spp, countPerPixel: true };
-      const tile = await tracer.render(scene, settings, unit, { signal: watch.signal });
-      for (let row = 0; row < rect.height; row++) {
-        const counts = (tile.pixelWork as Uint32Array).subarray(row * rect.width, (row + 1) * rect.width);
-        work.set(counts, (rect.y - region.y + row) * region.width + rect.x - region.x);
-      }
-      total.work += tile.work;
-      total.seconds += tile.seconds;
-      watch.onProgress?.(++total.tiles, tiles.length);
-    }
-  };
-  const before = process.cpuUsage();
-  await Promise.all(Array.from({ length: 2 * tracer.threads }, renderInTurn));
-  const workPerSecond = total.work / threadSeconds(total.seconds, process.cpuUsage(before));
+  const render = (some: Rect[], told: Watch): Promise<Effort> => countWork(subject, standIn, some, work, told);
+  const silently = { signal: watch.signal };
+  // A thread's first tile waits for the kernel to be compiled, which is no part of the rate.
+  await render(Array(2 * subject.tracer.threads).fill(tiles[0]), silently);
+  let timed = await render(tiles, watch);
+  if (timed.seconds < SHORTEST_TIMING_SECONDS) {
+    const passes = Math.min(MOST_PASSES, Math.ceil(SHORTEST_TIMING_SECONDS / timed.seconds));
+    timed = await render(Array(passes).fill(tiles).flat(), silently);
+  }
+  const workPerSecond = timed.work / timed.seconds;
 
   const { width, height } = regionOf(subject);
   return {
@@ -84,6 +85,34 @@ export async function recordProfile(subject: Subject, mostSamples: number, watch
     costs: { workPerSecond, ...(await measureCoordinator()) },
     work: Array.from(work),
   };
+}
+
+/** Renders the tiles on every thread, and puts their pixels' counts in `counts`. */
+async function countWork(
+  { tracer, scene }: Subject,
+  { settings, region }: StandIn,
+  tiles: readonly Rect[],
+  counts: Uint32Array,
+  { signal, onProgress }: Watch,
+): Promise<Effort> {
+  const total = { work: 0, seconds: 0, tiles: 0 };
+  const queue = tiles.values();
+  const renderInTurn = async (): Promise<void> => {
+    for (const rect of queue) {
+      const unit = { rect, sampleStart: 0, sampleEnd: settings.spp, countPerPixel: true };
+      const { work, seconds, pixelWork } = await tracer.render(scene, settings, unit, { signal });
+      for (let row = 0; row < rect.height; row++) {
+        const ofRow = (pixelWork as Uint32Array).subarray(row * rect.width, (row + 1) * rect.width);
+        counts.set(ofRow, (rect.y - region.y + row) * region.width + rect.x - region.x);
+      }
+      total.work += work;
+      total.seconds += seconds;
+      onProgress?.(++total.tiles, tiles.length);
+    }
+  };
+  const before = process.cpuUsage();
+  await Promise.all(Array.from({ length: 2 * tracer.threads }, renderInTurn));
+  return { work: total.work, seconds: threadSeconds(total.seconds, process.cpuUsage(before)) };
 }
 
 /** On a busy machine the kernel's clock runs on while its threads wait for a core, which processor time does not. */

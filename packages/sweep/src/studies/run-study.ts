@@ -30,7 +30,7 @@ export async function runStudy(name: StudyName, options: StudyOptions): Promise<
     const row = measured.find((row) => Object.entries(wanted).every(([field, value]) => row[field] === value));
     assert(row, `${name} did not measure ${JSON.stringify(wanted)}`);
     return row;
-  });
+  }, measured);
   const rows = measured.map((row) => ({
     settings: fieldsOf(row, study.settings),
     ...fieldsOf(row, study.figures),

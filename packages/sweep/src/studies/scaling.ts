@@ -1,10 +1,13 @@
 import { formatNumber, formatRatio, formatShare, formatTime } from '../format.js';
 import { planSweep } from '../plan.js';
 import { isCompleted, type Result } from '../results.js';
-import { replayAll } from '../run/replay-pool.js';
+import { effortOf, replayAll } from '../run/replay-pool.js';
 import type { Study } from './study.js';
 
-const GRID = { nodes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024], link: ['EDR', '10GbE'] };
+const NODES = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512];
+const LINKS = ['EDR', '10GbE'];
+/** The published figure is for this many. */
+const PUBLISHED_NODES = 32;
 
 interface Row {
   link: string;
@@ -38,13 +41,15 @@ export const study: Study<Row> = {
     },
     { title: "Share of the nodes' time spent rendering", x: 'nodes', y: 'efficiency', series: 'link' },
   ],
-  async run({ profile, threads, signal, onProgress }) {
-    const plan = planSweep(GRID);
+  async run({ profile, nodes = NODES, threads, signal, onProgress }) {
+    const counts = [...new Set([1, PUBLISHED_NODES, ...nodes])].sort((a, b) => a - b);
+    const plan = planSweep({ nodes: counts, link: LINKS });
     const results: Result[] = [];
-    const onResult = (result: Result): void => onProgress?.(results.push(result), plan.runs.length);
+    const share = (): number => effortOf(results.map(({ settings }) => settings)) / effortOf(plan.runs);
+    const onResult = (result: Result): void => onProgress?.(results.push(result), plan.runs.length, share());
     await replayAll(await profile(), plan.runs, { ...plan, threads, signal, onResult });
-    return GRID.link.flatMap((link) => {
-      const runs = GRID.nodes.map((nodes) => {
+    return LINKS.flatMap((link) => {
+      const runs = counts.map((nodes) => {
         const result = results.find(({ settings }) => settings.link === link && settings.nodes === nodes) as Result;
         if (!isCompleted(result)) throw new Error(`the replay on ${nodes} nodes failed: ${result.error}`);
         return { link, nodes, frameSeconds: result.frameSeconds, efficiency: result.efficiency };
@@ -52,9 +57,9 @@ export const study: Study<Row> = {
       return runs.map((run) => ({ ...run, speedup: runs[0].frameSeconds / run.frameSeconds }));
     });
   },
-  findings: (find) =>
-    [32, 1024].map((nodes) => {
-      const [infiniBand, ethernet] = GRID.link.map((link) => find({ link, nodes }));
+  findings: (find, rows) =>
+    [...new Set([PUBLISHED_NODES, rows[rows.length - 1].nodes])].map((nodes) => {
+      const [infiniBand, ethernet] = LINKS.map((link) => find({ link, nodes }));
       return (
         `${formatNumber(nodes)} nodes are ${formatRatio(infiniBand.speedup)} as fast as one over EDR, at ` +
         `${formatTime(infiniBand.frameSeconds)} a frame, and ${formatRatio(ethernet.speedup)} over 10GbE.`

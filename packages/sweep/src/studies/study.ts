@@ -7,8 +7,9 @@ export type Row = Readonly<Record<string, string | number>>;
 
 export interface StudyContext extends Watch {
   readonly threads: number;
-  /** For a study that renders a scene. */
+  /** For a study that renders a scene: its profile, and the numbers of nodes to try in place of its own. */
   profile(): Promise<Profile>;
+  readonly nodes?: readonly number[];
 }
 
 export interface Chart<R> {
@@ -35,7 +36,7 @@ export interface Study<R = Row> {
   readonly charts: readonly Chart<R>[];
   run(context: StudyContext): Promise<R[]>;
   /** What the rows show, in sentences that hold whichever way they came out. */
-  findings(find: (wanted: Partial<R>) => R): string[];
+  findings(find: (wanted: Partial<R>) => R, rows: readonly R[]): string[];
 }
 
 /** Measures each case in turn, stopping between two if asked to. */

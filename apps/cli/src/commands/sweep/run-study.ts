@@ -5,7 +5,7 @@ import { type Profile, runStudy, type StudyName, type StudyResult } from '@rayfa
 import { valuesOf } from '../../flags/flag.js';
 import { ProgressBar } from '../../terminal/progress.js';
 import { UsageError } from '../../usage-error.js';
-import { PICTURE_FLAGS } from './flags.js';
+import { gridOf, PICTURE_FLAGS } from './flags.js';
 import { profileOf, savedProfile, withSubject } from './inputs.js';
 import type { Invocation } from './run-grid.js';
 
@@ -15,7 +15,7 @@ const SCENE_STUDY: StudyName = 'scaling';
 export function rerunStudy(name: StudyName, invocation: Invocation): Promise<StudyResult> {
   const { scene, flags, command, signal } = invocation;
   const { study, output: folder, json, threads = availableParallelism(), ...others } = flags;
-  const ofScene = ['profile', 'profileSamples', ...Object.keys(valuesOf(flags, ...PICTURE_FLAGS))];
+  const ofScene = ['nodes', 'profile', 'profileSamples', ...Object.keys(valuesOf(flags, ...PICTURE_FLAGS))];
   if (Object.keys(others).some((key) => name !== SCENE_STUDY || !ofScene.includes(key))) {
     throw new UsageError(`--study ${name} chooses its own settings; leave them out, or sweep without --study`);
   }
@@ -26,8 +26,9 @@ export function rerunStudy(name: StudyName, invocation: Invocation): Promise<Stu
       ? withSubject(scene ?? exampleScene(), flags, (subject) => profileOf(subject, flags, signal))
       : savedProfile(flags.profile, flags);
   const bar = new ProgressBar();
-  const onProgress = (done: number, total: number): void => (done < total ? bar.update(done / total) : bar.finish());
-  return runStudy(name, { folder, threads, command, signal, profile, onProgress });
+  const onProgress = (done: number, total: number, share = done / total): void =>
+    done < total ? bar.update(share) : bar.finish();
+  return runStudy(name, { folder, threads, command, signal, profile, nodes: gridOf(flags).grid.nodes, onProgress });
 }
 
 /** This package lies two folders below the root in the repository, and three in an installed copy. */
