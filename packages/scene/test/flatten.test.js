@@ -183,13 +183,27 @@ describe('lighting', () => {
     const glowing = (emissiveIntensity, emissiveMap = null) =>
       box(new MeshStandardMaterial({ emissive: 'white', emissiveIntensity, emissiveMap }));
     expect(await hasStudio()).toBe(true);
-    expect(await hasStudio(new THREE.PointLight())).toBe(false);
-    expect(await hasStudio(glowing(1))).toBe(false);
+    // A lone light is the lighting of a shot, but only an accent on a model.
+    expect(await hasStudio(new THREE.PointLight(), new THREE.PerspectiveCamera())).toBe(false);
+    expect(await hasStudio(new THREE.PointLight())).toBe(true);
+    expect(await hasStudio(new THREE.PointLight(), new THREE.SpotLight())).toBe(false);
+    expect(await hasStudio(new THREE.RectAreaLight())).toBe(false);
+    expect(await hasStudio(glowing(1))).toBe(true);
+    expect(await hasStudio(glowing(2))).toBe(false);
     expect(await hasStudio(glowing(5, skyTexture(1)))).toBe(false);
     expect(await hasStudio(glowing(1, skyTexture(1)))).toBe(true);
     // A faint emitter is the lighting of a shot, but only a detail of a model.
     expect(await hasStudio(glowing(0.01), new THREE.PerspectiveCamera())).toBe(false);
     expect(await hasStudio(glowing(0.01))).toBe(true);
+  });
+
+  test('the studio turns to a model that faces away, and a floor plan with one open wall is seen from above', async () => {
+    const wall = (width) => new Mesh(new THREE.PlaneGeometry(width, 1)).rotateY(Math.PI);
+    const { camera, environment } = await flatten(wall(1));
+    expect(camera.matrix[14]).toBeLessThan(0);
+    expect(environment.lighting.rotation).toEqual(near([-1, 0, 0, 0, 1, 0, 0, 0, -1], 6));
+    const plan = await flatten(new THREE.Group().add(wall(8), new Mesh(new THREE.BoxGeometry(8, 0.1, 8))));
+    expect(plan.camera.matrix[9]).toBeGreaterThan(0.5);
   });
 
   test('the camera light gives a white wall half its strength, and the floor lies just under the model', async () => {

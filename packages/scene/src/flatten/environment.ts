@@ -21,9 +21,7 @@ import { FrameCache } from './frame-cache.js';
 import type { Dome } from './lights.js';
 import { is } from './objects.js';
 import { paintSky } from './sky-map.js';
-import { studioSky } from './studio-sky.js';
 
-const BLACK: FlatSky = { color: [0, 0, 0] };
 const WHITE: Rgb = [1, 1, 1];
 /** Tall, so that filtering blurs a hemisphere light's horizon by under two degrees. */
 const DOME_MAP = { width: 128, height: 128 };
@@ -38,15 +36,15 @@ export class Environments {
     private readonly warn: WarningListener,
   ) {}
 
-  /** `wantsStudio` is asked only if there is no environment: it says whether the scene has no other light either. */
-  async flatten(scene: Partial<Scene>, domes: readonly Dome[], wantsStudio: () => boolean): Promise<FlatEnvironment> {
+  /** `defaultSky` is asked only if neither the options nor the scene give an environment. */
+  async flatten(scene: Partial<Scene>, domes: readonly Dome[], defaultSky: () => FlatSky): Promise<FlatEnvironment> {
     const { environment: given, backdrop, environmentStrength = 1, environmentRotationDegrees = 0 } = this.options;
     const [own, ownBackground] = await Promise.all([
       !given && this.skyOf(scene.environment, scene.environmentIntensity, scene.environmentRotation),
       !given && !backdrop && this.skyOf(scene.background, scene.backgroundIntensity, scene.backgroundRotation),
     ]);
     const turn = (sky: FlatSky): FlatSky => turned(sky, MathUtils.degToRad(environmentRotationDegrees));
-    const chosen = given || own || (wantsStudio() ? { color: WHITE, map: studioSky() } : BLACK);
+    const chosen = given || own || defaultSky();
     const sky = turn({ ...chosen, color: scaled(chosen.color, environmentStrength) });
     // Ambient and hemisphere lights are not seen in three, so they are not seen here.
     const background = backdrop ? { color: backdrop } : ownBackground ? turn(ownBackground) : domes.length > 0 && sky;

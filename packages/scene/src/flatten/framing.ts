@@ -8,7 +8,7 @@ export type Lens = Pick<FlatCamera, 'projection' | 'halfHeight'>;
 const FILL = 0.88;
 /** A model this much thinner one way than the others is a panel or a floor plan. */
 const FLATNESS = 0.25;
-/** The share of a side of its bounds that a model must leave open to have a front there. */
+/** The share of the largest side of its bounds that a model must leave open to have a front there. */
 const OPENNESS = 0.4;
 
 /**
@@ -20,9 +20,10 @@ export function viewpointFor(bounds: Box3, facing: Vector3): Vector3 {
   const headOn = new Vector3(0.15, 0.12, 1).normalize();
   const turnedTo = (quarterTurns: number): Vector3 =>
     headOn.applyAxisAngle(new Vector3(0, 1, 0), (quarterTurns * Math.PI) / 2);
-  if (Math.abs(facing.z) > Math.max(OPENNESS * x * y, Math.abs(facing.x), Math.abs(facing.y)))
+  const opening = OPENNESS * Math.max(x * y, y * z, z * x);
+  if (Math.abs(facing.z) > Math.max(opening, Math.abs(facing.x), Math.abs(facing.y)))
     return turnedTo(facing.z > 0 ? 0 : 2);
-  if (Math.abs(facing.x) > Math.max(OPENNESS * y * z, Math.abs(facing.y))) return turnedTo(Math.sign(facing.x));
+  if (Math.abs(facing.x) > Math.max(opening, Math.abs(facing.y))) return turnedTo(Math.sign(facing.x));
   if (z < FLATNESS * Math.max(x, y) && z <= Math.min(x, y)) return headOn;
   if (y < FLATNESS * Math.min(x, z)) return new Vector3(0.4, 1, 1).normalize();
   return new Vector3(0.6, 0.42, 1).normalize();

@@ -1,22 +1,24 @@
 import type { AnimationClip, Camera, Light, Scene } from 'three';
 import { isBlack } from '../color.js';
 import type { FlatMaterial } from '../flat-material.js';
-import type { FlatScene } from '../flat-scene.js';
+import type { FlatScene, FlatSky } from '../flat-scene.js';
 import type { FlattenOptions, Instant, SceneSource, WarningListener } from '../options.js';
 import { once } from '../warnings.js';
 import { Animator } from './animator.js';
 import { chooseCamera } from './camera.js';
 import { CameraRig } from './camera-rig.js';
+import { noteOnAlternatives } from './clips.js';
 import { findVisible } from './drawables.js';
-import { emittersLight } from './emitters.js';
 import { Environments, turned } from './environment.js';
 import { flattenLights } from './lights.js';
 import type { Surface } from './materials.js';
 import { Meshes } from './meshes.js';
 import { buildModel, type Model } from './model.js';
 import { camerasIn } from './objects.js';
+import { lightsItself } from './own-light.js';
 import { Pose } from './pose.js';
 import { withShadowFloor } from './shadow-floor.js';
+import { studioSky } from './studio-sky.js';
 import { Subject } from './subject.js';
 import { Textures } from './textures.js';
 
@@ -29,6 +31,7 @@ interface Snapshot {
 
 /** Instants after the first at which an animation's reach is measured. */
 const FRAMING_SAMPLES = 24;
+const QUARTER_TURN = Math.PI / 2;
 
 /** Flattens one scene, an instant at a time. The framing, the floor and the choice of sky are settled once. */
 export class Stage {
@@ -41,11 +44,11 @@ export class Stage {
   private readonly environments: Environments;
   private subject?: Subject;
   private rig?: CameraRig;
-  private wantsStudio?: boolean;
+  private defaultSky?: FlatSky;
 
   constructor(
     private readonly source: SceneSource,
-    clips: readonly AnimationClip[],
+    private readonly clips: readonly AnimationClip[],
     private readonly durationSeconds: number,
     private readonly options: FlattenOptions,
   ) {
@@ -68,11 +71,15 @@ export class Stage {
     const snapshot = await this.snapshot(seconds);
     const { pose, model } = snapshot;
     const scene = this.source.scene as Partial<Scene>;
+    const isDefaultPlaying = seconds !== undefined && this.options.animation === undefined;
+    const alternatives = isDefaultPlaying && noteOnAlternatives(this.source, this.clips);
+    if (alternatives) this.warn(alternatives);
     if (scene.fog) this.warn('fog is not supported, and is ignored');
     if (model.instances.length === 0) this.warn('the scene has no visible triangles');
 
     this.subject ??= new Subject([model], this.options);
-    this.rig ??= new CameraRig(this.camera, this.subject, this.options);
+    const { subject } = this;
+    this.rig ??= new CameraRig(this.camera, subject, this.options);
     // Turning the camera and the sky the other way looks the same as turning the model, and changes no geometry.
     const orbit = -2 * Math.PI * (turns % 1);
     const { camera, light } = this.rig.shoot(model, pose, orbit);
@@ -80,12 +87,14 @@ export class Stage {
     if (light) lights.push(light);
 
     const materials = await this.textures.complete(snapshot.surfaces, pose);
-    const { lighting, background } = await this.environments.flatten(scene, domes, () =>
-      this.isUnlit(snapshot, materials),
+    const { lighting, background } = await this.environments.flatten(
+      scene,
+      domes,
+      () => (this.defaultSky ??= this.chooseSky(snapshot, materials, subject)),
     );
     const environment = { lighting: turned(lighting, orbit), background: background && turned(background, orbit) };
     const flat = { ...model, materials, lights, environment, camera };
-    return this.options.shadowFloor ? withShadowFloor(flat, this.subject.bounds) : flat;
+    return this.options.shadowFloor ? withShadowFloor(flat, subject.bounds) : flat;
   }
 
   private async snapshot(seconds: number | undefined): Promise<Snapshot> {
@@ -108,11 +117,16 @@ export class Stage {
     return poses;
   }
 
-  private isUnlit({ model, lights }: Snapshot, materials: readonly FlatMaterial[]): boolean {
-    this.wantsStudio ??= lights.length === 0 && !emittersLight(model, materials, this.cameras.length > 0);
-    if (this.wantsStudio && materials.some(({ emissive }) => !isBlack(emissive))) {
-      this.warn("the scene's emitters are too faint to light it, so the studio sky does; --env 0,0,0 turns that off");
+  /** The studio for a scene that does not light itself, turned so that its key light is on the side that is shown. */
+  private chooseSky({ model, lights }: Snapshot, materials: readonly FlatMaterial[], subject: Subject): FlatSky {
+    const hasCamera = this.cameras.length > 0;
+    if (lightsItself(model, materials, lights, hasCamera)) return { color: [0, 0, 0] };
+    if (lights.length > 0 || materials.some(({ emissive }) => !isBlack(emissive))) {
+      this.warn("the scene's own light is too little to show it, so the studio sky does; --env 0,0,0 turns that off");
     }
-    return this.wantsStudio;
+    const quarterTurns = hasCamera
+      ? 0
+      : Math.round(Math.atan2(subject.viewpoint.x, subject.viewpoint.z) / QUARTER_TURN);
+    return turned({ color: [1, 1, 1], map: studioSky() }, quarterTurns * QUARTER_TURN);
   }
 }

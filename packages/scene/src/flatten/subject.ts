@@ -9,6 +9,7 @@ const UNIT_SPHERE: Extent = (direction) => direction.length();
 
 /** What the camera and the floor are placed around. Measuring takes time, so each figure waits until it is asked for. */
 export class Subject {
+  private bestSide?: Vector3;
   private measured?: { extent: Extent; bounds: Box3 };
 
   /** `poses` is the model at each instant that must fit. */
@@ -36,8 +37,11 @@ export class Subject {
   /** The direction from which it is best seen. */
   get viewpoint(): Vector3 {
     const [{ meshes, instances }] = this.poses;
-    const facing = instances.reduce((sum, batch) => sum.add(areaOf(meshes, batch).facing), new Vector3());
-    return viewpointFor(this.bounds, facing);
+    this.bestSide ??= viewpointFor(
+      this.bounds,
+      instances.reduce((sum, batch) => sum.add(areaOf(meshes, batch).facing), new Vector3()),
+    );
+    return this.bestSide.clone();
   }
 
   private measure(): { extent: Extent; bounds: Box3 } {

@@ -1,3 +1,4 @@
+import type { Light } from 'three';
 import { isBlack, srgbToLinear } from '../color.js';
 import type { FlatMaterial, FlatTexture } from '../flat-material.js';
 import { areaOf } from './area.js';
@@ -6,18 +7,31 @@ import type { Model } from './model.js';
 /** Emitted radiance, averaged over a model's whole surface, below which it is too dark to make out. */
 const FAINT_RADIANCE = 0.1;
 const TEXEL_SAMPLES = 4099;
+/** The lights that glTF can hold. */
+const PUNCTUAL_TYPES = ['PointLight', 'SpotLight', 'DirectionalLight'];
 
 /**
- * Whether a scene's emitters are there to light it, and not just its labels, indicators and lanterns.
- *
- * A scene with a camera was set up as a shot, and is trusted, unless all that glows is textures no brighter than white.
- * A scene without one is a model, made to be shown in a viewer's light: its emitters count only if they are enough.
+ * Whether a scene's lights and emitters are there to light it. A scene with a camera was set up as a shot, and is mostly
+ * trusted. One without is a model, made to be shown in a viewer's light, to which its own only adds.
  */
-export function emittersLight(model: Model, materials: readonly FlatMaterial[], hasCamera: boolean): boolean {
+export function lightsItself(
+  model: Model,
+  materials: readonly FlatMaterial[],
+  lights: readonly Light[],
+  hasCamera: boolean,
+): boolean {
+  const isAccent = !hasCamera && lights.length === 1 && PUNCTUAL_TYPES.includes(lights[0].type);
+  return (lights.length > 0 && !isAccent) || emittersLight(model, materials, hasCamera);
+}
+
+/** False for labels, indicators and lanterns. */
+function emittersLight(model: Model, materials: readonly FlatMaterial[], hasCamera: boolean): boolean {
   const emitters = materials.filter(({ emissive }) => !isBlack(emissive));
   if (emitters.length === 0) return false;
   if (!materials.some(needsLight)) return true;
-  if (emitters.every(({ emissive, textures }) => textures.emissive && Math.max(...emissive) <= 1)) return false;
+  const isDecoration = ({ emissive, textures }: FlatMaterial): boolean =>
+    Math.max(...emissive) <= 1 && (!hasCamera || textures.emissive !== undefined);
+  if (emitters.every(isDecoration)) return false;
   return hasCamera || meanRadiance(model, materials) >= FAINT_RADIANCE;
 }
 
