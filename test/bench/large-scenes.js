@@ -1,16 +1,12 @@
 // Load time and peak memory for large generated models: node test/bench/large-scenes.js
 // Each is rendered at one sample by the built command, in a process of its own.
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Document, NodeIO } from '@gltf-transform/core';
 import sharp from 'sharp';
+import { measureRender } from './measure-render.js';
 
-const RAYFABRIC = fileURLToPath(new URL('../../apps/cli/bin/rayfabric.js', import.meta.url));
-const REPORT_USAGE =
-  'data:text/javascript,process.on("exit",()=>console.log("@"+JSON.stringify(process.resourceUsage())))';
 const CASES = [
   { triangles: 1e6, copies: 1 },
   { triangles: 3e6, copies: 1 },
@@ -65,31 +61,10 @@ try {
   const rows = [];
   for (const size of CASES) {
     await new NodeIO().write(model, terrain(size));
-    const args = [
-      '--import',
-      REPORT_USAGE,
-      RAYFABRIC,
-      'render',
-      model,
-      '-o',
-      picture,
-      '--size',
-      '64x48',
-      '--spp',
-      '1',
-      '--json',
-    ];
-    const output = execFileSync(process.execPath, args, { encoding: 'utf8', stdio: 'pipe' }).split(/^@/m);
-    const [{ seconds }, usage] = [output[0], output.at(-1)].map((text) => JSON.parse(text));
+    const { loadSeconds, peakBytes } = measureRender(model, picture, { size: '64x48', spp: 1 });
     const [red, green] = (await sharp(readFileSync(picture)).stats()).channels.map(({ mean }) => mean);
     if (!(red > 1.1 * green)) throw new Error(`the model is not in the picture of ${JSON.stringify(size)}`);
-    const cpuSeconds = (usage.userCPUTime + usage.systemCPUTime) / 1e6;
-    rows.push({
-      ...size,
-      'load s': +seconds.load.toFixed(2),
-      'CPU s': +cpuSeconds.toFixed(1),
-      'peak MiB': usage.maxRSS >> 10,
-    });
+    rows.push({ ...size, 'load s': Number(loadSeconds.toFixed(2)), 'peak MiB': Math.round(peakBytes / 2 ** 20) });
   }
   console.table(rows);
 } finally {
