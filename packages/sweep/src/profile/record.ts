@@ -81,7 +81,7 @@ export async function recordProfile(subject: Subject, mostSamples: number, watch
     frame: { width, height, spp: subject.settings.spp },
     rendered: { width: region.width, height: region.height, spp: settings.spp },
     channels: channelCount(settings),
-    blobBytes: scene.manifest.blobs.map(({ size }) => size),
+    blobBytes: subject.scene.manifest.blobs.map(({ size }) => size),
     costs: { workPerSecond, ...(await measureCoordinator()) },
     work: Array.from(work),
   };
