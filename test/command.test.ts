@@ -23,6 +23,7 @@ test.each([
   [[CORNELL, '--sp', '4'], /Did you mean.*--spp/],
   [[CORNELL, '--transport', 'tpc'], /--transport.*Did you mean tcp/],
   [[CORNELL, '--link', 'EDX'], /EDX.*EDR/s],
+  [[CORNELL, '--pool-bytes', '1k'], /--pool-bytes is 1024.*--eager-threshold/],
   [[CORNELL, '--size', '99999x99999'], /99999/],
   [[CORNELL, '-o', 'nowhere/a.png'], /nowhere/],
   [[CORNELL, '--frames', '1-3'], /####/],
