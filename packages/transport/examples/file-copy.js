@@ -10,7 +10,9 @@ import { pipeline } from 'node:stream/promises';
 import { connect, listen } from '@rayfabric/transport';
 
 const [role, path, address] = process.argv.slice(2);
-const options = { token: process.env.TOKEN, transport: process.env.TRANSPORT };
+/** @type {import('@rayfabric/transport').TransportName} */
+const transport = process.env.TRANSPORT === 'verbs' ? 'verbs' : 'tcp';
+const options = { transport, token: process.env.TOKEN };
 
 if (role === 'receive') {
   const server = await listen({ ...options, address });

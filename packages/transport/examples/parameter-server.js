@@ -7,16 +7,18 @@ import { simulate } from '@rayfabric/transport';
 const [WORKERS, STEPS, SIZE] = [4, 40, 50_000];
 const truth = Float32Array.from({ length: SIZE }, (_, index) => Math.sin(index));
 
+/** @param {import('@rayfabric/transport').Server} server */
 async function serve(server) {
   const weights = new Float32Array(SIZE);
   const loan = server.endpoint.lend(weights, { read: true });
+  /** @type {import('@rayfabric/transport').Connection[]} */
   const workers = [];
   while (workers.length < WORKERS) workers.push(await server.accept());
 
   const gradients = workers.map(() => new Float32Array(SIZE));
   for (let step = 0; step < STEPS; step++) {
-    const ask = async (worker, rank) => (await worker.request('', { header: loan.remote })).into(gradients[rank]);
-    await Promise.all(workers.map(ask));
+    const replies = await Promise.all(workers.map((worker) => worker.request('', { header: loan.remote })));
+    await Promise.all(replies.map((reply, rank) => reply.into(gradients[rank])));
     // Every worker has answered, so none is reading the weights while they change.
     for (const gradient of gradients) for (let i = 0; i < SIZE; i++) weights[i] -= 0.5 * gradient[i];
   }
@@ -25,11 +27,16 @@ async function serve(server) {
   return weights;
 }
 
+/**
+ * @param {import('@rayfabric/transport').Endpoint} endpoint
+ * @param {string} address
+ * @param {number} rank
+ */
 async function work(endpoint, address, rank) {
   const connection = await endpoint.connect(address);
   const [weights, gradient] = [new Float32Array(SIZE), new Float32Array(SIZE)];
   for await (const request of connection) {
-    await connection.read(request.header, weights);
+    await connection.read(/** @type {import('@rayfabric/transport').RemoteMemory} */ (request.header), weights);
     // Each worker's data tells it about every fourth weight.
     for (let i = rank; i < SIZE; i += WORKERS) gradient[i] = weights[i] - truth[i];
     await request.reply(gradient);

@@ -80,9 +80,17 @@ export class Session implements LinkHandler, MessageSource {
     return this.requests.expect(this.lastId, sent, options?.signal);
   }
 
-  perform(opcode: 'write' | 'read', memory: Memory, address: number, rkey: number): Promise<void> {
+  perform(
+    opcode: 'write' | 'read',
+    memory: Memory,
+    address: number,
+    rkey: number,
+    onOrdered?: () => void,
+  ): Promise<void> {
     if (this.refusal) return Promise.reject(this.refusal);
-    return memory.byteLength === 0 ? RESOLVED : this.track(this.transfers.perform(opcode, memory, address, rkey));
+    return memory.byteLength === 0
+      ? RESOLVED
+      : this.track(this.transfers.perform(opcode, memory, address, rkey, onOrdered));
   }
 
   sendReply(requestId: number, payload: Payload, options?: SendOptions): Promise<void> {

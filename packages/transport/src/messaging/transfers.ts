@@ -51,11 +51,24 @@ export class Transfers {
     this.link.outbox.push(signalRecord(Kind.decline, id));
   }
 
-  /** A one-sided operation on memory that the peer has lent. */
-  perform(opcode: 'write' | 'read', memory: Memory, address: number, rkey: number): Promise<void> {
+  /** A one-sided operation on memory that the peer has lent. What `onOrdered` sends arrives after the data. */
+  perform(
+    opcode: 'write' | 'read',
+    memory: Memory,
+    address: number,
+    rkey: number,
+    onOrdered?: () => void,
+  ): Promise<void> {
     const done = deferred();
     const region = this.domain.registerMemory(memory, { localWrite: opcode === 'read' });
-    this.link.queues.perform({ opcode, region, address, rkey, onSettled: this.settler(opcode, region, done) });
+    this.link.queues.perform({
+      opcode,
+      region,
+      address,
+      rkey,
+      onOrdered: onOrdered && this.promptly(onOrdered),
+      onSettled: this.settler(opcode, region, done),
+    });
     return done.promise;
   }
 
@@ -83,11 +96,7 @@ export class Transfers {
       region,
       address,
       rkey: reference,
-      onOrdered: () => {
-        this.link.outbox.push(signalRecord(Kind.done, id));
-        // Left to the end of the burst, this would queue behind the writes of later messages.
-        this.link.outbox.seal();
-      },
+      onOrdered: this.promptly(() => this.link.outbox.push(signalRecord(Kind.done, id))),
       onSettled: this.settler('write', region, offer),
     });
   }
@@ -119,6 +128,14 @@ export class Transfers {
   close(reason: TransportError): void {
     this.dropOffers(reason);
     for (const id of this.landings.keys()) this.finishLanding(id, reason);
+  }
+
+  /** Left to the end of the burst, the notice of a write would queue behind later writes. */
+  private promptly(notify: () => void): () => void {
+    return () => {
+      notify();
+      this.link.outbox.seal();
+    };
   }
 
   private settler(opcode: 'write' | 'read', region: MemoryRegion, done: Deferred<void>): (error?: Error) => void {

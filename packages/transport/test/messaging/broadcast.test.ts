@@ -25,13 +25,18 @@ async function fetchAndCheck(member, name = 'blob', expected = BLOB) {
   expect(bytes.equals(expected)).toBe(true);
 }
 
-test.each(['sim', 'tcp'])('on %s every member gets every blob, and the root sends few copies', (transport) =>
-  withBroadcast(transport, 9, {}, async ({ root, members, source }) => {
+test.each([
+  ['sim', {}],
+  ['sim', { queues: 4, loss: 0.02, eagerThreshold: 0 }],
+  ['tcp', {}],
+])('on %s with %o every member gets every blob, and the root sends few copies', (transport, options) =>
+  withBroadcast(transport, 9, options, async ({ root, members, source, endpoints }) => {
     const blobs = Object.entries({ blob: BLOB, empty: pattern(0), tiny: pattern(5), odd: pattern(70_001, 1) });
     for (let index = 0; index < 30; index++) blobs.push([`part ${index}`, pattern(20, index)]);
     for (const [name, bytes] of blobs) root.publish(name, bytes);
     await Promise.all(members.flatMap((member) => blobs.map((blob) => fetchAndCheck(member, ...blob))));
     if (transport === 'sim') expect(source.counters().bytesSent).toBeLessThan(2.1 * BLOB.length);
+    for (const endpoint of endpoints) expect(endpoint.counters().bytesReceived).toBeGreaterThan(BLOB.length);
   }),
 );
 
@@ -47,6 +52,25 @@ test('a scene reaches 256 nodes in under four times what it takes to reach one',
   const ratio = (await timeFor(256)) / (await timeFor(1));
   expect(ratio).toBeLessThan(4);
 });
+
+test('a member that gives up a blob is written no more, and keeps its link to the relay', () =>
+  withBroadcast('sim', 3, { link: 'SDR' }, async ({ root, members, endpoints, clock, fabric }) => {
+    root.publish('blob', BLOB);
+    const relays = Promise.all(members.slice(0, 2).map((member) => fetchAndCheck(member)));
+    await sleep(clock, 0.01);
+    const [target, controller] = [Buffer.alloc(BLOB.length), new AbortController()];
+    const givenUp = codeOf(members[2].fetch('blob', target, { signal: controller.signal }));
+    await sleep(clock, 1);
+    const thaw = fabric.faults.freeze(0);
+    await sleep(clock, 2);
+    controller.abort();
+    expect(await givenUp).toBe('AbortError');
+    const snapshot = Buffer.from(target);
+    thaw();
+    await relays;
+    expect([target[0], target.equals(snapshot), target.equals(BLOB)]).toEqual([BLOB[0], true, false]);
+    expect(endpoints[2].counters().connections).toBe(2);
+  }));
 
 test('latecomers need no barrier, and members that had the blob already serve it', () =>
   withBroadcast('sim', 6, {}, async ({ root, members, endpoints, clock }) => {

@@ -1,12 +1,8 @@
 import { TransportError } from '../../errors.js';
-import { Fifo } from '../../fifo.js';
-import { deferred, ignorable } from '../../promises.js';
+import { deferred, ignore, onAbort } from '../../promises.js';
 import { slice } from '../memory.js';
-import type { NoteLine } from './protocol.js';
+import { type NoteLine, type NoteOf, SMALL_BLOB_BYTES } from './protocol.js';
 import type { Stock } from './shelf.js';
-
-/** Enough to keep a link busy while the next pull is on its way. */
-const CHUNKS_IN_FLIGHT = 4;
 
 /** An empty address means the root. */
 type Order = { address: string } | { failure: unknown };
@@ -15,6 +11,8 @@ export interface DownloadHost {
   readonly root: NoteLine;
   lineTo(address: string, signal: AbortSignal): Promise<NoteLine>;
   chunkBytes(): number;
+  /** A number that no earlier pull has had. */
+  nextPullId(): number;
 }
 
 /** Pulls one blob from wherever the root says, and carries on from the same byte when it says somewhere else. */
@@ -23,6 +21,7 @@ export class Download {
   /** Resolves when there is an order that has not been followed yet. */
   private ordered = deferred();
   private attempt: AbortController | undefined;
+  private pulling: { source: NoteLine; id: number } | undefined;
 
   constructor(
     private readonly host: DownloadHost,
@@ -34,6 +33,7 @@ export class Download {
   async run(): Promise<void> {
     const { host, name, stock } = this;
     const { byteLength } = stock.memory;
+    if (byteLength <= SMALL_BLOB_BYTES) return this.getFromRoot();
     host.root.tell({ type: 'want', name, byteLength });
     do await this.pullFromNextSource();
     while (stock.arrived < byteLength);
@@ -48,11 +48,29 @@ export class Download {
     this.interrupt({ failure: reason });
   }
 
+  onProgress({ id, arrived }: NoteOf<'progress'>): void {
+    // The last bytes count only with the reply, after which the source no longer writes.
+    const isNews = arrived > this.stock.arrived && arrived < this.stock.memory.byteLength;
+    if (isNews && id === this.pulling?.id) this.advance(this.pulling.source, arrived);
+  }
+
   private interrupt(order: Order): void {
     if (this.order && 'failure' in this.order) return;
     this.order = order;
     this.attempt?.abort();
     this.ordered.resolve();
+  }
+
+  private async getFromRoot(): Promise<void> {
+    const { name, stock } = this;
+    const answer = this.host.root.ask({ type: 'get', name, byteLength: stock.memory.byteLength });
+    const blob = await Promise.race([answer, this.ordered.promise]);
+    if (this.order && 'failure' in this.order) {
+      answer.then((late) => late.discard(), ignore);
+      throw this.order.failure;
+    }
+    if (blob?.header !== undefined || blob?.byteLength !== stock.memory.byteLength) throw withdrawn(name, blob?.header);
+    await blob.into(stock.memory);
   }
 
   private async pullFromNextSource(): Promise<void> {
@@ -65,7 +83,7 @@ export class Download {
     this.attempt = new AbortController();
     const { signal } = this.attempt;
     try {
-      await this.pullAll(address === '' ? root : await this.host.lineTo(address, signal), signal);
+      await this.pull(address === '' ? root : await this.host.lineTo(address, signal), signal);
     } catch (error) {
       if (signal.aborted) return;
       if (address === '') throw error;
@@ -73,34 +91,35 @@ export class Download {
     }
   }
 
-  private async pullAll(source: NoteLine, signal: AbortSignal): Promise<void> {
-    const { stock } = this;
-    const chunkBytes = this.host.chunkBytes();
-    const inFlight = new Fifo<Promise<number>>();
-    let offset = stock.arrived;
+  private async pull(source: NoteLine, signal: AbortSignal): Promise<void> {
+    const { host, name, stock } = this;
+    const { arrived: offset, memory } = stock;
+    const { byteLength } = memory;
+    const loan = source.connection.endpoint.lend(slice(memory, offset, byteLength - offset), { write: true });
+    const { address, rkey } = loan.remote;
+    const terms = { id: host.nextPullId(), offset, address, rkey, chunkBytes: host.chunkBytes() };
+    this.pulling = { source, id: terms.id };
     try {
-      while (stock.arrived < stock.memory.byteLength) {
-        while (inFlight.length < CHUNKS_IN_FLIGHT && offset < stock.memory.byteLength) {
-          const byteLength = Math.min(chunkBytes, stock.memory.byteLength - offset);
-          inFlight.push(ignorable(this.pull(source, offset, byteLength, signal)));
-          offset += byteLength;
-        }
-        stock.advance(await (inFlight.shift() as Promise<number>));
-      }
+      // Revoking a key under a write costs its connection. The one to the root is the caller's, so the root is awaited.
+      const answer = source.ask(
+        { type: 'pull', name, byteLength, ...terms },
+        source === host.root ? undefined : signal,
+      );
+      onAbort(signal, answer, () => source.tell({ type: 'cancel', name }));
+      if ((await answer).header !== true) throw withdrawn(name);
+      this.advance(source, byteLength);
     } finally {
-      await Promise.allSettled(inFlight);
+      this.pulling = undefined;
+      loan.revoke();
     }
   }
 
-  private async pull(source: NoteLine, offset: number, byteLength: number, signal: AbortSignal): Promise<number> {
-    const chunk = await source.ask({ type: 'pull', name: this.name, offset, byteLength }, signal);
-    if (chunk.byteLength !== byteLength) {
-      chunk.discard();
-      throw new TransportError('withdrawn', `the blob "${this.name}" was withdrawn`);
-    }
-    // Aborting a chunk under way costs its connection, and the one to the root is the caller's.
-    const abortable = source === this.host.root ? undefined : { signal };
-    await chunk.into(slice(this.stock.memory, offset, byteLength), abortable);
-    return byteLength;
+  private advance(source: NoteLine, arrived: number): void {
+    source.countWritten(arrived - this.stock.arrived);
+    this.stock.advanceTo(arrived);
   }
+}
+
+export function withdrawn(name: string, reason: unknown = 'was withdrawn'): TransportError {
+  return new TransportError('withdrawn', `the blob "${name}" ${reason}`);
 }

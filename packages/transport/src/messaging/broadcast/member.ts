@@ -4,13 +4,12 @@ import type { SecurityOptions } from '../../verbs/index.js';
 import type { Abortable, Connection, Memory, Server } from '../api.js';
 import { checkMemory } from '../memory.js';
 import type { BroadcastMember, JoinOptions } from './api.js';
-import { Download, type DownloadHost } from './download.js';
-import { checkName, type Note, NoteLine } from './protocol.js';
+import { Download, type DownloadHost, withdrawn } from './download.js';
+import { checkName, MIN_CHUNK_BYTES, type Note, NoteLine, SMALL_BLOB_BYTES } from './protocol.js';
 import { Shelf, Stock } from './shelf.js';
 
 /** Each level of the tree lags by a chunk, so this many keeps eight levels to a quarter of the whole transfer. */
 const CHUNKS_PER_BATCH = 32;
-const MIN_CHUNK_BYTES = 32 << 10;
 const MAX_CHUNK_BYTES = 4 << 20;
 
 /** Joins the broadcast whose root is at the other end of `connection`, and listens for other members. */
@@ -38,6 +37,7 @@ class Member implements BroadcastMember, DownloadHost {
   private server: Server | undefined;
   /** The size of all that has been asked for since there was last nothing to fetch. */
   private batchBytes = 0;
+  private pulls = 0;
 
   constructor(
     connection: Connection,
@@ -74,13 +74,13 @@ class Member implements BroadcastMember, DownloadHost {
   publish(name: string, memory: Memory): void {
     if (this.shelf.stocks.has(name)) return;
     this.stock(name, memory, memory.byteLength);
-    this.root.tell({ type: 'have', name, byteLength: memory.byteLength });
+    if (memory.byteLength > SMALL_BLOB_BYTES) this.root.tell({ type: 'have', name, byteLength: memory.byteLength });
   }
 
   async withdraw(name: string): Promise<void> {
     const fetching = this.downloads.get(name);
     if (fetching) {
-      fetching.download.fail(new TransportError('withdrawn', `the blob "${name}" was withdrawn`));
+      fetching.download.fail(withdrawn(name));
       await fetching.finished.catch(ignore);
     }
     await this.unstock(name);
@@ -96,6 +96,10 @@ class Member implements BroadcastMember, DownloadHost {
 
   chunkBytes(): number {
     return Math.max(MIN_CHUNK_BYTES, Math.min(MAX_CHUNK_BYTES, Math.ceil(this.batchBytes / CHUNKS_PER_BATCH)));
+  }
+
+  nextPullId(): number {
+    return this.pulls++;
   }
 
   /** Links are shared by all blobs, so `signal` ends the wait and leaves the dialling to go on. */
@@ -127,18 +131,18 @@ class Member implements BroadcastMember, DownloadHost {
     if (this.closing.signal.aborted) link.destroy();
     const line = new NoteLine(link);
     line.listen((note, message) => {
-      if (note.type === 'pull') this.shelf.serve(note, message);
+      if (note.type === 'progress') this.downloads.get(note.name)?.download.onProgress(note);
       else if (note.type === 'join') message.reply('');
+      else this.shelf.serve(line, note, message);
     });
     return line;
   }
 
   private onRootNote(note: Note): void {
-    if (note.type === 'source') this.downloads.get(note.name)?.download.redirect(note.address);
-    if (note.type !== 'missing') return;
-    this.downloads
-      .get(note.name)
-      ?.download.fail(new TransportError('withdrawn', `the blob "${note.name}" ${note.reason}`));
+    const download = 'name' in note ? this.downloads.get(note.name)?.download : undefined;
+    if (note.type === 'progress') download?.onProgress(note);
+    else if (note.type === 'source') download?.redirect(note.address);
+    else if (note.type === 'missing') download?.fail(withdrawn(note.name, note.reason));
   }
 
   private stock(name: string, memory: Memory, arrived: number): Stock {
@@ -156,7 +160,8 @@ class Member implements BroadcastMember, DownloadHost {
   }
 
   private unstock(name: string): Promise<void> {
-    if (this.shelf.stocks.has(name)) this.root.tell({ type: 'drop', name });
+    const byteLength = this.shelf.stocks.get(name)?.memory.byteLength ?? 0;
+    if (byteLength > SMALL_BLOB_BYTES) this.root.tell({ type: 'drop', name });
     return this.shelf.remove(name);
   }
 }

@@ -1,5 +1,5 @@
 import { TransportError } from '../../errors.js';
-import type { Connection, Message } from '../api.js';
+import type { Connection, Memory, Message } from '../api.js';
 import { SessionConnection } from '../connection.js';
 import { MessageFlag, violation } from '../link/wire.js';
 import type { Session } from '../session.js';
@@ -17,13 +17,34 @@ export type Note =
   | { type: 'source'; name: string; address: string }
   /** Root to member: give up. */
   | { type: 'missing'; name: string; reason: string }
-  /** Member to source, as a request. The reply's body is the chunk, or is empty if the source lacks the blob. */
-  | { type: 'pull'; name: string; offset: number; byteLength: number };
+  /** Member to root, as a request, for a small blob. The reply's body is the blob, or its header says why not. */
+  | { type: 'get'; name: string; byteLength: number }
+  /** Member to source, as a request. The reply's header is `true` once it is all written, and `false` if it will not be. */
+  | ({ type: 'pull'; name: string; byteLength: number } & PullTerms)
+  /** Source to member: pull `id` has written the blob up to here. */
+  | { type: 'progress'; name: string; id: number; arrived: number }
+  /** Member to source: write no more. */
+  | { type: 'cancel'; name: string };
+
+/** Write the blob from `offset` on to `address`, with this key, in chunks of this size. */
+interface PullTerms {
+  id: number;
+  offset: number;
+  address: number;
+  rkey: number;
+  chunkBytes: number;
+}
+
+/** Placing a member in a tree costs the root more than sending it a blob of up to this size. */
+export const SMALL_BLOB_BYTES = 2048;
+export const MIN_CHUNK_BYTES = 32 << 10;
 
 export type NoteOf<T extends Note['type']> = Note & { type: T };
 
 const isText = (value: unknown): boolean => typeof value === 'string';
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
+const isAddress = (value: unknown): boolean => isCount(value) && (value as number) < 2 ** 52;
+const isKey = (value: unknown): boolean => isCount(value) && (value as number) < 2 ** 32;
 
 const FIELDS = new Map<unknown, Record<string, (value: unknown) => boolean>>([
   ['join', { address: isText }],
@@ -33,13 +54,28 @@ const FIELDS = new Map<unknown, Record<string, (value: unknown) => boolean>>([
   ['lost', { name: isText, address: isText }],
   ['source', { name: isText, address: isText }],
   ['missing', { name: isText, reason: isText }],
-  ['pull', { name: isText, offset: isCount, byteLength: isCount }],
+  ['get', { name: isText, byteLength: isCount }],
+  [
+    'pull',
+    {
+      name: isText,
+      byteLength: isCount,
+      id: isCount,
+      offset: isCount,
+      address: isAddress,
+      rkey: isKey,
+      chunkBytes: isCount,
+    },
+  ],
+  ['progress', { name: isText, id: isCount, arrived: isCount }],
+  ['cancel', { name: isText }],
 ]);
+const REQUESTS: readonly Note['type'][] = ['join', 'get', 'pull'];
 
 function noteOf({ header, expectsReply }: Message): Note | undefined {
   const note = Object(header);
   const fields = FIELDS.get(note.type);
-  if (!fields || expectsReply !== (note.type === 'join' || note.type === 'pull')) return undefined;
+  if (!fields || expectsReply !== REQUESTS.includes(note.type)) return undefined;
   for (const key in fields) if (!fields[key](note[key])) return undefined;
   return note;
 }
@@ -74,5 +110,15 @@ export class NoteLine {
 
   ask(note: Note, signal?: AbortSignal): Promise<Message> {
     return this.session.request(MessageFlag.service, '', { header: note, signal });
+  }
+
+  /** An RDMA Write. A note that is told from `onLanded` arrives after the bytes. */
+  async write(memory: Memory, address: number, rkey: number, onLanded: () => void): Promise<void> {
+    await this.session.perform('write', memory, address, rkey, onLanded);
+  }
+
+  /** Counts bytes that the peer has written here, which this end knows of only from notes. */
+  countWritten(byteLength: number): void {
+    this.session.counters.bytesReceived += byteLength;
   }
 }

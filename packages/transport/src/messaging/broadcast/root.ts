@@ -1,9 +1,9 @@
 import type { Timer } from '../../clock.js';
 import { TransportError } from '../../errors.js';
 import type { Connection, Endpoint, Memory, Message } from '../api.js';
-import { checkMemory } from '../memory.js';
+import { bytesOf, checkMemory } from '../memory.js';
 import type { BroadcastRoot, BroadcastRootOptions } from './api.js';
-import { checkName, type Note, NoteLine } from './protocol.js';
+import { checkName, type Note, NoteLine, type NoteOf, SMALL_BLOB_BYTES } from './protocol.js';
 import { Shelf, Stock } from './shelf.js';
 import { Tree } from './tree.js';
 
@@ -68,14 +68,14 @@ class Root implements BroadcastRoot {
         member.address = note.address;
         message.reply('');
         break;
-      case 'pull':
-        this.shelf.serve(note, message);
+      case 'get':
+        this.onGet(note, message);
         break;
       case 'want':
         this.onWant(member, note.name, note.byteLength);
         break;
       case 'have':
-        if (this.sizeOf(note.name) === note.byteLength) this.trees.get(note.name)?.have(member, nowMs);
+        if (!this.whyMissing(note.name, note.byteLength)) this.trees.get(note.name)?.have(member, nowMs);
         break;
       case 'drop':
         this.trees.get(note.name)?.drop(member, nowMs);
@@ -83,13 +83,21 @@ class Root implements BroadcastRoot {
       case 'lost':
         this.trees.get(note.name)?.lost(member, (relay) => relay.address === note.address, nowMs);
         break;
+      default:
+        this.shelf.serve(member.line, note, message);
     }
   }
 
+  private onGet({ name, byteLength }: NoteOf<'get'>, request: Message): void {
+    const reason = byteLength > SMALL_BLOB_BYTES ? 'is too large for a reply' : this.whyMissing(name, byteLength);
+    const memory = reason ? '' : (this.shelf.stocks.get(name) as Stock).memory;
+    // A copy, since the reply may still be waiting for a credit when the blob is withdrawn.
+    request.reply(ArrayBuffer.isView(memory) ? Buffer.from(bytesOf(memory)) : memory, { header: reason });
+  }
+
   private onWant(member: Member, name: string, byteLength: number): void {
-    const size = this.sizeOf(name);
-    if (size !== byteLength) {
-      const reason = size === undefined ? 'is not published' : `has ${size} bytes, not ${byteLength}`;
+    const reason = this.whyMissing(name, byteLength);
+    if (reason) {
       member.line.tell({ type: 'missing', name, reason });
       return;
     }
@@ -97,8 +105,10 @@ class Root implements BroadcastRoot {
     this.scheduleRescue();
   }
 
-  private sizeOf(name: string): number | undefined {
-    return this.shelf.stocks.get(name)?.memory.byteLength;
+  private whyMissing(name: string, byteLength: number): string | undefined {
+    const size = this.shelf.stocks.get(name)?.memory.byteLength;
+    if (size === byteLength) return undefined;
+    return size === undefined ? 'is not published' : `has ${size} bytes, not ${byteLength}`;
   }
 
   private scheduleRescue(): void {

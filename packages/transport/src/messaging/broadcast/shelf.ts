@@ -1,45 +1,36 @@
 import type { Memory, Message } from '../api.js';
-import { slice } from '../memory.js';
-import type { NoteOf } from './protocol.js';
-
-interface Pull {
-  note: NoteOf<'pull'>;
-  request: Message;
-}
+import { Feed, type Supply } from './feed.js';
+import type { Note, NoteLine, NoteOf } from './protocol.js';
 
 /** A blob on offer, which may still be arriving. */
-export class Stock {
-  /** Pulls for chunks that have not arrived here yet. */
-  private waiting: Pull[] = [];
-  private readonly sending = new Set<Promise<void>>();
+export class Stock implements Supply {
+  private readonly feeds = new Set<Feed>();
 
   constructor(
     readonly memory: Memory,
-    /** How many bytes, from the start, can be passed on. */
     public arrived: number,
   ) {}
 
-  serve(pull: Pull): void {
-    const { offset, byteLength } = pull.note;
-    if (offset + byteLength > this.arrived) {
-      this.waiting.push(pull);
-      return;
-    }
-    const sent = pull.request.reply(slice(this.memory, offset, byteLength));
-    const forget = (): boolean => this.sending.delete(sent);
-    this.sending.add(sent);
-    sent.then(forget, forget);
+  feed(line: NoteLine, pull: NoteOf<'pull'>, request: Message): void {
+    const feed = new Feed(this, line, pull, request);
+    this.feeds.add(feed);
+    feed.finished.then(() => this.feeds.delete(feed));
+    feed.pump();
   }
 
-  advance(byteLength: number): void {
-    this.arrived += byteLength;
-    for (const pull of this.waiting.splice(0)) this.serve(pull);
+  stopFeeding(line: NoteLine): void {
+    for (const feed of this.feeds) if (feed.line === line) feed.stop();
+  }
+
+  advanceTo(arrived: number): void {
+    this.arrived = arrived;
+    for (const feed of this.feeds) feed.pump();
   }
 
   /** Resolves when the memory is no longer read. */
   async retire(): Promise<void> {
-    for (const { request } of this.waiting.splice(0)) request.reply('');
-    await Promise.allSettled(this.sending);
+    for (const feed of this.feeds) feed.stop();
+    await Promise.all(Array.from(this.feeds, (feed) => feed.finished));
   }
 }
 
@@ -47,10 +38,13 @@ export class Stock {
 export class Shelf {
   readonly stocks = new Map<string, Stock>();
 
-  serve(note: NoteOf<'pull'>, request: Message): void {
+  /** Acts on the notes that are for a source, and ignores the rest. */
+  serve(line: NoteLine, note: Note, message: Message): void {
+    if (note.type === 'cancel') this.stocks.get(note.name)?.stopFeeding(line);
+    if (note.type !== 'pull') return;
     const stock = this.stocks.get(note.name);
-    if (stock && note.offset + note.byteLength <= stock.memory.byteLength) stock.serve({ note, request });
-    else request.reply('');
+    if (stock?.memory.byteLength === note.byteLength && note.offset < note.byteLength) stock.feed(line, note, message);
+    else message.reply('', { header: false });
   }
 
   async remove(name: string): Promise<void> {

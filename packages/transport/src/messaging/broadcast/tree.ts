@@ -19,6 +19,8 @@ export class Tree<M> {
   private readonly root = this.createNode(undefined, true, 0);
   /** In the order that they asked. */
   private readonly nodes = new Map<M | undefined, Node<M>>([[undefined, this.root]]);
+  /** In the order that they finished, so the quickest come first. */
+  private readonly finished = new Set([this.root]);
   private readonly pulling = new Set<Node<M>>();
   private fastestMs = Infinity;
 
@@ -45,6 +47,7 @@ export class Tree<M> {
     this.nodes.set(member, node);
     if (!node.complete) this.fastestMs = Math.min(this.fastestMs, nowMs - node.wantedAtMs);
     node.complete = true;
+    this.finished.add(node);
     this.detach(node);
   }
 
@@ -52,6 +55,7 @@ export class Tree<M> {
     const node = this.nodes.get(member);
     if (!node) return;
     this.nodes.delete(member);
+    this.finished.delete(node);
     this.detach(node);
     for (const orphan of [...node.children]) this.place(orphan, nowMs);
   }
@@ -72,7 +76,7 @@ export class Tree<M> {
     const allowedMs = Math.max(patienceMs, 2 * this.fastestMs);
     for (const node of this.pulling) {
       if (node.parent === this.root || nowMs - node.placedAtMs < allowedMs * 2 ** node.shunned.size) continue;
-      const parent = this.findParent(node, true);
+      const parent = this.findParent(node, this.finished);
       if (!parent) continue;
       node.shunned.add(node.parent as Node<M>);
       this.attach(node, parent, nowMs);
@@ -80,12 +84,12 @@ export class Tree<M> {
   }
 
   private place(node: Node<M>, nowMs: number): void {
-    this.attach(node, this.findParent(node, false) ?? this.root, nowMs);
+    this.attach(node, this.findParent(node, this.nodes.values()) ?? this.root, nowMs);
   }
 
-  private findParent(node: Node<M>, mustBeComplete: boolean): Node<M> | undefined {
-    let askedEarlier = !mustBeComplete;
-    for (const candidate of this.nodes.values()) {
+  private findParent(node: Node<M>, candidates: Iterable<Node<M>>): Node<M> | undefined {
+    let askedEarlier = true;
+    for (const candidate of candidates) {
       if (candidate === node) askedEarlier = false;
       if (candidate.children.size >= this.fanout || !(candidate.complete || askedEarlier)) continue;
       if (candidate !== node.parent && !node.shunned.has(candidate)) return candidate;

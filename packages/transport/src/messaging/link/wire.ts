@@ -1,6 +1,6 @@
 import { TransportError } from '../../errors.js';
 
-/** Covers the handshake, frames and broadcast messages. docs/messaging.md describes them. */
+/** Covers the handshake, frames and broadcast messages. docs/protocol.md describes them. */
 export const WIRE_VERSION = 1;
 
 /**
