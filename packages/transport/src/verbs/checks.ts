@@ -1,12 +1,17 @@
-/** Argument checks and defaults that every provider shares, so that a mistake reads the same on all of them. */
+// Checks of posts and transitions, which every provider shares so that a mistake reads the same on all of them.
 import { TransportError } from '../errors.js';
 import type { Capabilities } from './device.js';
-import type { Access, Segment } from './memory.js';
-import type { PathAttributes, QueuePairOptions, QueuePairState, RetryAttributes } from './queues.js';
+import type { Segment } from './memory.js';
+import type { PathAttributes, QueuePairState, RetryAttributes } from './queues.js';
 import type { ReceiveRequest, SendOpcode, SendRequest } from './work.js';
 
 export const ATOMIC_BYTES = 8;
 const MAX_UINT32 = 2 ** 32 - 1;
+
+export interface QueueSize {
+  readonly depth: number;
+  readonly maxSegments: number;
+}
 
 export const isAtomic = (opcode: SendOpcode): boolean => opcode === 'compare-swap' || opcode === 'fetch-add';
 /** Whether the request's own segments are a destination rather than a source. */
@@ -21,43 +26,13 @@ export function checkInteger(name: string, value: number | undefined, min: numbe
   throw invalidArgument(`${name} is ${value}; give a whole number from ${min} to ${max}`);
 }
 
-export function checkRoom(queue: string, used: number, posting: number, depth: number): void {
+function checkRoom(queue: string, used: number, posting: number, depth: number): void {
   if (used + posting <= depth) return;
   const remedy = 'wait for completions or make it deeper';
   throw new TransportError(
     'queue-full',
     `the ${queue} holds ${used} of ${depth} and cannot take ${posting}; ${remedy}`,
   );
-}
-
-export function toBytes(view: ArrayBufferView): Uint8Array {
-  if (!ArrayBuffer.isView(view)) throw invalidArgument('memory to register must be a typed array, Buffer or DataView');
-  if (view.byteLength === 0) throw invalidArgument('cannot register empty memory; post work with no segments instead');
-  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
-}
-
-export function resolveAccess(access: Access): Required<Access> {
-  const { localWrite = false, remoteWrite = false, remoteRead = false, remoteAtomic = false } = access;
-  return { localWrite: localWrite || remoteWrite || remoteAtomic, remoteWrite, remoteRead, remoteAtomic };
-}
-
-export function checkMaxSegments(maxSegments: number | undefined, limits: Capabilities): number {
-  return checkInteger('maxSegments', maxSegments ?? 1, 1, limits.maxSegments);
-}
-
-export interface QueueSizes {
-  sendDepth: number;
-  receiveDepth: number;
-  maxSegments: number;
-}
-
-export function resolveQueueSizes(options: QueuePairOptions, limits: Capabilities): QueueSizes {
-  if (options.srq && options.receiveDepth) throw invalidArgument('give a queue pair receiveDepth or srq, not both');
-  return {
-    sendDepth: checkInteger('sendDepth', options.sendDepth, 1, limits.maxQueueDepth),
-    receiveDepth: checkInteger('receiveDepth', options.receiveDepth ?? 0, 0, limits.maxQueueDepth),
-    maxSegments: checkMaxSegments(options.maxSegments, limits),
-  };
 }
 
 /** Returns the total length. */
@@ -73,12 +48,26 @@ function checkSegments(segments: readonly Segment[], maxSegments: number): numbe
   return total;
 }
 
-export function checkReceiveRequest(request: ReceiveRequest, maxSegments: number): void {
-  checkInteger("a request's id", request.id, 0, Number.MAX_SAFE_INTEGER);
-  checkSegments(request.segments, maxSegments);
+/** `used` is how many places of the queue are taken. */
+export function checkReceives(requests: readonly ReceiveRequest[], used: number, size: QueueSize): void {
+  checkRoom('receive queue', used, requests.length, size.depth);
+  for (const { id, segments } of requests) {
+    checkInteger("a request's id", id, 0, Number.MAX_SAFE_INTEGER);
+    checkSegments(segments, size.maxSegments);
+  }
 }
 
-export function checkSendRequest(request: SendRequest, maxSegments: number, limits: Capabilities): void {
+export function checkSends(
+  requests: readonly SendRequest[],
+  used: number,
+  size: QueueSize,
+  limits: Capabilities,
+): void {
+  checkRoom('send queue', used, requests.length, size.depth);
+  for (const request of requests) checkSend(request, size.maxSegments, limits);
+}
+
+function checkSend(request: SendRequest, maxSegments: number, limits: Capabilities): void {
   const { opcode, immediate } = request;
   checkInteger("a request's id", request.id, 0, Number.MAX_SAFE_INTEGER);
   const length = checkSegments(request.segments, maxSegments);

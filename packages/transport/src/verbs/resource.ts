@@ -21,6 +21,11 @@ export abstract class Resource {
     return this.#destroyed;
   }
 
+  /** Whether it is an object of this kind that was made, in however many steps, from `ancestor`. */
+  isMadeFrom(ancestor: Resource, kind = this.#kind): boolean {
+    return kind === this.#kind && this.#parents.some((parent) => parent === ancestor || parent.isMadeFrom(ancestor));
+  }
+
   checkAlive(): void {
     if (this.#destroyed) throw new TransportError('invalid-state', `the ${this.#kind} has been destroyed`);
   }

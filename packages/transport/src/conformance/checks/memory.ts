@@ -33,8 +33,11 @@ export const memory: Concern = {
     await a.sends.expect('success', 1);
   },
 
-  async 'empty memory is refused'({ first }) {
-    assertRefused('invalid-argument', () => first.allocateProtectionDomain().registerMemory(new Uint8Array(0)));
+  async 'empty memory, or what is not a view, is refused'({ first }) {
+    const domain = first.allocateProtectionDomain();
+    for (const mistake of [new Uint8Array(0), new ArrayBuffer(8), 'text', undefined]) {
+      assertRefused('invalid-argument', () => domain.registerMemory(mistake as Uint8Array));
+    }
   },
 
   async 'a segment must lie inside its region'(rig) {

@@ -47,8 +47,8 @@ export interface NativeDevice {
       maxSegments: number;
     },
   ): { handle: Handle; number: number };
-  /** native/transitions.h names the values that each state takes. */
-  modifyQp(queuePair: Handle, state: number, values?: object): void;
+  /** native/transitions.h names the attributes that each state takes. */
+  modifyQp(queuePair: Handle, state: number, attributes: object): void;
   hasFailed(queuePair: Handle): boolean;
   armSrq(srq: Handle, limit: number): void;
   postSend(queuePair: Handle, records: Float64Array, count: number): void;
@@ -81,6 +81,9 @@ export function loadAddon(): Addon {
   }
 }
 
+/** Regions and queues are both pinned. The kernel has no errno for the limit alone; a limit of 0 gives the second. */
+const MEMLOCK_ERRNOS = [constants.errno.ENOMEM, constants.errno.EPERM];
+
 /** Runs a call into the addon, and throws its failure as a TransportError. */
 export function attempt<T>(call: () => T): T {
   try {
@@ -89,14 +92,10 @@ export function attempt<T>(call: () => T): T {
     const { errno, message } = cause as NodeJS.ErrnoException;
     if (errno === undefined) throw cause;
     const limit = loadAddon().memlockBytes();
-    // Regions and queues are both pinned, and the kernel has no errno of its own for the limit.
-    if (errno === constants.errno.ENOMEM && limit < Infinity && /^ibv_(reg|create)/.test(message)) {
+    if (limit < Infinity && MEMLOCK_ERRNOS.includes(errno) && /^ibv_(reg|create)/.test(message)) {
+      const fault = `${message}, with locked memory limited to ${limit / 1024} KiB`;
       const remedy = 'raise it with `ulimit -l unlimited`, or set memlock in /etc/security/limits.conf';
-      throw new TransportError(
-        'memlock-limit',
-        `${message}, with locked memory limited to ${limit / 1024} KiB; ${remedy}`,
-        { cause },
-      );
+      throw new TransportError('memlock-limit', `${fault}; ${remedy}`, { cause });
     }
     throw new TransportError('device-failure', message, { cause });
   }

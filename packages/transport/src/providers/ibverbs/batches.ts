@@ -25,6 +25,8 @@ export class Batch {
   records = new Float64Array(0);
   #words = new BigUint64Array(0);
   #end = 0;
+  /** Never reused, so a completion of work that has been dropped cannot be taken for another's. */
+  #workId = 0;
 
   start(requests: number, maxSegments: number): void {
     const needed = requests * (SEND_DOUBLES + maxSegments * SEGMENT_DOUBLES);
@@ -35,14 +37,16 @@ export class Batch {
     this.#end = 0;
   }
 
-  addReceive(workId: number, segments: readonly Segment[]): void {
-    this.#addHead(workId, segments);
+  /** Gives the id that the work's completion will carry, as `addSend` does. */
+  addReceive(segments: readonly Segment[]): number {
+    this.#addHead(segments);
     this.#addSegments(segments);
+    return this.#workId;
   }
 
-  addSend(workId: number, request: SendRequest): void {
+  addSend(request: SendRequest): number {
     const { opcode, immediate, segments, operand = 0n } = request;
-    this.#addHead(workId, segments);
+    this.#addHead(segments);
     this.#add(OPCODES[opcode] + (immediate === undefined ? 0 : 1));
     this.#add(request.signaled === false ? 0 : 1);
     this.#add(immediate ?? 0);
@@ -51,10 +55,11 @@ export class Batch {
     this.#words[this.#end++] = opcode === 'compare-swap' ? (request.compare ?? 0n) : operand;
     this.#words[this.#end++] = operand;
     this.#addSegments(segments);
+    return this.#workId;
   }
 
-  #addHead(workId: number, segments: readonly Segment[]): void {
-    this.#add(workId);
+  #addHead(segments: readonly Segment[]): void {
+    this.#add(++this.#workId);
     this.#add(segments.reduce((count, { length }) => count + Math.sign(length), 0));
   }
 

@@ -1,9 +1,12 @@
 // The enumerations of <infiniband/verbs.h>, which are part of its stable binary interface.
 import type { AsyncEvent } from '../../verbs/device.js';
+import type { Access } from '../../verbs/memory.js';
 import type { QueuePairState } from '../../verbs/queues.js';
 import type { CompletionStatus, SendOpcode } from '../../verbs/work.js';
 
-export const ACCESS = { localWrite: 1, remoteWrite: 2, remoteRead: 4, remoteAtomic: 8 } as const;
+export function accessFlags({ localWrite, remoteWrite, remoteRead, remoteAtomic }: Access): number {
+  return (localWrite ? 1 : 0) | (remoteWrite ? 2 : 0) | (remoteRead ? 4 : 0) | (remoteAtomic ? 8 : 0);
+}
 
 export const STATES: Record<QueuePairState, number> = {
   reset: 0,

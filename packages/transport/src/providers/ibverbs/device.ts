@@ -12,13 +12,14 @@ import { VerbsCompletionQueue } from './completion-queue.js';
 import { VerbsDomain } from './domain.js';
 import { type ChosenPort, choosePort, findDevices, type PortOptions } from './ports.js';
 import { VerbsQueuePair } from './queue-pair.js';
-import { VerbsSharedReceiveQueue } from './receive-queue.js';
+import { VerbsSharedReceiveQueue } from './shared-receive-queue.js';
 
 export interface VerbsDeviceOptions extends PortOptions {
   /** Polls on every turn of the event loop, rather than sleeping until the device raises an event. */
   busyPoll?: boolean;
 }
 
+const SYSFS = '/sys/class/infiniband';
 /** What Soft-RoCE and mlx5 call their count of receiver-not-ready NAKs received. */
 const RNR_COUNTERS = ['rcvd_rnr_err', 'rnr_nak_retry_err'];
 
@@ -29,6 +30,8 @@ export class VerbsDevice extends Resource implements Device {
   readonly capabilities: Capabilities;
   readonly port: ChosenPort;
   readonly busyPoll: boolean;
+  /** It departs from the specification. What a queue pair cannot make up for, the capabilities declare. */
+  readonly isSoftRoce: boolean;
   readonly native: NativeDevice;
   readonly batch = new Batch();
   /** Whatever an event can name. */
@@ -37,7 +40,6 @@ export class VerbsDevice extends Resource implements Device {
   readonly #control = openTcpDevice();
   readonly #eventListeners = new Set<(event: AsyncEvent) => void>();
   readonly #rnrNaksAtOpen: number;
-  #lastWorkId = 0;
   #queuePairs = 0;
   #spinning: NodeJS.Immediate | undefined;
 
@@ -46,12 +48,13 @@ export class VerbsDevice extends Resource implements Device {
     this.port = choosePort(findDevices(), options);
     this.name = this.port.device.name;
     this.busyPoll = options.busyPoll ?? false;
-    this.capabilities = capabilitiesOf(this.port);
+    // Only a software device's folder names a parent network interface.
+    this.isSoftRoce = existsSync(`${SYSFS}/${this.name}/parent`);
+    this.capabilities = capabilitiesOf(this.port, !this.isSoftRoce);
     this.#rnrNaksAtOpen = this.#portRnrNaks();
     const onCompletions = (cq: Handle): void => (this.subjects.get(cq) as VerbsCompletionQueue | undefined)?.deliver();
-    this.native = attempt(
-      () => new (loadAddon().Device)(this.name, onCompletions, (subject, type) => this.#raise(subject, type)),
-    );
+    const onEvent = (subject: number, code: number): void => this.#translate(subject, EVENTS[code]);
+    this.native = attempt(() => new (loadAddon().Device)(this.name, onCompletions, onEvent));
   }
 
   listen(options: ListenOptions): Promise<Listener> {
@@ -84,9 +87,8 @@ export class VerbsDevice extends Resource implements Device {
     this.destroy();
   }
 
-  /** Never reused, so a completion of work that has been dropped cannot be taken for another's. */
-  nextWorkId(): number {
-    return ++this.#lastWorkId;
+  raise(event: AsyncEvent): void {
+    for (const listener of this.#eventListeners) listener(event);
   }
 
   forget(handle: Handle): void {
@@ -106,25 +108,32 @@ export class VerbsDevice extends Resource implements Device {
     for (const subject of this.subjects.values()) if (subject instanceof VerbsCompletionQueue) subject.deliver();
   };
 
-  #raise(subject: number, code: number): void {
-    const event = this.#eventOf(subject, EVENTS[code]);
-    if (event && 'queuePair' in event) (event.queuePair as VerbsQueuePair).noteFailure();
-    if (event) for (const listener of this.#eventListeners) listener(event);
-  }
-
-  #eventOf(subject: number, type: AsyncEvent['type'] | undefined): AsyncEvent | undefined {
-    if (type === undefined) return undefined;
-    if (type === 'device-fatal') return { type };
-    if (type === 'port-active' || type === 'port-error') return subject === this.port.port ? { type } : undefined;
+  /** `subject` is a handle, or a port's number. An object that has been destroyed since is passed over. */
+  #translate(subject: number, type: AsyncEvent['type'] | undefined): void {
     const named = this.subjects.get(subject);
-    if (type === 'cq-overflow') return named instanceof VerbsCompletionQueue ? { type, cq: named } : undefined;
-    if (type === 'srq-limit-reached')
-      return named instanceof VerbsSharedReceiveQueue ? { type, srq: named } : undefined;
-    return named instanceof VerbsQueuePair ? { type, queuePair: named } : undefined;
+    switch (type) {
+      case undefined:
+        break;
+      case 'device-fatal':
+        this.raise({ type });
+        break;
+      case 'port-active':
+      case 'port-error':
+        if (subject === this.port.port) this.raise({ type });
+        break;
+      case 'cq-overflow':
+        if (named instanceof VerbsCompletionQueue) this.raise({ type, cq: named });
+        break;
+      case 'srq-limit-reached':
+        if (named instanceof VerbsSharedReceiveQueue) this.raise({ type, srq: named });
+        break;
+      default:
+        if (named instanceof VerbsQueuePair) named.report(type);
+    }
   }
 
   #portRnrNaks(): number {
-    const folder = `/sys/class/infiniband/${this.name}/ports/${this.port.port}/hw_counters`;
+    const folder = `${SYSFS}/${this.name}/ports/${this.port.port}/hw_counters`;
     const file = RNR_COUNTERS.map((name) => `${folder}/${name}`).find(existsSync);
     return file ? Number(readFileSync(file, 'utf8')) : 0;
   }
@@ -140,10 +149,8 @@ function overVerbs(protocol = 'none'): string {
   return `${protocol} over verbs`;
 }
 
-function capabilitiesOf({ device, maxMessageBytes }: ChosenPort): Capabilities {
-  const { name, maxQueueDepth, maxCompletionQueueDepth, maxSegments, atomics } = device;
-  // Software devices are the only ones whose sysfs folder names a parent network interface.
-  const followsSpecification = !existsSync(`/sys/class/infiniband/${name}/parent`);
+function capabilitiesOf({ device, maxMessageBytes }: ChosenPort, followsSpecification: boolean): Capabilities {
+  const { maxQueueDepth, maxCompletionQueueDepth, maxSegments, atomics } = device;
   return {
     maxMessageBytes,
     maxQueueDepth,

@@ -1,4 +1,3 @@
-import { TransportError } from '../../errors.js';
 import type { ProtectionDomain } from '../../verbs/device.js';
 import type { Access, Segment, SizeOnlyMemory } from '../../verbs/memory.js';
 import type { QueuePairOptions, SharedReceiveQueueOptions } from '../../verbs/queues.js';
@@ -6,8 +5,8 @@ import { Resource } from '../../verbs/resource.js';
 import { attempt, type Handle } from './addon.js';
 import type { VerbsDevice } from './device.js';
 import { VerbsQueuePair } from './queue-pair.js';
-import { VerbsSharedReceiveQueue } from './receive-queue.js';
 import { VerbsRegion } from './region.js';
+import { VerbsSharedReceiveQueue } from './shared-receive-queue.js';
 
 export class VerbsDomain extends Resource implements ProtectionDomain {
   readonly device: VerbsDevice;
@@ -22,8 +21,6 @@ export class VerbsDomain extends Resource implements ProtectionDomain {
   }
 
   registerMemory(memory: ArrayBufferView | SizeOnlyMemory, access: Access = {}): VerbsRegion {
-    if ('sizeOnly' in memory)
-      throw new TransportError('unsupported', 'the verbs provider needs real memory, not a size');
     return new VerbsRegion(this, memory, access);
   }
 

@@ -1,8 +1,6 @@
-// Which device, port and GID to use, and how to address a peer from there.
+// Which device, port and GID to use.
 import { constants } from 'node:os';
 import { TransportError } from '../../errors.js';
-import { checkInteger, invalidArgument } from '../../verbs/checks.js';
-import type { QueuePairAddress } from '../../verbs/queues.js';
 import { loadAddon, type NativeDeviceInfo, type NativePort } from './addon.js';
 import { GID_TYPES } from './codes.js';
 
@@ -44,7 +42,8 @@ const NO_DEVICE_REMEDY =
 export function findDevices(): NativeDeviceInfo[] {
   const addon = loadAddon();
   try {
-    return addon.listDevices();
+    // libibverbs's own order varies, and the default device must not.
+    return addon.listDevices().sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
   } catch (cause) {
     const { errno, message } = cause as NodeJS.ErrnoException;
     // A kernel with no RDMA at all.
@@ -114,30 +113,4 @@ function chooseGid({ port, gids, linkLayer }: RdmaPort, index: number | undefine
     'no-device',
     `port ${port} has no GID${index === undefined ? '' : ` at index ${index}`}; ${remedy}`,
   );
-}
-
-export interface AddressVector {
-  port: number;
-  destinationLid: number;
-  sourcePathBits: number;
-  destinationGid?: Buffer;
-  gidIndex?: number;
-}
-
-const LAST_UNICAST_LID = 0xbfff;
-const LARGEST_LMC = 7;
-
-/** A port owns 2^LMC LIDs, and each leads to it by another path. Both ends must use the same `pathIndex`. */
-export function addressVector(local: ChosenPort, remote: QueuePairAddress, pathIndex: number): AddressVector {
-  const vector = { port: local.port, destinationLid: 0, sourcePathBits: 0 };
-  if (local.linkLayer === 'infiniband') {
-    const paths = 2 ** checkInteger("the remote address's lmc", remote.lmc, 0, LARGEST_LMC);
-    vector.destinationLid =
-      checkInteger("the remote address's lid", remote.lid, 1, LAST_UNICAST_LID) + (pathIndex % paths);
-    vector.sourcePathBits = pathIndex % 2 ** local.lmc;
-  }
-  if (!local.gid) return vector;
-  if (!/^[\da-f]{32}$/i.test(remote.gid ?? ''))
-    throw invalidArgument('the remote address has no GID; the peer must use verbs, with a GID too');
-  return { ...vector, destinationGid: Buffer.from(remote.gid as string, 'hex'), gidIndex: local.gid.index };
 }

@@ -1,8 +1,8 @@
-import { resolveAccess, toBytes } from '../../verbs/checks.js';
-import type { Access, MemoryRegion } from '../../verbs/memory.js';
+import { bytesToRegister, resolveAccess } from '../../verbs/creation.js';
+import type { Access, MemoryRegion, SizeOnlyMemory } from '../../verbs/memory.js';
 import { Resource } from '../../verbs/resource.js';
 import { attempt, type Handle } from './addon.js';
-import { ACCESS } from './codes.js';
+import { accessFlags } from './codes.js';
 import type { VerbsDomain } from './domain.js';
 
 /** The addon pins the memory, and keeps it from the garbage collector, until the device has given up the key. */
@@ -17,16 +17,13 @@ export class VerbsRegion extends Resource implements MemoryRegion {
   readonly #handle: Handle;
   readonly #writable: boolean;
 
-  constructor(domain: VerbsDomain, memory: ArrayBufferView, access: Access) {
+  constructor(domain: VerbsDomain, memory: ArrayBufferView | SizeOnlyMemory, access: Access) {
     domain.checkAlive();
-    const bytes = toBytes(memory);
+    const bytes = bytesToRegister(memory, domain.device);
     const granted = resolveAccess(access);
-    const flags = Object.entries(ACCESS).reduce(
-      (sum, [name, flag]) => sum + (granted[name as keyof Access] ? flag : 0),
-      0,
-    );
+    const { native } = domain.device;
     const { handle, address, lkey, rkey } = attempt(() =>
-      domain.device.native.registerMemory(domain.handle, bytes, flags),
+      native.registerMemory(domain.handle, bytes, accessFlags(granted)),
     );
     super('memory region', [domain]);
     this.bytes = bytes;

@@ -1,4 +1,3 @@
-import { TransportError } from '../../errors.js';
 import type { ProtectionDomain } from '../../verbs/device.js';
 import type { Access, SizeOnlyMemory } from '../../verbs/memory.js';
 import type { QueuePairOptions, SharedReceiveQueueOptions } from '../../verbs/queues.js';
@@ -17,9 +16,6 @@ export class SoftwareDomain extends Resource implements ProtectionDomain {
   }
 
   registerMemory(memory: ArrayBufferView | SizeOnlyMemory, access: Access = {}): SoftwareRegion {
-    if ('sizeOnly' in memory && !this.device.capabilities.sizeOnlyMemory) {
-      throw new TransportError('unsupported', `the ${this.device.provider} provider needs real memory, not a size`);
-    }
     return new SoftwareRegion(this, memory, access);
   }
 

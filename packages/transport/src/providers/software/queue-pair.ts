@@ -1,13 +1,5 @@
-import {
-  checkCanReceive,
-  checkCanSend,
-  checkTransition,
-  invalidArgument,
-  type QueueSizes,
-  resolvePath,
-  resolveQueueSizes,
-  resolveRetry,
-} from '../../verbs/checks.js';
+import { checkCanReceive, checkCanSend, checkTransition, resolvePath, resolveRetry } from '../../verbs/checks.js';
+import { resolveQueuePair } from '../../verbs/creation.js';
 import type {
   QueuePair,
   QueuePairAddress,
@@ -18,9 +10,9 @@ import type {
 } from '../../verbs/queues.js';
 import { Resource } from '../../verbs/resource.js';
 import type { CompletionStatus, ReceiveRequest, SendRequest } from '../../verbs/work.js';
-import { SoftwareCompletionQueue } from './completion-queue.js';
+import type { SoftwareCompletionQueue } from './completion-queue.js';
 import type { SoftwareDomain } from './domain.js';
-import { ReceiveQueue, type ReceiveWork, SoftwareSharedReceiveQueue } from './receive-queue.js';
+import { ReceiveQueue, type ReceiveWork, type SoftwareSharedReceiveQueue } from './receive-queue.js';
 import { type Inbound, Responder } from './responder.js';
 import { SendQueue } from './send-queue.js';
 import type { Refusal, RequestHeader, SendWork, Wire } from './wire.js';
@@ -31,7 +23,6 @@ const DEFAULT_RETRY = resolveRetry({});
 export class SoftwareQueuePair extends Resource implements QueuePair {
   readonly domain: SoftwareDomain;
   readonly number: number;
-  readonly sizes: QueueSizes;
   readonly sendCq: SoftwareCompletionQueue;
   readonly receiveCq: SoftwareCompletionQueue;
   readonly srq: SoftwareSharedReceiveQueue | undefined;
@@ -43,26 +34,17 @@ export class SoftwareQueuePair extends Resource implements QueuePair {
   readonly #responder = new Responder(this);
 
   constructor(domain: SoftwareDomain, options: QueuePairOptions) {
-    const { device } = domain;
-    const { sendCq, receiveCq, srq } = options;
-    const isOurs = (cq: unknown): cq is SoftwareCompletionQueue =>
-      cq instanceof SoftwareCompletionQueue && cq.device === device;
-    if (!isOurs(sendCq) || !isOurs(receiveCq)) throw invalidArgument('sendCq and receiveCq must be of this device');
-    if (srq !== undefined && !(srq instanceof SoftwareSharedReceiveQueue && srq.domain.device === device)) {
-      throw invalidArgument('srq must be of this device');
-    }
-    const sizes = resolveQueueSizes(options, device.capabilities);
-    super('queue pair', srq ? [domain, sendCq, receiveCq, srq] : [domain, sendCq, receiveCq]);
+    const parts = resolveQueuePair<SoftwareCompletionQueue, SoftwareSharedReceiveQueue>(domain, options);
+    super('queue pair', parts.parents);
     this.domain = domain;
-    this.sizes = sizes;
-    this.sendCq = sendCq;
-    this.receiveCq = receiveCq;
-    this.srq = srq;
-    this.#sends = new SendQueue(this, sizes);
-    this.#receives = new ReceiveQueue(sizes.receiveDepth, sizes.maxSegments);
-    this.number = device.addQueuePair(this);
-    sendCq.users.add(this);
-    receiveCq.users.add(this);
+    this.sendCq = parts.sendCq;
+    this.receiveCq = parts.receiveCq;
+    this.srq = parts.srq;
+    this.#sends = new SendQueue(this, parts.sendSize);
+    this.#receives = new ReceiveQueue(parts.receiveSize);
+    this.number = domain.device.addQueuePair(this);
+    this.sendCq.users.add(this);
+    this.receiveCq.users.add(this);
   }
 
   get address(): QueuePairAddress {

@@ -1,5 +1,6 @@
 import { Fifo } from '../../fifo.js';
-import { checkInteger, checkMaxSegments, checkReceiveRequest, checkRoom } from '../../verbs/checks.js';
+import { checkInteger, checkReceives, type QueueSize } from '../../verbs/checks.js';
+import { resolveSharedQueueSize } from '../../verbs/creation.js';
 import type { SharedReceiveQueue, SharedReceiveQueueOptions } from '../../verbs/queues.js';
 import { Resource } from '../../verbs/resource.js';
 import type { ReceiveRequest } from '../../verbs/work.js';
@@ -12,13 +13,11 @@ export interface ReceiveWork {
 }
 
 export class ReceiveQueue {
-  readonly #depth: number;
-  readonly #maxSegments: number;
+  readonly #size: QueueSize;
   readonly #posted = new Fifo<ReceiveWork>();
 
-  constructor(depth: number, maxSegments: number) {
-    this.#depth = depth;
-    this.#maxSegments = maxSegments;
+  constructor(size: QueueSize) {
+    this.#size = size;
   }
 
   get length(): number {
@@ -26,8 +25,7 @@ export class ReceiveQueue {
   }
 
   post(requests: readonly ReceiveRequest[]): void {
-    checkRoom('receive queue', this.#posted.length, requests.length, this.#depth);
-    for (const request of requests) checkReceiveRequest(request, this.#maxSegments);
+    checkReceives(requests, this.#posted.length, this.#size);
     for (const { id, segments } of requests) this.#posted.push({ id, span: new Span(segments) });
   }
 
@@ -47,13 +45,11 @@ export class SoftwareSharedReceiveQueue extends Resource implements SharedReceiv
   #limit = 0;
 
   constructor(domain: SoftwareDomain, options: SharedReceiveQueueOptions) {
-    const limits = domain.device.capabilities;
-    const depth = checkInteger('depth', options.depth, 1, limits.maxQueueDepth);
-    const maxSegments = checkMaxSegments(options.maxSegments, limits);
+    const size = resolveSharedQueueSize(options, domain.device.capabilities);
     super('shared receive queue', [domain]);
     this.domain = domain;
-    this.depth = depth;
-    this.#queue = new ReceiveQueue(depth, maxSegments);
+    this.depth = size.depth;
+    this.#queue = new ReceiveQueue(size);
   }
 
   postReceive(requests: readonly ReceiveRequest[]): void {

@@ -1,9 +1,9 @@
-import { checkInteger, resolveAccess, toBytes } from '../../verbs/checks.js';
+import { checkInteger } from '../../verbs/checks.js';
+import { bytesToRegister, resolveAccess } from '../../verbs/creation.js';
 import type { Access, MemoryRegion, SizeOnlyMemory } from '../../verbs/memory.js';
 import { Resource } from '../../verbs/resource.js';
 import type { SoftwareDomain } from './domain.js';
 
-const NO_BYTES = new Uint8Array(0);
 /** Not zero, so that a caller who sends an offset for an address fails here as it would on hardware. */
 const BASE_ADDRESS = 2 ** 40;
 
@@ -17,14 +17,13 @@ export class SoftwareRegion extends Resource implements MemoryRegion {
   readonly access: Required<Access>;
 
   constructor(domain: SoftwareDomain, memory: ArrayBufferView | SizeOnlyMemory, access: Access) {
-    const sizeOnly = 'sizeOnly' in memory;
-    const bytes = sizeOnly ? NO_BYTES : toBytes(memory);
+    const bytes = bytesToRegister(memory, domain.device);
     const length = checkInteger("the memory's byteLength", memory.byteLength, 1, 2 ** 52);
     super('memory region', [domain]);
     this.domain = domain;
     this.bytes = bytes;
     this.length = length;
-    this.sizeOnly = sizeOnly;
+    this.sizeOnly = bytes.length === 0;
     this.address = BASE_ADDRESS + bytes.byteOffset;
     this.access = resolveAccess(access);
     this.rkey = domain.device.issueKey(this);

@@ -1,5 +1,5 @@
 import { Fifo } from '../../fifo.js';
-import { checkRoom, checkSendRequest, fetchesData, type QueueSizes } from '../../verbs/checks.js';
+import { checkSends, fetchesData, type QueueSize } from '../../verbs/checks.js';
 import type { CompletionStatus, SendRequest } from '../../verbs/work.js';
 import type { SoftwareQueuePair } from './queue-pair.js';
 import { Span } from './span.js';
@@ -25,7 +25,7 @@ function toWork(request: SendRequest): SendWork {
 /** A queue pair's requester side: hands work to the wire, and completes it in order however the wire finishes it. */
 export class SendQueue {
   readonly #queuePair: SoftwareQueuePair;
-  readonly #sizes: QueueSizes;
+  readonly #size: QueueSize;
   readonly #pending = new Fifo<SendWork>();
   #usedSlots = 0;
   /** Unsignaled work that has succeeded, whose places the next completion will free. */
@@ -33,15 +33,14 @@ export class SendQueue {
   /** Nothing after a request with a bad local key may be carried out. */
   #halted = false;
 
-  constructor(queuePair: SoftwareQueuePair, sizes: QueueSizes) {
+  constructor(queuePair: SoftwareQueuePair, size: QueueSize) {
     this.#queuePair = queuePair;
-    this.#sizes = sizes;
+    this.#size = size;
   }
 
   post(requests: readonly SendRequest[]): void {
     const { domain, wire } = this.#queuePair;
-    checkRoom('send queue', this.#usedSlots, requests.length, this.#sizes.sendDepth);
-    for (const request of requests) checkSendRequest(request, this.#sizes.maxSegments, domain.device.capabilities);
+    checkSends(requests, this.#usedSlots, this.#size, domain.device.capabilities);
     this.#usedSlots += requests.length;
     for (const request of requests) {
       const work = toWork(request);
