@@ -113,6 +113,14 @@ test('clips that move different things play together, and they loop', async () =
   ]);
 });
 
+test('a warning names the clips that the default leaves out', async () => {
+  const source = { scene: new Scene().add(named('a')), animations: [slide('walk', 'a', 2), slide('run', 'a', 1)] };
+  const warnings = async (options, instant) => (await flatten(source, options, instant)).warnings;
+  expect(await warnings({}, { seconds: 1 })).toEqual(['playing "walk"; --animation chooses "run" instead']);
+  expect(await warnings({ animation: 'walk' }, { seconds: 1 })).toEqual([]);
+  expect(await warnings({}, {})).toEqual([]);
+});
+
 test('frames share what has not changed, and say what moves', async () => {
   const material = new THREE.MeshStandardMaterial({ map: new THREE.DataTexture(new Uint8Array(4), 1, 1) });
   const scene = new Scene().add(named('a', material), named('b', material));

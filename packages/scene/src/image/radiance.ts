@@ -5,8 +5,8 @@ const SCALES = Float32Array.from({ length: 256 }, (_, exponent) => (exponent ===
 const RUN = 128;
 
 /**
- * The pixels of a Radiance HDR file, as linear rgba from the top row down. three's HDRLoader is several times
- * slower, reads every level 0.4% too bright, and takes a truncated file's missing rows for black.
+ * The pixels of a Radiance HDR file, as linear rgba from the top row down. three's HDRLoader reads every level
+ * 0.4% too bright, and takes a truncated file's missing rows for black.
  */
 export function decodeRadiance(body: Uint8Array, { width, height }: Size): Float32Array {
   const rgba = new Float32Array(4 * width * height);

@@ -31,7 +31,7 @@ function readBinary(path: string, bytes: Buffer): BufferGeometry {
   return new STLLoader().parse(arrayBufferOf(bytes.subarray(0, length)));
 }
 
-/** STLLoader reads a truncated or upper-case file as empty, and a decimal comma as nothing at all. */
+/** STLLoader reads a truncated file as empty, takes an upper-case one for binary, and drops vertices with decimal commas. */
 function readText(path: string, bytes: Buffer): BufferGeometry {
   const positions: number[] = [];
   let last = '';
