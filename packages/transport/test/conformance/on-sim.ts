@@ -13,7 +13,7 @@ export async function failuresOnSim({ seed = 0, ...mode }, { checks = CONFORMANC
       const { skipped } = await fabric.run(check.run(...devices));
       if (skipped) failures[check.name] = skipped;
     } catch (error) {
-      failures[check.name] = error.message;
+      failures[check.name] = `${error.name}: ${error.message}`;
     }
     fabric.close();
   }

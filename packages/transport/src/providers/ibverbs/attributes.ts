@@ -1,7 +1,7 @@
 // What the device is told at each step of the state machine. native/transitions.h reads these values by name.
 import { checkInteger, invalidArgument, resolvePath, resolveRetry } from '../../verbs/checks.js';
 import type { PathAttributes, QueuePairAddress, QueuePairTransition } from '../../verbs/queues.js';
-import { accessFlags, mtuCode } from './codes.js';
+import { accessFlags, MTUS } from './codes.js';
 import type { ChosenPort } from './ports.js';
 
 type Attributes = Record<string, number | Buffer | undefined>;
@@ -31,13 +31,15 @@ export function attributesOf(transition: QueuePairTransition, local: ChosenPort,
 
 function pathAttributes(local: ChosenPort, path: Required<PathAttributes>): Attributes {
   const { remote, pathIndex, serviceLevel, minRnrTimer } = path;
+  const { mtu = 0 } = remote;
+  if (!MTUS.includes(mtu)) throw invalidArgument(`the remote address's mtu is ${mtu}; give one of ${MTUS.join(', ')}`);
   return {
     ...byLid(local, remote, pathIndex),
     ...byGid(local, remote),
     port: local.port,
     queuePairNumber: remote.queuePairNumber,
     psn: checkInteger("the remote address's psn", remote.psn, 0, PSN_COUNT - 1),
-    mtuCode: mtuCode(Math.min(local.mtu, checkInteger("the remote address's mtu", remote.mtu, 256, 4096))),
+    mtuCode: MTUS.indexOf(Math.min(local.mtu, mtu)) + 1,
     serviceLevel,
     minRnrTimer,
   };

@@ -49,7 +49,5 @@ export const EVENTS: Partial<Record<number, AsyncEvent['type']>> = {
 
 export const GID_TYPES = ['infiniband', 'roce-v1', 'roce-v2'] as const;
 
-/** 256 bytes is 1, and 4,096 is 5. */
-export function mtuCode(bytes: number): number {
-  return Math.log2(bytes) - 7;
-}
+/** Their codes count from 1. */
+export const MTUS = [256, 512, 1024, 2048, 4096];
