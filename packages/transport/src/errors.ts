@@ -10,6 +10,9 @@ const BAD_INPUT = {
   'wrong-version': true,
   'invalid-option': true,
   'too-large': true,
+  'unreadable-file': true,
+  'malformed-file': true,
+  'no-route': true,
   'memlock-limit': false,
   'pool-exhausted': false,
   refused: false,
@@ -40,4 +43,8 @@ export class TransportError extends Error {
     this.code = code;
     this.badInput = BAD_INPUT[code];
   }
+}
+
+export function violation(what: string): TransportError {
+  return new TransportError('protocol-violation', `the peer sent ${what}`);
 }

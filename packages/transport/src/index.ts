@@ -10,9 +10,20 @@ export { connect, listen, openDevice, openEndpoint } from './open.js';
 export { OPTION_SPECS, type OptionSpec, type ResolvedOptions, resolveOptions } from './option-specs.js';
 export type { MessagingOptions, TransportName, TransportOptions } from './options.js';
 export { listDevices, type RdmaDevice, type RdmaPort } from './providers/ibverbs/ports.js';
-export { createSimulatedFabric } from './providers/sim/fabric.js';
 export type { LinkCalibration } from './providers/sim/link-calibration.js';
 export { resolveLink } from './providers/sim/links.js';
-export type * from './providers/sim/types.js';
+export type {
+  ConnectionMemory,
+  ConnectionScheme,
+  Faults,
+  Heal,
+  QueuePairCounters,
+  ReadMode,
+  RecoveryMode,
+  RunOptions,
+  SimulatedDevice,
+  SimulatedFabric,
+  SimulatedFabricOptions,
+} from './providers/sim/types.js';
 export { type SimulatedEndpoint, type Simulation, simulate } from './simulate.js';
 export * from './verbs/index.js';

@@ -24,15 +24,27 @@ export async function openEndpoint(options?: TransportOptions): Promise<Endpoint
 }
 
 /** Listens on an endpoint of its own, which closes with the last of the server and its connections. */
-export function listen(options: ServerOptions & TransportOptions = {}): Promise<Server> {
+export async function listen(options: ServerOptions & TransportOptions = {}): Promise<Server> {
+  checkPlace(options, "listen({ address: 'HOST:PORT', onConnection })");
   const { address, token, tls, protocol, onConnection, onRefusal, ...rest } = options;
   return onOwnEndpoint(rest, (endpoint) => endpoint.listen({ address, token, tls, protocol, onConnection, onRefusal }));
 }
 
 /** Connects from an endpoint of its own, which closes with the connection. */
-export function connect(address: string, options: ConnectOptions & TransportOptions = {}): Promise<Connection> {
+export async function connect(address: string, options: ConnectOptions & TransportOptions = {}): Promise<Connection> {
+  checkPlace(options, "connect('HOST:PORT', options)");
   const { token, tls, protocol, signal, timeoutMs, ...rest } = options;
   return onOwnEndpoint(rest, (endpoint) => endpoint.connect(address, { token, tls, protocol, signal, timeoutMs }));
+}
+
+/** Catches the forms that `node:net` takes. Ignoring them would listen on some other port. */
+function checkPlace(options: TransportOptions, usage: string): void {
+  if (typeof options !== 'object' || options === null || 'host' in options) {
+    throw new TransportError('invalid-argument', `the call is ${usage}`);
+  }
+  if (options.port !== undefined && options.transport !== 'verbs') {
+    throw new TransportError('invalid-option', `port is for an RDMA device's port; the call is ${usage}`);
+  }
 }
 
 async function onOwnEndpoint<T>(options: TransportOptions, use: (endpoint: Endpoint) => Promise<T>): Promise<T> {

@@ -29,6 +29,8 @@ test('the parameter server converges', async () => {
 test.each([
   ['README.md', ['hello, world\n']],
   ['docs/messaging.md', ['0.5\n', expect.stringMatching(/^0\.\d+ simulated ms\n$/)]],
+  ['docs/simulator.md', [expect.stringMatching(/^1 MiB took 0\.\d+ simulated ms\n$/)]],
+  ['docs/fabric.md', [expect.stringMatching(/\n124\n0\.\d+\n$/)]],
 ])('the samples in %s run, and their processes end', async (page, outputs) => {
   const samples = [...readFileSync(join(cwd, page), 'utf8').matchAll(/```js\n(.*?)```/gs)];
   expect(await Promise.all(samples.map(([, code]) => node('--input-type=module', '-e', code)))).toEqual(outputs);

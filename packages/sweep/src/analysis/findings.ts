@@ -64,7 +64,7 @@ function cheapestReaching(runs: readonly Completed[], targetFps: number): Comple
     const oversubscription = run.settings.oversubscription ?? 1;
     return [
       powerOf(run.settings),
-      link?.network.bytesPerSecond ?? 0,
+      link?.bytesPerSecond ?? 0,
       -oversubscription,
       run.bufferBytes,
       -framesPerSecond(run),

@@ -1,5 +1,5 @@
+import { TransportError } from '../errors.js';
 import { ComputedSubnet } from './computed-subnet.js';
-import { FabricError } from './errors.js';
 import { fatTree, fittedFatTree, singleSwitch } from './fat-tree.js';
 import { readTables } from './files/read-tables.js';
 import { readTopology, type TopologyFile } from './files/read-topology.js';
@@ -11,22 +11,22 @@ import { leavesOf } from './up-down.js';
 
 const FAT_TREE = /^fat[-_ ]?tree\s*:(.*)$/i;
 
-/** Builds or reads a topology, assigns its LIDs and routes it. Throws FabricError for anything that it cannot use. */
+/** Builds or reads a topology, assigns its LIDs and routes it. Throws TransportError for anything that it cannot use. */
 export function buildSubnet(options: SubnetOptions = {}): Subnet {
   const { hosts = 2, oversubscription = 1, tables } = options;
   if (!Number.isInteger(hosts) || hosts < 1) {
-    throw new FabricError('bad-option', `hosts must be a whole number from 1, not ${hosts}`);
+    throw new TransportError('invalid-option', `hosts must be a whole number from 1, not ${hosts}`);
   }
   if (!Number.isFinite(oversubscription) || oversubscription < 1) {
-    throw new FabricError('bad-option', `oversubscription must be 1 (none) or more, not ${oversubscription}`);
+    throw new TransportError('invalid-option', `oversubscription must be 1 (none) or more, not ${oversubscription}`);
   }
   const routing = routingNamed(options.routing ?? 'mlid');
   const named = options.topology?.trim();
   const found = findTopology(named, hosts);
   const topology = oversubscribe(found.topology, oversubscription);
   if (topology.hostCount < hosts) {
-    throw new FabricError(
-      'too-few-hosts',
+    throw new TransportError(
+      'invalid-option',
       `topology ${topology.name} has ${topology.hostCount} hosts, but ${hosts} are needed; ` +
         'choose a larger one, or leave it out for one that fits',
     );
@@ -37,11 +37,14 @@ export function buildSubnet(options: SubnetOptions = {}): Subnet {
     return new ComputedSubnet(topology, routing, isNamedTree ? undefined : mostLidsPerHost(topology));
   }
   if (options.routing !== undefined) {
-    throw new FabricError('bad-option', `routing ${routing} would replace the tables in ${tables}; give only one`);
+    throw new TransportError(
+      'invalid-option',
+      `routing ${routing} would replace the tables in ${tables}; give only one`,
+    );
   }
   if (!found.lids) {
-    throw new FabricError(
-      'bad-option',
+    throw new TransportError(
+      'invalid-option',
       `the tables in ${tables} need a topology file with every node's LID, and ${topology.name} is not one; ` +
         'save the output of ibnetdiscover while the subnet manager runs',
     );
@@ -51,7 +54,7 @@ export function buildSubnet(options: SubnetOptions = {}): Subnet {
 
 function routingNamed(name: string): RoutingName {
   const routing = ROUTINGS.find((known) => known === name.toLowerCase());
-  if (!routing) throw new FabricError('bad-option', `unknown routing "${name}"; choose ${ROUTINGS.join(', ')}`);
+  if (!routing) throw new TransportError('invalid-option', `unknown routing "${name}"; choose ${ROUTINGS.join(', ')}`);
   return routing;
 }
 
@@ -62,7 +65,7 @@ function findTopology(name: string | undefined, hosts: number): TopologyFile {
   if (shape === undefined) return readTopology(name);
   const [, ports, levels] = /^\s*(\d+)\s*,\s*(\d+)$/.exec(shape) ?? [];
   if (!ports) {
-    throw new FabricError('bad-option', `topology "${name}" should give ports and levels, such as fat-tree:8,3`);
+    throw new TransportError('invalid-option', `topology "${name}" should give ports and levels, such as fat-tree:8,3`);
   }
   return { topology: fatTree(Number(ports), Number(levels)) };
 }

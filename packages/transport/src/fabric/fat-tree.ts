@@ -1,4 +1,4 @@
-import { FabricError } from './errors.js';
+import { TransportError } from '../errors.js';
 import { MAX_UNICAST_LID } from './lids.js';
 import { type Cable, type NodeIdentity, type Topology, wireTopology } from './topology.js';
 
@@ -26,15 +26,15 @@ export const switchGuid = (index: number): bigint => 0x200000n + BigInt(index);
 export function fatTree(ports: number, levels: number): Topology {
   const name = `fat-tree:${ports},${levels}`;
   if (ports % 2 !== 0 || ports < 4 || ports > MAX_SWITCH_PORTS || levels < 1) {
-    throw new FabricError(
-      'bad-option',
+    throw new TransportError(
+      'invalid-option',
       `topology ${name} needs an even number of ports from 4 to ${MAX_SWITCH_PORTS} and at least one level, ` +
         'such as fat-tree:8,3',
     );
   }
   if (hostsOfTree(ports, levels) + switchesOfTree(ports, levels) > MAX_UNICAST_LID) {
-    throw new FabricError(
-      'past-limit',
+    throw new TransportError(
+      'too-large',
       `topology ${name} has more hosts and switches than a subnet's ${MAX_UNICAST_LID} unicast LIDs; ` +
         'choose fewer ports or levels',
     );
@@ -47,7 +47,7 @@ export function fittedFatTree(hosts: number): Topology {
   const fitting = DEFAULT_TREES.find(([ports, levels]) => hostsOfTree(ports, levels) >= hosts);
   if (!fitting) {
     const most = Math.max(...DEFAULT_TREES.map(([ports, levels]) => hostsOfTree(ports, levels)));
-    throw new FabricError('past-limit', `the default topology holds at most ${most} hosts, not ${hosts}`);
+    throw new TransportError('too-large', `the default topology holds at most ${most} hosts, not ${hosts}`);
   }
   const [ports, levels] = fitting;
   return buildTree(`fat-tree:${ports},${levels}`, ports, levels, hosts);
@@ -56,8 +56,8 @@ export function fittedFatTree(hosts: number): Topology {
 /** One crossbar with a port for every host, however many that is. */
 export function singleSwitch(hosts: number): Topology {
   if (hosts >= MAX_UNICAST_LID) {
-    throw new FabricError(
-      'past-limit',
+    throw new TransportError(
+      'too-large',
       `${hosts} hosts and a switch exceed a subnet's ${MAX_UNICAST_LID} unicast LIDs`,
     );
   }

@@ -6,10 +6,10 @@ export {
 export { type GoodputOptions, type GoodputRow, measureGoodput } from '../providers/sim/experiments/goodput.js';
 export { measureQueueCycling, type QueueCyclingRow } from '../providers/sim/experiments/queue-cycling.js';
 export { measureReads, type ReadOptions, type ReadRow } from '../providers/sim/experiments/reads.js';
+export { createSimulatedFabric } from '../providers/sim/fabric.js';
 export { buildSubnet } from './build-subnet.js';
 export { hasCreditLoop } from './credit-loops.js';
 export { type DrawingOptions, drawSubnet } from './draw.js';
-export { FabricError, type FabricErrorCode } from './errors.js';
 export { exportSubnet, type SubnetFiles } from './files/export-subnet.js';
 export { type LinkLoads, linkLoads } from './link-loads.js';
 export { PATTERNS, type PatternName, type PatternOptions } from './patterns.js';

@@ -1,4 +1,4 @@
-import { FabricError } from './errors.js';
+import { TransportError } from '../errors.js';
 import type { Topology } from './topology.js';
 
 export const MAX_UNICAST_LID = 0xbfff;
@@ -28,15 +28,15 @@ export function assignLids(topology: Topology, lidsPerHost: number): LidPlan {
   const lmc = Math.ceil(Math.log2(lidsPerHost));
   const remedy = `choose a smaller tree${lmc > 0 ? ', or dmodk or adaptive routing, which need one LID a host' : ''}`;
   if (lmc > MAX_LMC) {
-    throw new FabricError(
-      'past-limit',
+    throw new TransportError(
+      'too-large',
       `topology ${name} has ${lidsPerHost} paths to a host and so needs LMC ${lmc}, but InfiniBand allows at most ` +
         `${MAX_LMC}; ${remedy}`,
     );
   }
   if (lidsNeeded(topology, lmc) > MAX_UNICAST_LID) {
-    throw new FabricError(
-      'past-limit',
+    throw new TransportError(
+      'too-large',
       `topology ${name} needs ${lidsNeeded(topology, lmc)} LIDs (${hostCount} hosts at LMC ${lmc}), but a subnet has ` +
         `${MAX_UNICAST_LID} unicast LIDs; ${remedy}`,
     );

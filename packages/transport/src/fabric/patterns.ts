@@ -1,4 +1,4 @@
-import { FabricError } from './errors.js';
+import { TransportError } from '../errors.js';
 import { type Random, seededRandom } from './network/random.js';
 import type { Topology } from './topology.js';
 
@@ -92,11 +92,11 @@ export function makePattern(
   { pattern, hosts = hostCount, seed = 1 }: PatternOptions,
 ): TrafficPattern {
   if (!PATTERNS.includes(pattern)) {
-    throw new FabricError('bad-option', `unknown pattern "${pattern}"; choose ${PATTERNS.join(', ')}`);
+    throw new TransportError('invalid-option', `unknown pattern "${pattern}"; choose ${PATTERNS.join(', ')}`);
   }
   if (!Number.isInteger(hosts) || hosts < 2 || hosts > hostCount) {
-    throw new FabricError(
-      'too-few-hosts',
+    throw new TransportError(
+      'invalid-option',
       `traffic needs at least 2 of the topology's ${hostCount} hosts, not ${hosts}`,
     );
   }

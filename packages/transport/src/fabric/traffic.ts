@@ -1,4 +1,4 @@
-import { FabricError } from './errors.js';
+import { TransportError } from '../errors.js';
 import { INFINIBAND_LINKS, PACKET_HEADER_BYTES, VIRTUAL_LANES } from './network/link-models.js';
 import { Network } from './network/network.js';
 import { Packet } from './network/packet.js';
@@ -51,11 +51,12 @@ export function simulateTraffic(subnet: Subnet, options: TrafficOptions): Traffi
   const link = Object.entries(INFINIBAND_LINKS).find(([name]) => name === (options.link ?? 'EDR').toUpperCase())?.[1];
   if (!link) {
     const choices = Object.keys(INFINIBAND_LINKS).join(', ');
-    throw new FabricError('bad-option', `link "${options.link}" is not InfiniBand; choose ${choices}`);
+    throw new TransportError('invalid-option', `link "${options.link}" is not InfiniBand; choose ${choices}`);
   }
-  if (!(load > 0 && load <= 1)) throw new FabricError('bad-option', `load must be above 0 and at most 1, not ${load}`);
+  if (!(load > 0 && load <= 1))
+    throw new TransportError('invalid-option', `load must be above 0 and at most 1, not ${load}`);
   if (!(lanes >= 1 && lanes <= VIRTUAL_LANES)) {
-    throw new FabricError('bad-option', `lanes must be from 1 to ${VIRTUAL_LANES}, not ${lanes}`);
+    throw new TransportError('invalid-option', `lanes must be from 1 to ${VIRTUAL_LANES}, not ${lanes}`);
   }
 
   const pattern = makePattern(subnet.topology, options);
@@ -105,7 +106,7 @@ export function simulateTraffic(subnet: Subnet, options: TrafficOptions): Traffi
   }
   while (measured < latenciesNs.length) {
     if (!timeline.busy) {
-      throw new FabricError('no-route', `${subnet.topology.name} deadlocked: its tables form a credit loop`);
+      throw new TransportError('no-route', `${subnet.topology.name} deadlocked: its tables form a credit loop`);
     }
     timeline.step();
   }

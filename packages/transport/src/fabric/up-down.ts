@@ -1,4 +1,4 @@
-import { FabricError } from './errors.js';
+import { TransportError } from '../errors.js';
 import { hostLink, type Link, linksToSwitches, switchesOf, type Topology } from './topology.js';
 
 const UNREACHED = 0xffff;
@@ -48,7 +48,7 @@ export class UpDownRoutes {
     const cutOff = leaves.find((leaf) => !Number.isFinite(fromFirstLeaf[leaf]));
     if (cutOff !== undefined) {
       const [first, other] = [leaves[0], cutOff].map((leaf) => topology.nodes[leaf].name);
-      throw new FabricError(
+      throw new TransportError(
         'no-route',
         `${topology.name}: no cables lead from "${first}" to "${other}"; use one subnet`,
       );

@@ -98,7 +98,10 @@ export interface Connection extends AsyncIterable<Message> {
   request(payload: Payload, options?: SendOptions): Promise<Message>;
   /** The next message. Rejects once the connection has ended and none is left; iteration ends quietly on `closed`. */
   receive(options?: Abortable): Promise<Message>;
-  /** Hands each message to `listener` as it arrives, in place of `receive`. `undefined` pauses delivery. */
+  /**
+   * Hands each message to `listener` as it arrives, in place of `receive`. `undefined` pauses delivery.
+   * If an async listener fails with a `TransportError`, the connection is destroyed with that reason.
+   */
   onMessage(listener: ((message: Message) => void) | undefined): void;
   /** RDMA Write. Resolves once the bytes are in the peer's memory, so a message sent then is a safe notice. */
   write(remote: RemoteMemory, payload: Payload, options?: RdmaOptions): Promise<void>;
@@ -116,7 +119,7 @@ export interface Connection extends AsyncIterable<Message> {
 export interface ServerOptions extends SecurityOptions {
   /** `HOST:PORT` or `[IPV6]:PORT`; port 0 picks a free one. Default: a free port on loopback, or on a simulated host. */
   address?: string;
-  /** Gets each connection, in place of `accept` and iteration. */
+  /** Gets each connection, in place of `accept` and iteration. A `TransportError` from an async one ends that connection. */
   onConnection?: (connection: Connection) => void;
   /** Told of each peer that was turned away, for a wrong token, say. */
   onRefusal?: (error: TransportError, remoteAddress: string) => void;

@@ -14,6 +14,7 @@ import type {
   SendOptions,
   TrafficCounters,
 } from './api.js';
+import { superviseListener } from './listener.js';
 import { checkMemory, memoryOf } from './memory.js';
 import type { Session } from './session.js';
 import { ConnectionStream } from './stream.js';
@@ -58,7 +59,7 @@ export class SessionConnection implements Connection {
   }
 
   onMessage(listener: ((message: Message) => void) | undefined): void {
-    this.#session.messages.listen(listener);
+    this.#session.messages.listen(listener && ((message) => superviseListener(listener(message), this)));
   }
 
   [Symbol.asyncIterator](): AsyncIterator<Message> {

@@ -86,7 +86,8 @@ export class DeviceEndpoint implements Endpoint {
     if (this.#closed) return;
     this.#closed = true;
     for (const server of this.#servers) server.close();
-    for (const session of this.#sessions) session.destroy(new TransportError('closed', 'the endpoint was closed'));
+    const reason = new TransportError('closed', 'the endpoint was closed');
+    for (const session of this.#sessions) session.destroy(reason);
     this.#resources.close();
   }
 

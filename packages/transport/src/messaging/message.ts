@@ -92,7 +92,12 @@ export class IncomingMessage implements Message {
   }
 
   async json(options?: Abortable): Promise<unknown> {
-    return JSON.parse(await this.text(options));
+    const text = await this.text(options);
+    try {
+      return JSON.parse(text);
+    } catch (cause) {
+      throw new TransportError('protocol-violation', 'the peer sent a body that is not JSON', { cause });
+    }
   }
 
   discard(): void {

@@ -2,6 +2,7 @@ import { TransportError } from '../errors.js';
 import { Mailbox } from '../mailbox.js';
 import type { ControlChannel, Listener } from '../verbs/index.js';
 import type { Abortable, Connection, Endpoint, Server, ServerOptions } from './api.js';
+import { superviseListener } from './listener.js';
 
 /** What a server needs of its endpoint. */
 export interface ServerHost {
@@ -24,7 +25,8 @@ export class ConnectionServer implements Server {
   ) {
     this.#options = options;
     this.#host = host;
-    this.#arrivals.listen(options.onConnection);
+    const { onConnection } = options;
+    if (onConnection) this.#arrivals.listen((connection) => superviseListener(onConnection(connection), connection));
   }
 
   async start(): Promise<void> {

@@ -1,4 +1,4 @@
-import { TransportError } from '../errors.js';
+import { TransportError, violation } from '../errors.js';
 import { Mailbox } from '../mailbox.js';
 import { deferred, ignorable, onAbort, RESOLVED } from '../promises.js';
 import type { ControlChannel } from '../verbs/index.js';
@@ -8,7 +8,7 @@ import type { Agreement } from './link/handshake.js';
 import { Link, type LinkHandler } from './link/link.js';
 import type { ReceivedFrame } from './link/received-frame.js';
 import type { Resources } from './link/resources.js';
-import { type IncomingRecord, Kind, MessageFlag, signalRecord, violation } from './link/wire.js';
+import { type IncomingRecord, Kind, MessageFlag, signalRecord } from './link/wire.js';
 import { memoryOf } from './memory.js';
 import { IncomingMessage, type MessageSource } from './message.js';
 import { Requests } from './requests.js';

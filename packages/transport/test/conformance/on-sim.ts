@@ -1,5 +1,5 @@
-import { createSimulatedFabric } from '@rayfabric/transport';
 import { CONFORMANCE_CHECKS } from '@rayfabric/transport/conformance';
+import { createSimulatedFabric } from '@rayfabric/transport/fabric';
 
 /** Runs checks between two hosts with several paths between them, and gives each failure's message by its name. */
 export async function failuresOnSim({ seed = 0, ...mode }, { checks = CONFORMANCE_CHECKS, alter = () => {} } = {}) {

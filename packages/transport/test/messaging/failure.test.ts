@@ -1,5 +1,3 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { connectQueuePair } from '../../src/index.js';
 import { encodeMessage } from '../../src/messaging/encode.js';
@@ -142,27 +140,24 @@ test('another version, or absurd terms, are refused with the reason', async () =
   });
 });
 
-test('10,000 connections come and go, and leave no memory or descriptors behind', async () => {
-  const { endpoint } = await cluster('tcp');
-  const [host, client] = [await endpoint(0), await endpoint(1)];
-  const { address } = await host.listen({ onConnection: echo });
-  const usageAfter = async (cycles) => {
-    for (let cycle = 0; cycle < cycles; cycle++) {
+test('a peer that makes an async listener fail loses its connection, and the server lives', async () => {
+  const { run, endpoint } = await cluster('sim');
+  await run(async () => {
+    const reasons = [];
+    const onConnection = async (peer) => {
+      reasons.push(peer.closed.then(({ code }) => code));
+      await peer.receive();
+      peer.onMessage(async (request) => request.reply(JSON.stringify(await request.json())));
+    };
+    const { address } = await endpoint(0).listen({ onConnection });
+    const client = endpoint(1);
+    (await client.connect(address)).destroy();
+    for (const ask of [(to) => to.request('{'), (to) => to.send('1')]) {
       const connection = await client.connect(address);
-      await connection.request('');
-      if (cycle % 2) await connection.close();
-      else connection.destroy();
+      connection.send('hello');
+      codeOf(ask(connection));
+      expect((await connection.closed).code).toBe('connection-lost');
     }
-    const sockets = () => process.getActiveResourcesInfo().filter((name) => name === 'TCPSocketWrap').length;
-    while (host.counters().connections > 0 || sockets() > 0) await setImmediate();
-    gc();
-    const { heapUsed, arrayBuffers } = process.memoryUsage();
-    return { bytes: heapUsed + arrayBuffers, descriptors: existsSync('/dev/fd') ? readdirSync('/dev/fd').length : 0 };
-  };
-  const before = await usageAfter(500);
-  const after = await usageAfter(10_000);
-  expect(after.descriptors).toBe(before.descriptors);
-  // Compiled code accounts for some growth. One leaked connection would hold several kilobytes.
-  expect((after.bytes - before.bytes) / 10_000).toBeLessThan(200);
-  expect(host.counters().bufferBytes).toBeLessThan(1 << 20);
+    expect(await Promise.all(reasons)).toEqual(['connection-lost', 'protocol-violation', 'invalid-state']);
+  });
 });

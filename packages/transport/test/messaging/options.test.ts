@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openEndpoint, resolveOptions } from '../../src/index.js';
+import { listen, openEndpoint, resolveOptions } from '../../src/index.js';
 
 test('defaults fill what is absent, and resolving twice changes nothing', () => {
   const resolved = resolveOptions({ queues: 4, routing: undefined, connections: 'rc' });
@@ -26,3 +26,8 @@ test.each([
 
 test('a simulated endpoint cannot be opened alone', () =>
   expect(openEndpoint({ transport: 'sim' })).rejects.toThrow('simulate()'));
+
+test.each([7000, '127.0.0.1:7000', () => {}, { port: 80 }, { host: 'localhost' }, { address: 7000 }])(
+  'listen(%o), as node:net would take it, says what to write instead',
+  (argument) => expect(listen(argument)).rejects.toThrow('HOST:PORT'),
+);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { measureOn, openFlow } from '../../src/providers/sim/experiments/flow.js';
 import { createSimulatedFabric } from '../../src/providers/sim/fabric.js';
-import { resolveLink } from '../../src/providers/sim/links.js';
+import { interconnectOf } from '../../src/providers/sim/links.js';
 import { pingPongMicroseconds, relativeError } from './rig.js';
 
 const CALIBRATION = {
@@ -71,8 +71,8 @@ test.each([
   [JSON.stringify({ ...CALIBRATION, latencyMicroseconds: undefined }), /"latencyMicroseconds" is missing/],
 ])('a bad calibration is refused with its name and the cause (%#)', (content, message) => {
   const path = saved(content);
-  expect(() => resolveLink(path)).toThrow(message);
-  expect(() => resolveLink(path)).toThrow(
+  expect(() => interconnectOf(path)).toThrow(message);
+  expect(() => interconnectOf(path)).toThrow(
     expect.objectContaining({ badInput: true, message: expect.stringContaining(path) }),
   );
 });

@@ -49,6 +49,8 @@ export interface FabricReport {
   busiestLinkFlows: number;
   busiestLinks: { link: string; flows: number }[];
   linksUsed: number;
+  /** To or from a host. */
+  busiestHostLink: { link: string; flows: number };
   /** One for each queue. */
   routes: { destinationLid: number; links: string[] }[];
   simulated: { link: string; mtu: number; lanes: number; results: TrafficResult[] };
@@ -72,6 +74,13 @@ export function analyse(subnet: Subnet, flags: FabricFlags): Analysis {
   const results = offered.map((load) =>
     simulateTraffic(subnet, { pattern, hosts, queues, seed, link, mtu, lanes, load }),
   );
+  const named = (busy: Link): { link: string; flows: number } => ({
+    link: linkName(topology, busy),
+    flows: loads.flows[busy.id],
+  });
+  const busiestHostLink = topology.links
+    .filter(({ from, to }) => Math.min(from, to) < topology.hostCount)
+    .reduce((busiest, other) => (loads.flows[other.id] > loads.flows[busiest.id] ? other : busiest));
   const report: FabricReport = {
     topology: topology.name,
     routing,
@@ -82,9 +91,8 @@ export function analyse(subnet: Subnet, flags: FabricFlags): Analysis {
     creditLoop,
     pattern,
     busiestLinkFlows: loads.busiestLinkFlows,
-    busiestLinks: loads.busiest
-      .slice(0, LINKS_LISTED)
-      .map((busy) => ({ link: linkName(topology, busy), flows: loads.flows[busy.id] })),
+    busiestLinks: loads.busiest.slice(0, LINKS_LISTED).map(named),
+    busiestHostLink: named(busiestHostLink),
     linksUsed: loads.busiest.length,
     routes: traced.map(({ destinationLid, links }) => ({
       destinationLid,

@@ -7,13 +7,17 @@ const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 export function describeFabric(report: FabricReport): string {
   const { topology, hosts, switches, cables, routing, lmc } = report;
   const summary = `${topology}: ${hosts} hosts, ${switches} switches, ${cables} cables; ${routing} routing, LMC ${lmc}`;
-  return `${[printable(summary), describeLoads(report), describeTraffic(report), ...describeRoutes(report)].join('\n\n')}\n`;
+  return `${[printable(summary), describeLoads(report), describeHostLink(report), describeTraffic(report), ...describeRoutes(report)].join('\n\n')}\n`;
 }
 
 function describeLoads({ pattern, linksUsed, busiestLinks }: FabricReport): string {
   if (linksUsed === 0) return `No ${pattern} flow passes between switches.`;
   const rows = busiestLinks.map(({ link, flows }) => [link, Number(flows.toFixed(2))]);
   return `The ${pattern} flows use ${linksUsed} links between switches. The busiest:\n${formatTable(['link', 'flows'], rows)}`;
+}
+
+function describeHostLink({ busiestHostLink: { link, flows } }: FabricReport): string {
+  return `The busiest link of a host, ${printable(link)}, carries ${Number(flows.toFixed(2))}.`;
 }
 
 function describeTraffic({ simulated: { link, mtu, results } }: FabricReport): string {

@@ -1,4 +1,4 @@
-import { FabricError } from '../errors.js';
+import { TransportError } from '../../errors.js';
 import { MAX_SWITCH_PORTS } from '../fat-tree.js';
 import { NO_ROUTE, type Subnet } from '../subnet.js';
 import { type FabricNode, hostLink, type Link, linksToSwitches, switchesOf } from '../topology.js';
@@ -23,8 +23,8 @@ export function exportSubnet(subnet: Subnet): SubnetFiles {
   const { nodes } = subnet.topology;
   const oversized = nodes.find(({ ports }) => ports.length - 1 > MAX_SWITCH_PORTS);
   if (oversized) {
-    throw new FabricError(
-      'past-limit',
+    throw new TransportError(
+      'too-large',
       `a real switch has at most ${MAX_SWITCH_PORTS} ports, not ${oversized.ports.length - 1}; export a fat-tree`,
     );
   }

@@ -1,4 +1,4 @@
-import { FabricError } from '../errors.js';
+import { TransportError } from '../../errors.js';
 import { type LidPlan, tableLength } from '../lids.js';
 import { everyRoute } from '../routes.js';
 import { NO_ROUTE, type Subnet } from '../subnet.js';
@@ -57,7 +57,7 @@ function parseTables(path: string, topology: Topology, lids: LidPlan): Uint16Arr
       );
     }
   }
-  if (current === undefined) throw new FabricError('malformed-file', `${path} holds no forwarding table`);
+  if (current === undefined) throw new TransportError('malformed-file', `${path} holds no forwarding table`);
   return tables;
 }
 
@@ -67,7 +67,7 @@ function checkDelivery(path: string, subnet: Subnet): void {
     const ends = [links[0].from, destination, links[links.length - 1].to];
     if (ends[2] === destination) continue;
     const [from, to, at] = ends.map((node) => subnet.topology.nodes[node].name);
-    throw new FabricError(
+    throw new TransportError(
       'no-route',
       `${path}: packets from "${from}" for "${to}" (LID ${lid}) are lost or loop at "${at}"; ` +
         'dump the whole tables and the topology from one sweep of the subnet',

@@ -1,4 +1,4 @@
-import { FabricError } from '../errors.js';
+import { TransportError } from '../../errors.js';
 import { hostGuid, MAX_SWITCH_PORTS, switchGuid } from '../fat-tree.js';
 import { type LidPlan, MAX_LMC, MAX_UNICAST_LID } from '../lids.js';
 import { type Cable, type NodeIdentity, type Topology, wireTopology } from '../topology.js';
@@ -35,7 +35,7 @@ export function readTopology(path: string): TopologyFile {
     .filter(({ node }) => node.kind === 'adapter')
     .sort((a, b) => numberOf(a.remote) - numberOf(b.remote) || a.record.remotePort - b.record.remotePort);
   if (hosts.length === 0) {
-    throw new FabricError('malformed-file', `${path} has no host cabled to a switch; make it with ibnetdiscover`);
+    throw new TransportError('malformed-file', `${path} has no host cabled to a switch; make it with ibnetdiscover`);
   }
 
   const hostRate = commonest(hosts.map(({ record }) => record.gigabits));

@@ -1,7 +1,7 @@
-import { TransportError } from '../../errors.js';
+import { TransportError, violation } from '../../errors.js';
 import type { Connection, Memory, Message } from '../api.js';
 import { SessionConnection } from '../connection.js';
-import { MessageFlag, violation } from '../link/wire.js';
+import { MessageFlag } from '../link/wire.js';
 import type { Session } from '../session.js';
 
 /** The headers of a broadcast's service messages. Members talk to the root, and pull from the root or each other. */

@@ -1,6 +1,6 @@
-import type { TransportError } from '../../errors.js';
+import { type TransportError, violation } from '../../errors.js';
 import type { Account, Budget } from './budget.js';
-import { type FrameHeader, Lane, violation } from './wire.js';
+import { type FrameHeader, Lane } from './wire.js';
 
 /** A peer that runs out of credits has its window multiplied by this, so a burst stalls only two or three times. */
 const WINDOW_GROWTH = 4;

@@ -1,10 +1,10 @@
-import { TransportError } from '../../errors.js';
+import { TransportError, violation } from '../../errors.js';
 import { OPTION_SPECS } from '../../option-specs.js';
 import { type ControlChannel, connectQueuePair, type QueuePairAddress } from '../../verbs/index.js';
 import type { CreditTerms } from './credits.js';
 import { QueueSet } from './queue-set.js';
 import type { PoolShare, Resources } from './resources.js';
-import { frameBytesFor, violation, WIRE_VERSION } from './wire.js';
+import { frameBytesFor, WIRE_VERSION } from './wire.js';
 
 /** What each end first says on the control channel. */
 interface Hello {

@@ -1,5 +1,5 @@
 import type { Timer } from '../../clock.js';
-import { TransportError } from '../../errors.js';
+import { TransportError, violation } from '../../errors.js';
 import type { TrafficCounters } from '../api.js';
 import { Credits } from './credits.js';
 import type { FrameBuffer } from './frame-buffers.js';
@@ -8,7 +8,7 @@ import { Outbox } from './outbox.js';
 import { MAX_FRAMES_IN_FLIGHT, type QueueSet, type QueueSetHandler } from './queue-set.js';
 import { ReceivedFrame } from './received-frame.js';
 import type { Resources } from './resources.js';
-import { type IncomingRecord, Lane, parseFrame, SEQUENCE_MASK, violation } from './wire.js';
+import { type IncomingRecord, Lane, parseFrame, SEQUENCE_MASK } from './wire.js';
 
 /** A heartbeat leaves within two ticks of the last frame, so this leaves half of the timeout for delays. */
 const TICKS_PER_TIMEOUT = 4;

@@ -1,4 +1,4 @@
-import { TransportError } from '../../errors.js';
+import { violation } from '../../errors.js';
 
 /** Covers the handshake, frames and broadcast messages. docs/protocol.md describes them. */
 export const WIRE_VERSION = 1;
@@ -93,10 +93,6 @@ export function signalRecord(kind: Kind, id = 0, reference = 0, address = 0): Ou
 /** Only the caller's own messages wait for the receiving program. Every other record is handled on arrival. */
 export function awaitsReceiver({ kind, flags }: RecordFields): boolean {
   return kind <= Kind.offer && (flags & (MessageFlag.reply | MessageFlag.service)) === 0;
-}
-
-export function violation(what: string): TransportError {
-  return new TransportError('protocol-violation', `the peer sent ${what}`);
 }
 
 const padded = (bytes: number): number => Math.ceil(bytes / 8) * 8;

@@ -34,13 +34,13 @@ export function readLinkCalibration(path: string, hint: string): LinkCalibration
     text = new TextDecoder().decode(readFileSync(path));
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw new TransportError('invalid-argument', `cannot read link "${path}" (${code}); ${hint}`);
+    throw new TransportError('unreadable-file', `cannot read link "${path}" (${code}); ${hint}`);
   }
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch (error) {
-    throw new TransportError('invalid-argument', `${path} is not JSON in UTF-8; ${REMEDY}`, { cause: error });
+    throw new TransportError('malformed-file', `${path} is not JSON in UTF-8; ${REMEDY}`, { cause: error });
   }
   return checkLinkCalibration(value, path);
 }
@@ -48,7 +48,7 @@ export function readLinkCalibration(path: string, hint: string): LinkCalibration
 export function checkLinkCalibration(value: unknown, place: string): LinkCalibration {
   const fields = Object(value) as Record<string, unknown>;
   if (fields.format !== 'rayfabric-link') {
-    throw new TransportError('invalid-argument', `${place} has no "format": "rayfabric-link"; ${REMEDY}`);
+    throw new TransportError('malformed-file', `${place} has no "format": "rayfabric-link"; ${REMEDY}`);
   }
   if (fields.version !== 1) {
     const found = JSON.stringify(fields.version);
@@ -59,7 +59,7 @@ export function checkLinkCalibration(value: unknown, place: string): LinkCalibra
     const least = name === 'bytesPerSecond' ? 1 : 0;
     if (typeof figure !== 'number' || !Number.isFinite(figure) || figure < least) {
       const found = JSON.stringify(figure) ?? 'missing';
-      throw new TransportError('invalid-argument', `${place}: "${name}" is ${found}; give a number from ${least}`);
+      throw new TransportError('malformed-file', `${place}: "${name}" is ${found}; give a number from ${least}`);
     }
   }
   return value as LinkCalibration;

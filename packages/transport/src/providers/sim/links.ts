@@ -3,11 +3,16 @@ import { type AdapterModel, INFINIBAND_ADAPTER, tcpStack } from './adapter/model
 import { checkLinkCalibration, type LinkCalibration, readLinkCalibration } from './link-calibration.js';
 
 /** What a `link` option stands for. */
-export interface Interconnect {
+interface LinkKind {
   /** As the manual spells it, or the calibration's path. */
   readonly name: string;
   /** TCP has no use for `mtu`, `recovery`, `read` or `connections`. */
   readonly tcp: boolean;
+  /** Of data, in one direction. */
+  readonly bytesPerSecond: number;
+}
+
+interface Interconnect extends Omit<LinkKind, 'bytesPerSecond'> {
   readonly network: LinkModel;
   readonly adapter: AdapterModel;
 }
@@ -21,10 +26,15 @@ const ETHERNET_SWITCH_NS = 500;
 /** Node's sockets on loopback, where the wire costs nothing, and 5 µs for two network cards and a switch. */
 const TYPICAL_TCP = { latencyMicroseconds: 25, processorMicrosecondsPerMessage: 10, processorNanosecondsPerByte: 0.5 };
 
-export const LINK_NAMES: readonly string[] = [...Object.keys(INFINIBAND_LINKS), ...Object.keys(ETHERNET_GIGABITS)];
+const LINK_NAMES: readonly string[] = [...Object.keys(INFINIBAND_LINKS), ...Object.keys(ETHERNET_GIGABITS)];
 
 /** Takes a name in any letter case, a calibration, or the path of one. */
-export function resolveLink(link: string | LinkCalibration = 'EDR'): Interconnect {
+export function resolveLink(link?: string | LinkCalibration): LinkKind {
+  const { name, tcp, network } = interconnectOf(link);
+  return { name, tcp, bytesPerSecond: network.bytesPerSecond };
+}
+
+export function interconnectOf(link: string | LinkCalibration = 'EDR'): Interconnect {
   if (typeof link !== 'string') return overTcp('calibrated', checkLinkCalibration(link, 'the link calibration'));
   const isNamed = ([name]: [string, unknown]): boolean => name.toLowerCase() === link.trim().toLowerCase();
   const infiniBand = Object.entries(INFINIBAND_LINKS).find(isNamed);

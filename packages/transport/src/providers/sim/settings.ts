@@ -3,7 +3,7 @@ import { TransportError } from '../../errors.js';
 import type { LinkModel } from '../../fabric/network/link-models.js';
 import type { Subnet } from '../../fabric/subnet.js';
 import type { AdapterModel } from './adapter/model.js';
-import { resolveLink } from './links.js';
+import { interconnectOf } from './links.js';
 import {
   CONNECTION_SCHEMES,
   type ConnectionScheme,
@@ -40,7 +40,7 @@ export function resolveSettings(options: SimulatedFabricOptions, subnet: Subnet)
   const { seed = 1, loss = 0, hosts = 2, trains = hosts > MOST_HOSTS_WITHOUT_TRAINS } = options;
   if (!Number.isInteger(seed)) throw badValue('seed', seed, 'a whole number');
   if (!(loss >= 0 && loss < 1)) throw badValue('loss', loss, 'a chance from 0 up to, but not including, 1');
-  const { tcp, network: link, adapter } = resolveLink(options.link);
+  const { tcp, network: link, adapter } = interconnectOf(options.link);
   const chosen = {
     mtu: oneOf('mtu', options.mtu ?? 4096, MTUS),
     recovery: oneOf('recovery', options.recovery ?? 'selective', RECOVERY_MODES),

@@ -1,9 +1,12 @@
+import { inspect } from 'node:util';
 import { invalidArgument } from '../../verbs/checks.js';
 
 export function parseAddress(address: string): { host: string; port: number } {
   const [, bracketed, plain, port] = /^(?:\[([^\]\s]+)\]|([^:\s]+)):(\d+)$/.exec(address) ?? [];
   if (Number(port) <= 65535) return { host: bracketed ?? plain, port: Number(port) };
-  throw invalidArgument(`"${address}" is not an address; give HOST:PORT or [IPV6]:PORT`);
+  throw invalidArgument(
+    `${inspect(address)} is not an address; give HOST:PORT or [IPV6]:PORT, such as '127.0.0.1:7000'`,
+  );
 }
 
 export function formatAddress(ip: string, port: number): string {

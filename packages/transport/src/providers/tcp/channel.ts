@@ -1,4 +1,4 @@
-import { TransportError } from '../../errors.js';
+import { TransportError, violation } from '../../errors.js';
 import { Fifo } from '../../fifo.js';
 import { Mailbox } from '../../mailbox.js';
 import { deferred } from '../../promises.js';
@@ -7,7 +7,7 @@ import type { ControlChannel } from '../../verbs/connection-manager.js';
 import type { PathAttributes } from '../../verbs/queues.js';
 import type { SoftwareQueuePair, Wire } from '../software/index.js';
 import { FrameParser, type FrameSink } from './frame-parser.js';
-import { FrameType, Header, LAST, MAX_CONTROL_BYTES, REJECTIONS, violation } from './frames.js';
+import { FrameType, Header, LAST, MAX_CONTROL_BYTES, REJECTIONS } from './frames.js';
 import { type FrameSource, Outgoing } from './outgoing.js';
 import { Requester } from './requester.js';
 import { TcpResponder } from './responder.js';

@@ -4,6 +4,7 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { realClock } from '../../clock.js';
 import { TransportError } from '../../errors.js';
 import { Fifo } from '../../fifo.js';
+import { onAbort } from '../../promises.js';
 import { invalidArgument } from '../../verbs/checks.js';
 import type { DialOptions, Listener, ListenOptions, SecurityOptions } from '../../verbs/connection-manager.js';
 import type { PathAttributes } from '../../verbs/queues.js';
@@ -70,14 +71,14 @@ export class TcpDevice extends SoftwareDevice {
     const socket = connect({ ...parseAddress(address), noDelay: true });
     const dialling = { close: (): void => void socket.destroy(new TransportError('closed', 'the device was closed')) };
     this.#open.add(dialling);
-    const stopWatching = signal && addAbortListener(signal, dialling.close);
+    const established = this.#establish(socket, 'dialler', options, timeoutMs);
+    onAbort(signal, established, dialling.close);
     try {
-      return await this.#establish(socket, 'dialler', options, timeoutMs);
+      return await established;
     } catch (error) {
       throw signal?.aborted ? signal.reason : asTransportError(error as Error, address);
     } finally {
       this.#open.delete(dialling);
-      stopWatching?.();
     }
   }
 
@@ -139,11 +140,6 @@ export class TcpDevice extends SoftwareDevice {
   protected release(): void {
     for (const opened of [...this.#open]) opened.close();
   }
-}
-
-function addAbortListener(signal: AbortSignal, listener: () => void): () => void {
-  signal.addEventListener('abort', listener);
-  return () => signal.removeEventListener('abort', listener);
 }
 
 function checkSecurity({ tls, token }: SecurityOptions): void {

@@ -1,4 +1,5 @@
-import { FrameType, HEADER_BYTES, Header, MAX_CONTROL_BYTES, MAX_PAYLOAD_BYTES, violation } from './frames.js';
+import { violation } from '../../errors.js';
+import { FrameType, HEADER_BYTES, Header, MAX_CONTROL_BYTES, MAX_PAYLOAD_BYTES } from './frames.js';
 
 /** What it is given lasts only for the call. */
 export interface FrameSink {

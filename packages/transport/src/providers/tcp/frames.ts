@@ -1,5 +1,4 @@
 // Everything on a connection, after its handshake, is a frame: a fixed little-endian header, then its payload.
-import { TransportError } from '../../errors.js';
 import type { SendOpcode } from '../../verbs/work.js';
 import type { Rejection } from '../software/index.js';
 
@@ -125,8 +124,4 @@ export class Header {
     this.compare = isAtomic ? view.getBigUint64(at + AT.compare, true) : 0n;
     this.operand = isAtomic ? view.getBigUint64(at + AT.operand, true) : 0n;
   }
-}
-
-export function violation(what: string): TransportError {
-  return new TransportError('protocol-violation', `the peer sent ${what}`);
 }

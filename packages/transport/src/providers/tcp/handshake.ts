@@ -8,10 +8,9 @@
 // If either hello asks for it, TLS follows, with a key drawn from the token and both hellos.
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Socket } from 'node:net';
-import { TransportError } from '../../errors.js';
+import { TransportError, violation } from '../../errors.js';
 import type { SecurityOptions } from '../../verbs/connection-manager.js';
 import { isLoopback } from './address.js';
-import { violation } from './frames.js';
 import { LineReader } from './line-reader.js';
 import { encryptedStream, plainStream, type Stream } from './stream.js';
 

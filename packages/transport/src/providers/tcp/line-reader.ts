@@ -1,7 +1,6 @@
 import type { Socket } from 'node:net';
-import { TransportError } from '../../errors.js';
+import { TransportError, violation } from '../../errors.js';
 import { deferred } from '../../promises.js';
-import { violation } from './frames.js';
 
 const LONGEST_LINE_BYTES = 1024;
 const NEWLINE = 0x0a;

@@ -1,10 +1,11 @@
 import { realClock, type Timer } from '../../clock.js';
+import { violation } from '../../errors.js';
 import { Fifo } from '../../fifo.js';
 import { fetchesData } from '../../verbs/checks.js';
 import { ackTimeoutMs, rnrDelayMs, UNLIMITED_RNR_RETRIES } from '../../verbs/timers.js';
 import type { CompletionStatus } from '../../verbs/work.js';
 import type { SendWork, SoftwareQueuePair } from '../software/index.js';
-import { FrameType, HAS_IMMEDIATE, type Header, LAST, MAX_PAYLOAD_BYTES, OPCODES, violation } from './frames.js';
+import { FrameType, HAS_IMMEDIATE, type Header, LAST, MAX_PAYLOAD_BYTES, OPCODES } from './frames.js';
 import { type FrameSource, LARGEST_COPY, type Outgoing } from './outgoing.js';
 
 const LARGEST_TIMER_CODE = 31;

@@ -1,7 +1,8 @@
+import { violation } from '../../errors.js';
 import { Fifo } from '../../fifo.js';
 import { fetchesData } from '../../verbs/checks.js';
 import type { Inbound, Refusal, SoftwareQueuePair } from '../software/index.js';
-import { FrameType, HAS_IMMEDIATE, Header, LAST, OPCODES, REJECTIONS, violation } from './frames.js';
+import { FrameType, HAS_IMMEDIATE, Header, LAST, OPCODES, REJECTIONS } from './frames.js';
 import type { FrameSource, Outgoing } from './outgoing.js';
 
 const RESPONSE_FRAME_BYTES = 128 * 1024;

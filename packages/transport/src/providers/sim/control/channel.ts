@@ -1,5 +1,6 @@
 import { TransportError } from '../../../errors.js';
-import { Fifo } from '../../../fifo.js';
+import { Mailbox } from '../../../mailbox.js';
+import { deferred } from '../../../promises.js';
 import type { ControlChannel } from '../../../verbs/index.js';
 import type { Endpoint, ManagementNetwork } from './management-network.js';
 
@@ -8,12 +9,11 @@ const MAX_MESSAGE_BYTES = 64 * 1024;
 /** One end of a control channel between two simulated processes. */
 export class SimulatedChannel implements ControlChannel {
   readonly encrypted = false;
-  readonly closed: Promise<TransportError>;
+  private readonly ending = deferred<TransportError>();
+  readonly closed = this.ending.promise;
   private peer!: SimulatedChannel;
-  private readonly inbox = new Fifo<unknown>();
-  private readonly readers = new Fifo<{ resolve(message: unknown): void; reject(reason: TransportError): void }>();
+  private readonly inbox = new Mailbox<unknown>();
   private reason: TransportError | undefined = undefined;
-  private announceEnd!: (reason: TransportError) => void;
 
   private constructor(
     private readonly network: ManagementNetwork,
@@ -21,9 +21,6 @@ export class SimulatedChannel implements ControlChannel {
     readonly localAddress: string,
     readonly remoteAddress: string,
   ) {
-    this.closed = new Promise((resolve) => {
-      this.announceEnd = resolve;
-    });
     endpoint.handles.add(this);
   }
 
@@ -52,9 +49,7 @@ export class SimulatedChannel implements ControlChannel {
   }
 
   receive(): Promise<unknown> {
-    if (this.inbox.length > 0) return Promise.resolve(this.inbox.shift());
-    if (this.reason) return Promise.reject(this.reason);
-    return new Promise((resolve, reject) => this.readers.push({ resolve, reject }));
+    return this.inbox.take();
   }
 
   close(): void {
@@ -69,10 +64,7 @@ export class SimulatedChannel implements ControlChannel {
   }
 
   private take(message: unknown): void {
-    if (this.reason) return;
-    const reader = this.readers.shift();
-    if (reader) reader.resolve(message);
-    else this.inbox.push(message);
+    if (!this.reason) this.inbox.put(message);
   }
 
   private end(reason: TransportError): void {
@@ -80,8 +72,8 @@ export class SimulatedChannel implements ControlChannel {
     this.reason = reason;
     this.endpoint.handles.delete(this);
     this.endpoint.processor.defer(() => {
-      for (const reader of this.readers.clear()) reader.reject(reason);
-      this.announceEnd(reason);
+      this.inbox.end(reason);
+      this.ending.resolve(reason);
     });
   }
 }
