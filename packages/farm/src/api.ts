@@ -3,6 +3,9 @@ import type { Frame, Rect, TileFormat } from '@rayfabric/film';
 import type { Manifest, RenderSettings, Tracer } from '@rayfabric/tracer';
 import type { TransportOptions } from '@rayfabric/transport';
 
+/** How long a coordinator waits for workers, and a worker for its coordinator. */
+export const DEFAULT_WAIT_MS = 300_000;
+
 export interface FarmOptions {
   /** Holds the blobs of every scene to be rendered. Its threads also do the rendering of `sim` nodes. */
   tracer: Tracer;

@@ -26,6 +26,8 @@ export class FarmError extends Error {
   }
 }
 
+export const farmClosed = (): FarmError => new FarmError('closed', 'the farm has been closed');
+
 /** What went wrong, as a peer or a user is told it. */
 export function reasonOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -5,7 +5,7 @@ import type { Farm, FarmEvents, FarmOptions, FarmStatistics, FrameRequest, Rende
 import { Checkpoint } from './checkpoint/checkpoint.js';
 import { checkCount, checkRegion, checkTiling } from './checks.js';
 import { type FrameOrder, formatOf } from './coordinator/frames.js';
-import { FarmError } from './errors.js';
+import { FarmError, farmClosed } from './errors.js';
 import { startProcessSite } from './local/process-site.js';
 import { startSimulatedSite } from './local/simulated-site.js';
 import type { Site } from './local/site.js';
@@ -81,7 +81,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   }
 
   private async shutDown(): Promise<void> {
-    this.site.coordinator.end(new FarmError('closed', 'the farm has been closed'));
+    this.site.coordinator.end(farmClosed());
     await Promise.allSettled(this.rendering);
     await this.site.close();
   }
@@ -92,7 +92,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     const channels = channelCount(settings);
     checkTiling(request, channels);
     checkRegion(region, settings);
-    if (this.closing) throw new FarmError('closed', 'the farm has been closed');
+    if (this.closing) throw farmClosed();
 
     const frame = new Frame({ ...region, channels });
     const checkpoint = await this.openCheckpoint(request, frame);
@@ -103,7 +103,9 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     let tiles = 0;
     const merge: FrameOrder['merge'] = (task, bytes, nodeId) => {
       const samples = task.sampleEnd - task.sampleStart;
-      frame.add(task.rect, decodeTile(bytes as Uint8Array, samples, formatOf(request)), samples);
+      const sums = decodeTile(bytes as Uint8Array, samples, formatOf(request));
+      if (task.sampleStart === 0) frame.put(task.rect, sums, samples);
+      else frame.add(task.rect, sums, samples);
       checkpoint?.changed(task.rect);
       tiles++;
       doneSamples += samplesIn(task);

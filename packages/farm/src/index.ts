@@ -12,6 +12,7 @@ export type {
   WorkerEvent,
   WorkerOptions,
 } from './api.js';
+export { DEFAULT_WAIT_MS } from './api.js';
 export { FarmError, type FarmErrorCode } from './errors.js';
 export { startFarm } from './farm.js';
 export type {
@@ -23,5 +24,6 @@ export type {
   ReplayOptions,
   Workload,
 } from './replay/api.js';
+export { ACTIVITIES } from './replay/api.js';
 export { replayFarm } from './replay/replay.js';
 export { runWorker } from './worker/run-worker.js';

@@ -45,6 +45,17 @@ export class Frame implements Rect {
     }
   }
 
+  /** Replaces what a rectangle holds. For its first samples that is the same as `add`, and several times faster. */
+  put(rect: Rect, sums: Float32Array, sampleCount: number): void {
+    const rowFloats = rect.width * this.channels;
+    assert(sums.length === rowFloats * rect.height, 'a tile does not fill its rectangle');
+    for (let row = 0; row < rect.height; row++) {
+      const pixel = this.firstPixel(rect, row);
+      this.sums.set(sums.subarray(row * rowFloats, (row + 1) * rowFloats), pixel * this.channels);
+      this.samples.fill(sampleCount, pixel, pixel + rect.width);
+    }
+  }
+
   /** A copy of a rectangle's sums. */
   read(rect: Rect): Float32Array {
     const rowFloats = rect.width * this.channels;

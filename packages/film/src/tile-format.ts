@@ -66,8 +66,11 @@ function encodeRgba8(sums: Float32Array, sampleCount: number): Uint8Array {
 
 function decodeRgba8(bytes: Uint8Array, sampleCount: number): Float32Array {
   const sums = scratchOf(bytes.length);
-  for (let at = 0; at < bytes.length; at += 4) {
-    for (let c = at; c < at + 3; c++) sums[c] = sampleCount * RGBA8_VALUES[bytes[c]];
+  const [values, { length }] = [RGBA8_VALUES, bytes];
+  for (let at = 0; at < length; at += 4) {
+    sums[at] = sampleCount * values[bytes[at]];
+    sums[at + 1] = sampleCount * values[bytes[at + 1]];
+    sums[at + 2] = sampleCount * values[bytes[at + 2]];
     sums[at + 3] = (sampleCount * bytes[at + 3]) / 255;
   }
   return sums;

@@ -9,7 +9,7 @@ export { publicRows, resultsTable, type Table } from './report/rows.js';
 export type { Result } from './results.js';
 export type { Cluster } from './run/measure.js';
 export type { Grid, Settings } from './settings.js';
-export { STUDIES, type StudyName } from './studies/names.js';
+export { STUDIES, type StudyName } from './studies/catalogue.js';
 export { runStudy, type StudyResult } from './studies/run-study.js';
 export type { Subject } from './subject.js';
 export { DEFAULT_REPEATS, runSweep, type Sweep, type SweepOptions } from './sweep.js';

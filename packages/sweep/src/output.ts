@@ -1,4 +1,4 @@
-import { access, constants, mkdir, rename, writeFile } from 'node:fs/promises';
+import { access, constants, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SweepError } from './errors.js';
 
@@ -17,7 +17,19 @@ export async function prepareFolder(folder: string): Promise<void> {
 export async function saveFiles(folder: string, files: Readonly<Record<string, string>>): Promise<void> {
   for (const [name, text] of Object.entries(files)) {
     const path = join(folder, name);
-    await writeFile(`${path}.partial`, text);
-    await rename(`${path}.partial`, path);
+    const draft = `${path}.partial`;
+    try {
+      await writeFile(draft, text);
+      await rename(draft, path);
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw cannotSave(path, error);
+    }
   }
+}
+
+/** Bad luck such as a full disk, and not bad input. */
+export function cannotSave(path: string, cause: unknown): Error {
+  const { code } = cause as NodeJS.ErrnoException;
+  return new Error(`cannot write ${path} (${code}); the same command carries on from what was saved`, { cause });
 }

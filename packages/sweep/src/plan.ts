@@ -14,6 +14,8 @@ import {
 } from './settings.js';
 
 const MOST_RUNS = 10_000;
+/** In all the frames of one run. So many take some minutes to replay. */
+const MOST_TILES = 2_000_000;
 
 /** Every row of the results gives these, so that it can be read alone. */
 const STATED_DEFAULTS: Grid = {
@@ -32,6 +34,8 @@ const IDLE: readonly { names: SettingName[]; isIdle(run: Settings): boolean; rea
     isIdle: ({ link }) => resolveLink(link).tcp,
     reason: 'Ethernet and calibrated links carry TCP',
   },
+  { names: ['read'], isIdle: ({ link }) => !resolveLink(link).tcp, reason: 'the farm does no RDMA Reads' },
+  { names: ['rnrRetries'], isIdle: ({ flowControl }) => flowControl === 'credits', reason: 'credits allow no RNR NAK' },
   { names: ['poolBytes'], isIdle: ({ buffers }) => buffers === 'per-peer', reason: 'per-peer buffers have no pool' },
 ];
 
@@ -68,6 +72,16 @@ export function planSweep(grid: Grid, { frames = 1, resident = false }: Partial<
     (idle) => idle.names.filter((name) => given[name]).map((name) => `${flagOf(name)} has no effect: ${idle.reason}`),
   );
   return { runs, frames, resident, warnings };
+}
+
+/** The one check that has to wait until the size of the frame is known. */
+export function checkTileCounts({ runs, frames }: Plan, { width, height }: { width: number; height: number }): void {
+  for (const { tile } of runs) {
+    const tiles = tile ? frames * Math.ceil(width / tile) * Math.ceil(height / tile) : 0;
+    if (tiles <= MOST_TILES) continue;
+    const limit = `and the limit is ${formatNumber(MOST_TILES)}; use a larger one`;
+    throw new SweepError('bad-setting', `--tile ${tile} makes ${formatNumber(tiles)} tiles in a run, ${limit}`);
+  }
 }
 
 function affects(name: SettingName, transport: TransportName | undefined): boolean {

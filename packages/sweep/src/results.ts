@@ -1,7 +1,5 @@
+import type { Activity } from '@rayfabric/farm';
 import type { Settings } from './settings.js';
-
-export const ACTIVITIES = ['compute', 'scene', 'transfer', 'coordinator', 'waiting'] as const;
-export type Activity = (typeof ACTIVITIES)[number];
 
 export interface LinkUse {
   /** Such as `leaf0[1] -> host0[1]`. Host 0 is the coordinator, and node n is host n + 1. */

@@ -33,12 +33,17 @@ export function formatValue(name: SettingName, value: Settings[SettingName]): st
   return BYTE_SETTINGS.includes(name) ? formatSize(value as number) : String(value);
 }
 
+/** Such as `--link HDR --queues 2`. The nodes are left out. */
+export function asFlags(settings: Settings, names: readonly SettingName[]): string {
+  return names
+    .filter((name) => name !== 'nodes' && settings[name] !== undefined)
+    .map((name) => `${flagOf(name)} ${formatValue(name, settings[name]).replace(/ (?=(.i)?B$)/, '')}`)
+    .join(' ');
+}
+
 /** Such as `64 nodes, --link HDR --queues 2`. */
 export function describeSettings(settings: Settings, names: readonly SettingName[]): string {
-  const flags = names
-    .filter((name) => name !== 'nodes' && settings[name] !== undefined)
-    .map((name) => `${flagOf(name)} ${formatValue(name, settings[name]).replace(/ (?=(.i)?B$)/, '')}`);
-  return [counted(settings.nodes, 'node'), flags.join(' ')].filter(Boolean).join(', ');
+  return [counted(settings.nodes, 'node'), asFlags(settings, names)].filter(Boolean).join(', ');
 }
 
 export function transportOptionsOf(settings: Settings): TransportOptions {

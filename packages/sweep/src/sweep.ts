@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { withSpeedups } from './analysis/effects.js';
 import { type Findings, findingsOf } from './analysis/findings.js';
 import { prepareFolder, saveFiles } from './output.js';
-import type { Plan } from './plan.js';
+import { checkTileCounts, type Plan } from './plan.js';
 import type { Profile } from './profile/profile.js';
 import { type Method, methodOf } from './report/method.js';
 import { resultsCsv, resultsJson } from './report/rows.js';
@@ -44,7 +44,8 @@ export interface Sweep {
 
 /** Runs a plan and writes its report. After an abort or a kill, the same call carries on from the runs that finished. */
 export async function runSweep(plan: Plan, options: SweepOptions): Promise<Sweep> {
-  const { folder, signal } = options;
+  const { folder, signal, profile, subject } = options;
+  checkTileCounts(plan, profile?.frame ?? regionOf(subject as Subject));
   await prepareFolder(folder);
   const journal = new Journal(join(folder, 'unfinished.jsonl'), (run) => circumstancesOf(run, plan, options));
   try {

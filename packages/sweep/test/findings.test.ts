@@ -47,6 +47,18 @@ test('says up to how many nodes a setting is harmless', () => {
   );
 });
 
+test('says whether InfiniBand is worth it', () => {
+  const verdict = (ethernetSeconds) =>
+    findingsOf([
+      ...['HDR', '10GbE', '100GbE'].map((link) => run({ link }, 8)),
+      run({ nodes: 64, link: 'HDR' }, 1),
+      run({ nodes: 64, link: '10GbE' }, 3),
+      run({ nodes: 64, link: '100GbE' }, ethernetSeconds),
+    ]).details.find((detail) => detail.startsWith('InfiniBand'));
+  expect(verdict(1.01)).toMatch(/gains nothing over TCP here/);
+  expect(verdict(1.5)).toMatch(/nothing over TCP on up to 8 nodes, and most on 64 .* HDR is 1.5× as fast as 100GbE/);
+});
+
 test('a measured difference counts only if it is wider than the repeats', () => {
   const measured = (queues, repeatSeconds) => run({ queues }, repeatSeconds[1], { simulated: false, repeatSeconds });
   expect(findingsOf([measured(1, [0.9, 1, 1.2]), measured(2, [1, 1.1, 1.2])]).details[0]).toMatch(/no difference/);

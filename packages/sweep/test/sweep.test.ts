@@ -61,6 +61,11 @@ test('a resident scene is paid for once', async () => {
   expectWithin(0.05, resent.pace.medianSeconds, 0.03);
 });
 
+test('tiles past the limit are refused before anything runs', async () => {
+  const refusal = { badInput: true, message: expect.stringContaining('--tile 1 makes 4,194,304 tiles') };
+  await expect(sweep(evenProfile({ width: 2048, height: 2048 }), { tile: [64, 1] })).rejects.toMatchObject(refusal);
+});
+
 test('a run that fails is a row with its cause', async () => {
   const folder = scratch();
   const profile = evenProfile({ seconds: 1e-4, costs: { secondsPerMessage: 1e-4 } });

@@ -1,7 +1,7 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import type { Frame } from '@rayfabric/film';
 import { FarmError } from '../errors.js';
-import { areaOf, type EvenRect } from '../scheduler/rects.js';
+import { areaOf } from '../scheduler/rects.js';
 import { decodeHead, isIntact, RECORD_HEAD_BYTES, SIGNATURE } from './format.js';
 
 export interface Restored {
@@ -46,18 +46,9 @@ async function readRecords(file: FileHandle, start: number, frame: Frame, spp: n
     if (!(await fill(bytes, at + head.length))) break;
     at += head.length + bytes.length;
     if (!isIntact(head, bytes)) continue;
-    overwrite(frame, record, sums);
+    frame.put(record.rect, sums, record.samples);
     restored.tiles++;
     restored.soundBytes = at;
   }
   return restored;
-}
-
-function overwrite(frame: Frame, { rect, samples }: EvenRect, sums: Float32Array): void {
-  const rowFloats = rect.width * frame.channels;
-  for (let row = 0; row < rect.height; row++) {
-    const pixel = (rect.y - frame.y + row) * frame.width + rect.x - frame.x;
-    frame.sums.set(sums.subarray(row * rowFloats, (row + 1) * rowFloats), pixel * frame.channels);
-    frame.samples.fill(samples, pixel, pixel + rect.width);
-  }
 }

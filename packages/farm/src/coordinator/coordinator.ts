@@ -8,7 +8,7 @@ import {
 } from '@rayfabric/transport';
 import type { FarmOptions, FarmStatistics } from '../api.js';
 import type { BlobStore } from '../engine/engine.js';
-import { FarmError } from '../errors.js';
+import { type FarmError, farmClosed } from '../errors.js';
 import { type Assignment, PROTOCOL } from '../protocol.js';
 import type { LeaseWatcher } from '../scheduler/leases.js';
 import { Scheduler } from '../scheduler/scheduler.js';
@@ -86,7 +86,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
       onConnection: (connection) => this.accept(connection),
       onRefusal: ({ badInput, message }, from) => {
         // A port scan is not worth a word; a worker with the wrong token or version is.
-        if (badInput) this.emit('warning', `turned away a worker at ${from}: ${message}`);
+        if (badInput) this.emit('warning', `turned away a worker at ${from}: ${message.replace(`${from}: `, '')}`);
       },
     });
     this.stopListening = () => server.close();
@@ -142,7 +142,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
 
   /** Tells the workers that the job is over, and closes the endpoint. */
   async close(): Promise<void> {
-    this.end(new FarmError('closed', 'the farm has been closed'));
+    this.end(farmClosed());
     this.removeAllListeners();
     this.stopListening?.();
     for (const link of this.links) link.send({ type: 'done' });

@@ -1,9 +1,9 @@
 import type { Clock, Timer } from '@rayfabric/transport';
+import { DEFAULT_WAIT_MS } from '../api.js';
 import { FarmError } from '../errors.js';
 import type { ActiveFrames } from './frames.js';
 import type { Roster } from './roster.js';
 
-const DEFAULT_WAIT_MS = 300_000;
 /** Workers that are starting or rejoining get this long before anything is said. */
 const GRACE_MS = 1000;
 /** Connections that each node may lose with no tile finished by anyone. */

@@ -51,7 +51,8 @@ export interface ReplayOptions extends Omit<Tiling, 'progressive'> {
  * What a thread is doing: waiting for the `scene`; rendering (`compute`); idle while a tile or a lease is on its way,
  * with the `coordinator` busy or not (`transfer`); or `waiting` with nothing left for it to do.
  */
-export type Activity = 'scene' | 'compute' | 'transfer' | 'coordinator' | 'waiting';
+export const ACTIVITIES = ['compute', 'scene', 'transfer', 'coordinator', 'waiting'] as const;
+export type Activity = (typeof ACTIVITIES)[number];
 
 export interface NodeTimeline {
   /** Averaged over the node's threads; they add up to the replay's `seconds`. */

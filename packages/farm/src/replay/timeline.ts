@@ -1,6 +1,4 @@
-import type { Activity, NodeTimeline } from './api.js';
-
-const ACTIVITIES: readonly Activity[] = ['compute', 'scene', 'transfer', 'coordinator', 'waiting'];
+import { ACTIVITIES, type Activity, type NodeTimeline } from './api.js';
 
 /** A reading of the simulated clock, and of how long the coordinator had been busy by then. */
 export interface Moment {
@@ -46,7 +44,7 @@ export class TimelineRecorder {
 
     const coordinatorShare = (moment.coordinatorBusyMs - last.coordinatorBusyMs) / 1000 / seconds;
     const threads = this.threadsAt(Math.min(1, Math.max(0, coordinatorShare)));
-    let activity = ACTIVITIES[0];
+    let activity: Activity = ACTIVITIES[0];
     for (const each of ACTIVITIES) {
       timeline.seconds[each] += (seconds * threads[each]) / this.threads;
       if (threads[each] > threads[activity]) activity = each;

@@ -1,5 +1,5 @@
 import { type Clock, type Connection, type Endpoint, joinBroadcast, TransportError } from '@rayfabric/transport';
-import type { WorkerOptions } from '../api.js';
+import { DEFAULT_WAIT_MS, type WorkerOptions } from '../api.js';
 import { FarmError, reasonOf } from '../errors.js';
 import { PROTOCOL } from '../protocol.js';
 import { CoordinatorLink, type LinkEnd, type WorkerContext } from './coordinator-link.js';
@@ -10,7 +10,6 @@ export interface ServeOptions extends Pick<WorkerOptions, 'join' | 'tls' | 'stay
   relayAddress?: string;
 }
 
-const DEFAULT_WAIT_MS = 300_000;
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
 

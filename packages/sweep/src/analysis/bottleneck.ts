@@ -1,6 +1,7 @@
+import { ACTIVITIES, type Activity } from '@rayfabric/farm';
 import { resolveLink } from '@rayfabric/transport';
 import { formatList, formatShare } from '../format.js';
-import { ACTIVITIES, type Activity, type Completed, type LinkUse } from '../results.js';
+import type { Completed, LinkUse } from '../results.js';
 import { least } from './effects.js';
 
 /** Above this share of the nodes' time spent rendering, nothing else is worth mending. */

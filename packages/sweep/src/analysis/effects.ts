@@ -87,13 +87,13 @@ export function effectsOn(runs: readonly Completed[], quantity: Quantity = secon
     .sort((a, b) => Number(b.matters) - Number(a.matters) || b.largest.ratio - a.largest.ratio);
 }
 
-function compare(runs: readonly Completed[], quantity: Quantity): Comparison {
+export function compare(runs: readonly Completed[], quantity: Quantity): Comparison {
   const [best, worst] = [least(runs, quantity), least(runs, (run) => -quantity(run))];
   return { best, worst, runs, ratio: quantity(worst) === quantity(best) ? 1 : quantity(worst) / quantity(best) };
 }
 
 /** Measured runs must be further apart than their own repeats are, and simulated ones than their tails could put them. */
-function isTelling({ best, worst, ratio }: Comparison): boolean {
+export function isTelling({ best, worst, ratio }: Comparison): boolean {
   const spread = ({ repeatSeconds = [1] }: Completed): number =>
     Math.max(...repeatSeconds) / Math.min(...repeatSeconds);
   const luck = Math.min(MOST_LUCK, 1 + Math.min(best.timeShares?.waiting ?? 0, worst.timeShares?.waiting ?? 0));

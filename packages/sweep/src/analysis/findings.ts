@@ -4,6 +4,7 @@ import { type Completed, isCompleted, type Result } from '../results.js';
 import { describeSettings, flagOf, formatValue, powerOf, type SettingName } from '../settings.js';
 import { bottleneckOf, describeLosses } from './bottleneck.js';
 import { type Effect, effectsOn, least, NOTICEABLE, nodeCounts, secondsPerFrame, variedIn } from './effects.js';
+import { describeNetworks } from './networks.js';
 
 /** What a sweep found, in sentences. */
 export interface Findings {
@@ -43,6 +44,7 @@ export function findingsOf(results: readonly Result[], targetFps?: number): Find
       ...(remedy ? [`To ease that bottleneck, try ${remedy}.`] : []),
       ...(targetFps === undefined ? [] : [describeTarget(targetFps, cheapest, best, variedIn(runs))]),
       ...describeScaling(runs),
+      ...describeNetworks(runs),
       ...effects.filter(({ matters }) => matters).map((effect) => describeEffect(effect, decisive)),
       ...describeIndifference(effects.filter(({ matters }) => !matters)),
       ...describeFailures(results),
@@ -57,18 +59,12 @@ function describeSpeed(run: Completed): string {
   return `${formatTime(run.frameSeconds)} a frame${rate} (${kindOf(run)})`;
 }
 
-/** Prices vary, so the order is of what is bought: computing power, then the link's rate, then uplinks, then memory. */
+/** Prices vary, so the order is of what is bought: computing power, then the link's rate, then uplinks. The fastest wins a tie. */
 function cheapestReaching(runs: readonly Completed[], targetFps: number): Completed | undefined {
   const costsOf = (run: Completed): number[] => {
     const link = run.simulated ? resolveLink(run.settings.link) : undefined;
     const oversubscription = run.settings.oversubscription ?? 1;
-    return [
-      powerOf(run.settings),
-      link?.bytesPerSecond ?? 0,
-      -oversubscription,
-      run.bufferBytes,
-      -framesPerSecond(run),
-    ];
+    return [powerOf(run.settings), link?.bytesPerSecond ?? 0, -oversubscription, -framesPerSecond(run)];
   };
   const priced = runs.filter((run) => framesPerSecond(run) >= targetFps).map((run) => ({ run, costs: costsOf(run) }));
   return priced.sort((a, b) => a.costs.map((cost, rank) => cost - b.costs[rank]).find(Boolean) ?? 0)[0]?.run;

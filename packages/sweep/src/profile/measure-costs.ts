@@ -8,7 +8,7 @@ const ROUNDS = 8;
 /** Messages are timed over stretches of this many tiles, and for the same reasons one of the quicker counts. */
 const STRETCH = 32;
 const UNDISTURBED = 0.1;
-const FRAME = { width: 1024, height: 64, channels: 4 };
+const FRAME = { width: 1024, height: 128, channels: 4 };
 const TILE = 64;
 
 /** Times, on this machine, what the coordinator does for a message and for a byte of a tile. */
@@ -19,10 +19,9 @@ export async function measureCoordinator(): Promise<Omit<Costs, 'workPerSecond'>
     encodeSecondsPerByte: { f32: 0, f16: 0, rgba8: 0 },
   };
   const sums = Float32Array.from({ length: TILE * TILE * FRAME.channels }, (_, index) => (index % 251) / 100);
-  const frame = new Frame(FRAME);
   for (const format of TILE_FORMATS) {
     const bytes = encodeTile(sums, 1, format);
-    costs.decodeSecondsPerByte[format] = quickest(() => fillFrame(frame, bytes, format));
+    costs.decodeSecondsPerByte[format] = quickest(() => fillFrame(bytes, format));
     // An f32 tile is sent as it is.
     if (format !== 'f32') costs.encodeSecondsPerByte[format] = quickest(() => encodeTile(sums, 1, format).length);
   }
@@ -56,10 +55,12 @@ async function timeMessages(): Promise<number> {
   return secondsPerTile / (coordinator.messages / leasedMs.length) / 2;
 }
 
-function fillFrame(frame: Frame, tile: Uint8Array, format: TileFormat): number {
+/** A new frame each time, as the first touch of its memory is much of the cost. */
+function fillFrame(tile: Uint8Array, format: TileFormat): number {
+  const frame = new Frame(FRAME);
   for (let y = 0; y < frame.height; y += TILE) {
     for (let x = 0; x < frame.width; x += TILE)
-      frame.add({ x, y, width: TILE, height: TILE }, decodeTile(tile, 1, format), 1);
+      frame.put({ x, y, width: TILE, height: TILE }, decodeTile(tile, 1, format), 1);
   }
   return (tile.length * frame.width * frame.height) / TILE ** 2;
 }

@@ -15,8 +15,10 @@ h3 { margin: 0 0 2px; font-size: 15px; }
 .summary ul { margin: 12px 0 0; padding-left: 20px; }
 .summary li { margin: 4px 0; }
 .caveat { margin: 10px 0 0; padding: 8px 14px; background: #fff6df; border-radius: 6px; font-size: 13.5px; }
-.figures { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 16px; align-items: start; }
-figure { break-inside: avoid; overflow-x: auto; }
+.figures { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 16px; }
+figure { display: flex; flex-direction: column; justify-content: space-between; break-inside: avoid; overflow-x: auto; }
+figure:not(:has(svg)) { align-self: start; }
+h2 + .about { margin: -8px 0 12px; }
 figure.wide { grid-column: 1 / -1; }
 figure svg { display: block; width: 100%; margin-top: 8px; }
 .kind { margin-left: 6px; padding: 1px 8px; border-radius: 10px; background: #e6ebf5; color: #35456b; font-size: 11.5px; }
@@ -52,7 +54,7 @@ export function page(title: string, about: string, body: readonly (Markup | fals
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${title}</title>
 <style>${STYLE}</style>
-<main><h1>${title}</h1><p class="about">${about}</p>${body}</main>
+<main><h1>${title}</h1><p class="about">${withFlags(about)}</p>${body}</main>
 </html>
 `.source;
 }
@@ -70,7 +72,11 @@ export function summary(headline: string, details: readonly string[], caveats: r
 ${caveats.map((caveat) => html`<p class="caveat">${withFlags(caveat)}</p>`)}`;
 }
 
-export function figureSection(heading: string, figures: readonly (Figure | undefined)[]): Markup | false {
+export function figureSection(
+  heading: string,
+  figures: readonly (Figure | undefined)[],
+  note?: string,
+): Markup | false {
   const drawn = figures
     .flatMap((figure) => figure ?? [])
     .map(
@@ -78,7 +84,10 @@ export function figureSection(heading: string, figures: readonly (Figure | undef
 <figcaption><h3>${title} <span class="kind">${kind}</span></h3><p>${withFlags(caption)}</p></figcaption>${svg && new Markup(svg)}
 </figure>`,
     );
-  return drawn.length > 0 && html`<section><h2>${heading}</h2><div class="figures">${drawn}</div></section>`;
+  return (
+    drawn.length > 0 &&
+    html`<section><h2>${heading}</h2>${note && html`<p class="about">${note}</p>`}<div class="figures">${drawn}</div></section>`
+  );
 }
 
 /** A column without a title holds remarks. */

@@ -12,6 +12,7 @@ const CHARACTER_WIDTH = 6.8;
 const LEGEND_ROW = 18;
 const LONGEST_LABEL = 64;
 const MOST_TICKS = 10;
+const NARROWEST_LOG = 6;
 
 const { document } = parseHTML('<!doctype html><html></html>');
 
@@ -95,7 +96,7 @@ export function rule(
 ): Ruled {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const axis = { label, labelAnchor: 'center', labelArrow: false, text: format } as const;
-  if (!log || low <= 0 || high / low < 4) {
+  if (!log || low <= 0 || high / low < NARROWEST_LOG) {
     return { scale: { domain: [0, Math.max(high, most) || 1], nice: true }, axis, grid: {} };
   }
   const ticks = roundValues(low, high, base);

@@ -1,9 +1,10 @@
 // The results as rows: for people, for spreadsheets and for programs.
+import { ACTIVITIES } from '@rayfabric/farm';
 import { stringify } from 'csv-stringify/sync';
 import { variedIn } from '../analysis/effects.js';
 import { kindOf } from '../analysis/findings.js';
 import { formatNumber, formatRatio, formatShare, formatSize, formatTime } from '../format.js';
-import { ACTIVITIES, type Completed, isCompleted, type Result } from '../results.js';
+import { type Completed, isCompleted, type Result } from '../results.js';
 import { flagOf, formatValue, type SettingName } from '../settings.js';
 
 export interface Table {

@@ -48,7 +48,7 @@ function againstNodes(runs: readonly Completed[], figure: AgainstNodes): Figure 
   return {
     title,
     kind: kindsOf(runs),
-    caption: others.length > 0 ? `${caption} Lines take the best of the other settings; dots show the rest.` : caption,
+    caption,
     svg: lineChart({ x: NODES, y, points: onLines.map(pointOf), others: others.map(pointOf), reference }),
   };
 }

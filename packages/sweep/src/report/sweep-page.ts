@@ -1,8 +1,8 @@
 import { least, secondsPerFrame, variedIn } from '../analysis/effects.js';
 import { decisiveIn, kindsOf } from '../analysis/findings.js';
 import { counted } from '../format.js';
-import { type Completed, isCompleted } from '../results.js';
-import { describeSettings } from '../settings.js';
+import { type Completed, isCompleted, type Result } from '../results.js';
+import { asFlags, describeSettings, type SettingName } from '../settings.js';
 import type { Sweep } from '../sweep.js';
 import { effectFigure } from './effect-figure.js';
 import type { Markup } from './html.js';
@@ -25,7 +25,7 @@ export function sweepPage({ results, findings, method }: Sweep): string {
   const meaning = findings.cheapest ? 'the cheapest that reaches the target' : 'the fastest';
   return page(
     `Frame time of ${method.scene}`,
-    `${method.frame}. ${counted(results.length, 'run')}, ${kindsOf(results)}.`,
+    `${method.frame}. ${counted(results.length, 'run')}, ${kindsOf(results)}.${describeFixed(results)}`,
     [
       summary(findings.headline, findings.details, method.caveats),
       ...(runs.length > 0 ? plots(runs, method.targetFps) : []),
@@ -35,18 +35,35 @@ export function sweepPage({ results, findings, method }: Sweep): string {
   );
 }
 
+/** The settings that all runs share, which the table leaves out. */
+function describeFixed(results: readonly Result[]): string {
+  const varied = variedIn(results);
+  const { settings } = least(results, (result) => -Object.keys(result.settings).length);
+  const fixed = (Object.keys(settings) as SettingName[]).filter((name) => !varied.includes(name));
+  const flags = asFlags(settings, fixed);
+  return flags && ` Throughout: ${flags}.`;
+}
+
 function plots(runs: readonly Completed[], targetFps?: number): (Markup | false)[] {
+  const hasOthers = variedIn(runs).some((name) => name !== 'nodes');
+  const note = hasOthers
+    ? 'Lines take the best of the settings that they do not name; faint dots are the other runs.'
+    : '';
   return [
-    figureSection('Scaling', [
-      frameTimeFigure(runs),
-      speedupFigure(runs),
-      ...paceFigures(runs, targetFps),
-      efficiencyFigure(runs),
-      coordinatorFigure(runs),
-    ]),
+    figureSection(
+      'Scaling',
+      [
+        frameTimeFigure(runs),
+        speedupFigure(runs),
+        ...paceFigures(runs, targetFps),
+        efficiencyFigure(runs),
+        coordinatorFigure(runs),
+      ],
+      note,
+    ),
     figureSection('Settings', [effectFigure(runs)]),
     figureSection('Bottlenecks', bottleneckFigures(runs.filter(({ simulated }) => simulated))),
-    figureSection('Memory and retries', [bufferFigure(runs), ...retryFigures(runs)]),
+    figureSection('Memory and retries', [bufferFigure(runs), ...retryFigures(runs)], note),
   ];
 }
 

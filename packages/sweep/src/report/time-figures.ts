@@ -1,8 +1,10 @@
 // Figures of where a simulated run's time went.
+
 import * as Plot from '@observablehq/plot';
+import { ACTIVITIES, type Activity } from '@rayfabric/farm';
 import { groupBy, least, NOTICEABLE, secondsPerFrame } from '../analysis/effects.js';
 import { formatShare, formatSize, formatTime } from '../format.js';
-import { ACTIVITIES, type Activity, type Completed } from '../results.js';
+import type { Completed } from '../results.js';
 import { describeSettings, type SettingName } from '../settings.js';
 import type { Figure } from './page.js';
 import { type Drawing, drawPlot, FULL_WIDTH, HALF_WIDTH, type Key, marginFor, PALETTE, shorten } from './plot.js';
@@ -127,7 +129,7 @@ export function linksFigure({ hottestLinks: links = [] }: Completed, about: stri
   return {
     title: 'The hottest links',
     kind: 'simulated',
-    caption: `${about} A star marks the coordinator's own cable.`,
+    caption: `${about} * is the coordinator's cable.`,
     svg: drawPlot(drawing, keys),
   };
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { cannotSave } from '../output.js';
 import type { Result } from '../results.js';
 import type { Settings } from '../settings.js';
 
@@ -31,7 +32,11 @@ export class Journal {
   add(result: Result): void {
     const key = this.#keyOf(result.settings);
     this.#results.set(key, result);
-    appendFileSync(this.path, `\n${JSON.stringify({ key, result })}`);
+    try {
+      appendFileSync(this.path, `\n${JSON.stringify({ key, result })}`);
+    } catch (error) {
+      throw cannotSave(this.path, error);
+    }
   }
 
   delete(): void {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type Farm, type FarmOptions, type FarmStatistics, startFarm } from '@rayfabric/farm';
+import { DEFAULT_WAIT_MS, type Farm, type FarmOptions, type FarmStatistics, startFarm } from '@rayfabric/farm';
 import { type Completed, type FrameSpan, paceOf, percentile } from '../results.js';
 import { type Settings, transportOptionsOf } from '../settings.js';
 import type { Subject } from '../subject.js';
@@ -20,8 +20,6 @@ export interface MeasureOptions {
   /** Told when a run cannot begin until more workers have joined. */
   onWaiting?(missing: number, join: NonNullable<Farm['join']>): void;
 }
-
-const DEFAULT_WAIT_MS = 300_000;
 
 interface FrameTime extends FrameSpan {
   readonly tiles: number;

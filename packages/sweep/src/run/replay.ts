@@ -1,7 +1,7 @@
-import { type Replay, replayFarm, type Workload } from '@rayfabric/farm';
+import { ACTIVITIES, type Activity, type Replay, replayFarm, type Workload } from '@rayfabric/farm';
 import { type TileFormat, tileBytes } from '@rayfabric/film';
 import { type WorkMap, workIn } from '../profile/work-map.js';
-import { ACTIVITIES, type Activity, type Completed, type LinkUse, paceOf } from '../results.js';
+import { type Completed, type LinkUse, paceOf } from '../results.js';
 import { nodesOf, powerOf, type Settings, transportOptionsOf } from '../settings.js';
 import { sampleTimeline } from './timeline.js';
 

@@ -1,5 +1,6 @@
 import type { NodeTimeline } from '@rayfabric/farm';
-import { ACTIVITIES, type Timeline } from '../results.js';
+import { ACTIVITIES } from '@rayfabric/farm';
+import type { Timeline } from '../results.js';
 
 const MOST_NODES = 32;
 const STEPS = 240;

@@ -4,7 +4,7 @@ import { formatNumber } from '../format.js';
 import { prepareFolder, saveFiles } from '../output.js';
 import type { Axis } from '../report/plot.js';
 import { RESULTS_VERSION, type Table, toCsv } from '../report/rows.js';
-import type { StudyName } from './names.js';
+import { STUDY_MODULES, type StudyName } from './catalogue.js';
 import type { Row, Study, StudyContext } from './study.js';
 
 export interface StudyOptions extends StudyContext {
@@ -23,7 +23,8 @@ export interface StudyResult {
 
 export async function runStudy(name: StudyName, options: StudyOptions): Promise<StudyResult> {
   await prepareFolder(options.folder);
-  const { study }: { study: Study } = await import(`./${name}.js`);
+  // Each has rows of its own shape, which from here on are only names and values.
+  const study = (await STUDY_MODULES[name]()).study as unknown as Study;
   const [firstSetting] = Object.keys(study.settings);
   const measured = groupBy(await study.run(options), (row) => row[firstSetting]).flat();
   const findings = study.findings((wanted) => {
