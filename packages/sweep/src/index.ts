@@ -1,5 +1,3 @@
-export type { Findings } from './analysis/findings.js';
-export { SweepError, type SweepErrorCode } from './errors.js';
 export { prepareFolder } from './output.js';
 export { type Plan, planSweep } from './plan.js';
 export { obtainProfile } from './profile/obtain.js';
@@ -12,4 +10,4 @@ export type { Grid, Settings } from './settings.js';
 export { STUDIES, type StudyName } from './studies/catalogue.js';
 export { runStudy, type StudyResult } from './studies/run-study.js';
 export type { Subject } from './subject.js';
-export { DEFAULT_REPEATS, runSweep, type Sweep, type SweepOptions } from './sweep.js';
+export { DEFAULT_REPEATS, runSweep, type Sweep } from './sweep.js';

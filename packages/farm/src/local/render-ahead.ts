@@ -60,7 +60,8 @@ export class RenderAhead {
     this.frames.get(task.frameId)?.tiles.delete(keyOf(task));
   }
 
-  private runAhead(): void {
+  /** Starts on the tiles that will be leased next. */
+  runAhead(): void {
     const depth = (AHEAD_A_THREAD * this.tracer.threads) / this.stripsATile;
     let seen = 0;
     for (const assignment of this.upcoming()) {

@@ -30,7 +30,10 @@ export async function startSimulatedSite(options: FarmOptions, nodes: number): P
       ahead.openFrame(order.frameId, order.manifest);
       return fabric.run(async () => {
         const startMs = fabric.clock.now();
-        await coordinator.render({ ...order, merge }, signal).finally(() => ahead.closeFrame(order.frameId));
+        const rendering = coordinator.render({ ...order, merge }, signal);
+        // The real threads need not idle while the scene's delivery is simulated.
+        ahead.runAhead();
+        await rendering.finally(() => ahead.closeFrame(order.frameId));
         return { simulatedSeconds: (fabric.clock.now() - startMs) / 1000 };
       });
     },
