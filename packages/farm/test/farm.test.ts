@@ -17,7 +17,13 @@ async function start(options = {}) {
 const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
 
 test('the package exports what it supports', () => {
-  expect(Object.keys(farmPackage).sort()).toEqual(['FarmError', 'replayFarm', 'runWorker', 'startFarm']);
+  expect(Object.keys(farmPackage).sort()).toEqual([
+    'ACTIVITIES',
+    'DEFAULT_WAIT_MS',
+    'replayFarm',
+    'runWorker',
+    'startFarm',
+  ]);
 });
 
 test.each([

@@ -77,7 +77,9 @@ test('a run that fails is a row with its cause', async () => {
     rnrRetries: [0],
     flowControl: ['credits', 'none'],
   };
-  const { results } = await sweep(profile, grid, { folder });
+  const journal = join(folder, 'unfinished.jsonl');
+  const onProgress = (done) => done === 2 && expect(readFileSync(journal, 'utf8')).not.toContain('error');
+  const { results } = await sweep(profile, grid, { folder, onProgress });
   expect(results[0].rnrNaks).toBe(0);
   expect(results[1]).toMatchObject({ frameSeconds: null, error: expect.stringContaining('RNR') });
   for (const file of ['results.json', 'results.csv', 'report.html']) {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { cannotSave } from '../output.js';
-import type { Result } from '../results.js';
+import { isCompleted, type Result } from '../results.js';
 import type { Settings } from '../settings.js';
 
 const JOURNAL_VERSION = 1;
@@ -32,6 +32,8 @@ export class Journal {
   add(result: Result): void {
     const key = this.#keyOf(result.settings);
     this.#results.set(key, result);
+    // A failure may be the machine's, such as a worker that never came, so the next attempt runs it again.
+    if (!isCompleted(result)) return;
     try {
       appendFileSync(this.path, `\n${JSON.stringify({ key, result })}`);
     } catch (error) {

@@ -71,7 +71,8 @@ export const study: Study<Row> = {
         return `${formatShare(throughput)} (${formatMicroseconds(meanMicroseconds)})`;
       };
       return (
-        `Under saturated ${pattern} traffic, the share of a link delivered (and the mean latency) is ${at('mlid')} with multiple LIDs, ${at('dmodk')} with d-mod-k, ` +
+        `Under saturated ${pattern} traffic, the share of a link delivered (and the mean latency) is ` +
+        `${at('mlid')} with multiple LIDs, ${at('dmodk')} with d-mod-k, ` +
         `${at('mlid, 16 queues')} when senders cycle over all 16 LIDs, and ${at('adaptive')} with adaptive routing.`
       );
     }),
