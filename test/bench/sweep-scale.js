@@ -53,6 +53,11 @@ try {
   const profile = ['--profile', join(folder, 'wide/profile.json')];
   console.log(`One replay of 1920x1080 on 1,024 nodes: ${sweep(profile, '--size 1080p --spp 64 --nodes 1024').cost}`);
 
+  const [mixed] = sweep(profile, '--size 720p --spp 64 --nodes 16 --node-speed 1:8').results;
+  console.log(
+    `720p, 64 samples, 16 nodes of speeds 1 and 8: ${(100 * mixed.efficiency).toFixed(1)}% efficiency (simulated)`,
+  );
+
   const grid = '--nodes 1,4,16,32,64 --link QDR,EDR,HDR,25GbE,100GbE --queues 1,2 --buffers shared,per-peer';
   const many = sweep(profile, `--size 1080p --spp 64 ${grid}`);
   console.log(`${many.results.length} replays of 1920x1080 on up to 64 nodes: ${many.cost}`);

@@ -7,7 +7,7 @@ export const FULL_WIDTH = 1076;
 export const MUTED = '#8a94a3';
 
 /** Mostly Okabe and Ito's colours, which stay apart for colour-blind readers. */
-export const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#d55e00', '#cc79a7', '#56b4e9', '#1c2430', '#8c6d31'];
+export const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#56b4e9', '#1c2430', '#8c6d31'];
 const CHARACTER_WIDTH = 6.8;
 const LEGEND_ROW = 18;
 const LONGEST_LABEL = 64;
@@ -77,6 +77,8 @@ export interface Axis {
   readonly log?: boolean;
   /** The steps of a logarithmic axis. Default 10. */
   readonly base?: number;
+  /** Its ticks are round numbers of this unit. Default 1. */
+  readonly unit?: number;
   /** A linear axis reaches at least this far. */
   readonly most?: number;
   format?(value: number): string;
@@ -91,7 +93,7 @@ export interface Ruled {
 
 /** A range too narrow to need a logarithmic scale is shown from zero instead. */
 export function rule(
-  { label, log, base = 10, most = 0, format = formatNumber }: Axis,
+  { label, log, base = 10, unit = 1, most = 0, format = formatNumber }: Axis,
   values: readonly number[],
 ): Ruled {
   const [low, high] = [Math.min(...values), Math.max(...values)];
@@ -99,7 +101,7 @@ export function rule(
   if (!log || low <= 0 || high / low < NARROWEST_LOG) {
     return { scale: { domain: [0, Math.max(high, most) || 1], nice: true }, axis, grid: {} };
   }
-  const ticks = roundValues(low, high, base);
+  const ticks = roundValues(low / unit, high / unit, base).map((tick) => tick * unit);
   return { scale: { type: 'log' }, axis: { ...axis, ticks }, grid: { ticks } };
 }
 

@@ -100,7 +100,7 @@ export function linksFigure({ hottestLinks: links = [] }: Completed, about: stri
   const labels = hottestLinks.map(({ name }) => name);
   const keys = [
     { label: 'sending', colour: PALETTE[0] },
-    { label: 'blocked for want of credit', colour: PALETTE[3] },
+    { label: 'blocked for want of credit', colour: PALETTE[1] },
   ];
   const drawing: Drawing = {
     width: HALF_WIDTH,

@@ -33,8 +33,8 @@ const CASES = (Object.entries(LOADS) as [PatternName, number[]][]).flatMap(([pat
 export const study: Study<Row> = {
   title: 'Multiple-LID routing',
   claim:
-    'Lin, Chung and Huang give each host of a fat-tree a LID for every path to it. As we recall their paper, its ' +
-    'throughput is at least that of a single LID, and most clearly higher under a hot spot; we had only the abstract.',
+    'Lin, Chung and Huang give each host of a fat-tree a LID for every path to it. We had only their abstract. ' +
+    'The paper is remembered, unverified, as matching or beating a single LID, most clearly under a hot spot.',
   method:
     `The 128 hosts of ${TOPOLOGY} offer 4 KiB packets at random times over EDR, on one virtual lane. Under the hot ` +
     'spot a tenth of them go to one host. d-mod-k is the single-LID baseline.',
@@ -64,16 +64,22 @@ export const study: Study<Row> = {
       });
       return { pattern, scheme, load, throughput, meanMicroseconds };
     }),
-  findings: (find) =>
-    (Object.entries(LOADS) as [PatternName, number[]][]).map(([pattern, loads]) => {
-      const at = (scheme: Row['scheme']): string => {
-        const { throughput, meanMicroseconds } = find({ pattern, scheme, load: loads.at(-1) });
-        return `${formatShare(throughput)} (${formatMicroseconds(meanMicroseconds)})`;
-      };
+  findings(find) {
+    const saturated = (pattern: PatternName, scheme: Row['scheme']): Row =>
+      find({ pattern, scheme, load: LOADS[pattern]?.at(-1) });
+    const delivered = (pattern: PatternName): string => {
+      const share = (scheme: Row['scheme']): string => formatShare(saturated(pattern, scheme).throughput);
       return (
-        `Under saturated ${pattern} traffic, the share of a link delivered (and the mean latency) is ` +
-        `${at('mlid')} with multiple LIDs, ${at('dmodk')} with d-mod-k, ` +
-        `${at('mlid, 16 queues')} when senders cycle over all 16 LIDs, and ${at('adaptive')} with adaptive routing.`
+        `Under saturated ${pattern} traffic a host delivers ${share('mlid')} of its link with multiple LIDs, ` +
+        `${share('dmodk')} with d-mod-k, ${share('mlid, 16 queues')} when senders cycle over all 16 LIDs, and ` +
+        `${share('adaptive')} with adaptive routing.`
       );
-    }),
+    };
+    const latency = (scheme: Row['scheme']): string =>
+      formatMicroseconds(saturated('hot-spot', scheme).meanMicroseconds);
+    return [
+      ...(Object.keys(LOADS) as PatternName[]).map(delivered),
+      `The hot spot's mean latency is ${latency('mlid')} with multiple LIDs, and ${latency('dmodk')} with d-mod-k.`,
+    ];
+  },
 };

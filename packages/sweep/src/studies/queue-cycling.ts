@@ -10,7 +10,7 @@ export const study: Study<QueueCyclingRow> = {
     'one thing at a time: an EDR link; a window of 8 KiB; an adapter engine that is slower than XDR; a path with ' +
     'uplinks at a quarter rate, among four that multiple LIDs reach; or the only path that d-mod-k gives on that tree.',
   settings: { limit: { label: 'limit' }, queues: { label: 'queue pairs', log: true } },
-  figures: { bytesPerSecond: { ...GIGABITS, log: true } },
+  figures: { bytesPerSecond: GIGABITS },
   charts: [{ title: 'Bandwidth, by what limits one queue pair', x: 'queues', y: 'bytesPerSecond', series: 'limit' }],
   run: (context) => inTurn([1, 2, 4, 8], context, (queues) => measureQueueCycling([queues])),
   findings(find) {

@@ -58,5 +58,7 @@ export async function inTurn<Case, R>(
 export const formatMicroseconds = (microseconds: number): string => formatTime(microseconds / 1e6);
 export const GIGABITS: Axis = {
   label: 'bandwidth',
+  log: true,
+  unit: 1e9 / 8,
   format: (bytesPerSecond) => `${formatNumber((8 * bytesPerSecond) / 1e9)} Gb/s`,
 };
