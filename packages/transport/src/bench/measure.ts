@@ -22,7 +22,9 @@ const MAX_ITERATIONS = 1e8;
 /** Rounds grow by at most this factor. The short ones warm up the compiler, the credits and the TCP window. */
 const ROUND_GROWTH = 4;
 /** Until the compiler has seen some thousands of messages, a small one costs several times what it will. */
-const WARM_UP = { messages: 20_000, bytes: 16 << 20, mostRounds: 5 };
+const WARM_UP = { messages: 20_000, bytes: 512 << 20, mostRounds: 5 };
+/** A link that leaves the processor idler than this hides what the code costs, so it needs no such warm-up. */
+const IDLE_SHARE = 0.1;
 
 /** The initiator's part. The peer must be in `respond`. */
 export async function measure(seat: Seat, plan: Plan, effort: Effort = {}): Promise<Measurement> {
@@ -60,11 +62,13 @@ async function warmUp(plan: Plan, seconds: number, run: (iterations: number) => 
   let owed = Math.min(WARM_UP.messages, WARM_UP.bytes / plan.bytes);
   let fullRounds = 0;
   for (let iterations = 1; ; ) {
-    const shortfall = (seconds * 1000) / (await run(iterations)).elapsedMs;
+    const { elapsedMs, processorSeconds } = await run(iterations);
+    const shortfall = (seconds * 1000) / elapsedMs;
     owed -= iterations;
     iterations = Math.min(MAX_ITERATIONS, Math.ceil(iterations * Math.min(ROUND_GROWTH, shortfall)));
     if (shortfall > ROUND_GROWTH && iterations < MAX_ITERATIONS) continue;
-    if (owed <= 0 || ++fullRounds === WARM_UP.mostRounds) return iterations;
+    const isIdle = processorSeconds * 1000 < IDLE_SHARE * elapsedMs;
+    if (owed <= 0 || isIdle || ++fullRounds === WARM_UP.mostRounds) return iterations;
   }
 }
 

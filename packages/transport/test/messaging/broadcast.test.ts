@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createBroadcastRoot, joinBroadcast } from '../../src/index.js';
 import { cluster, codeOf, pattern, sleep } from './support.js';
@@ -132,3 +133,40 @@ test('a fetch that cannot finish says why, and can be tried again', () =>
     clock.setTimer(0.05, () => source.close());
     expect(await codeOf(member.fetch('blob', target))).toBe('connection-lost');
   }));
+
+test('however members give up and ask again, each ends with the blob, and abandoned memory is left alone', async () => {
+  const moments = fc.array(fc.integer({ min: 0, max: 600 }), { maxLength: 3 });
+  const options = fc.record({
+    seed: fc.nat(1000),
+    queues: fc.integer({ min: 1, max: 3 }),
+    loss: fc.constantFrom(0, 0.02),
+    creditWindow: fc.constantFrom(1, 32),
+  });
+  const sizes = fc.constantFrom(100, 3000, 300_001);
+  const property = fc.asyncProperty(
+    options,
+    sizes,
+    fc.array(moments, { minLength: 5, maxLength: 8 }),
+    (terms, size, scripts) =>
+      withBroadcast('sim', scripts.length, { ...terms, link: 'SDR' }, async ({ root, members, clock }) => {
+        const blob = pattern(size);
+        const abandoned = [];
+        root.publish('blob', blob);
+        const play = async (member, index) => {
+          for (const microseconds of scripts[index]) {
+            const target = Buffer.alloc(size);
+            const fetched = codeOf(member.fetch('blob', target));
+            await sleep(clock, microseconds / 1000);
+            await member.withdraw('blob');
+            expect(['resolved', 'withdrawn']).toContain(await fetched);
+            abandoned.push(target.fill(0));
+          }
+          await fetchAndCheck(member, 'blob', blob);
+        };
+        await Promise.all(members.map(play));
+        await sleep(clock, 1);
+        expect(abandoned.every((target) => target.equals(Buffer.alloc(size)))).toBe(true);
+      }),
+  );
+  await fc.assert(property, { seed: 1, numRuns: 25 });
+});
