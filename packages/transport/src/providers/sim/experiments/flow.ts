@@ -39,7 +39,7 @@ export async function joinDevices(caller: SimulatedDevice, callee: SimulatedDevi
 }
 
 /** A process with queue pairs to one peer, and size-only memory that the peer may read and write. */
-export class FlowEnd {
+class FlowEnd {
   readonly queuePairs: QueuePair[];
   readonly region: MemoryRegion;
   peer: FlowEnd = this;
