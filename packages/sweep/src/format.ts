@@ -39,3 +39,5 @@ export const formatList = (items: readonly string[]): string => new Intl.ListFor
 
 export const counted = (count: number, noun: string): string =>
   `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const upTo = (nodes: number): string => `${nodes > 1 ? 'up to ' : ''}${counted(nodes, 'node')}`;

@@ -41,6 +41,8 @@ export interface Completed {
   pace?: Pace;
   /** On real transports: the frame time of each repeat. */
   repeatSeconds?: number[];
+  /** On real transports: the thread time that the kernel took for a frame. Only a disturbed machine varies it much. */
+  kernelSeconds?: number;
   tiles: number;
   /** The coordinator's receive buffers, at their peak. */
   bufferBytes: number;

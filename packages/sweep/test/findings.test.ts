@@ -65,6 +65,13 @@ test('a measured difference counts only if it is wider than the repeats', () => 
   expect(findingsOf([measured(1, [0.99, 1, 1]), measured(2, [1.1, 1.1, 1.11])]).details[0]).toMatch(/10% longer/);
 });
 
+test("a measured difference that the kernel's own speed explains is not a setting's", () => {
+  const measured = (queues, seconds, kernelSeconds) =>
+    run({ queues }, seconds, { simulated: false, repeatSeconds: [seconds], kernelSeconds });
+  expect(findingsOf([measured(1, 1, 7), measured(2, 2, 14)]).details[0]).toMatch(/no difference.*noise/);
+  expect(findingsOf([measured(1, 1, 7), measured(2, 2, 7)]).details[0]).toMatch(/2× as long/);
+});
+
 test('the cheapest way to a frame rate has the fewest nodes, and then the slowest link', () => {
   const runs = [
     run({ nodes: 64, link: '10GbE' }, 1 / 35),

@@ -14,6 +14,8 @@ const MOST_SAMPLES = 2 ** 19;
 const FEWEST_WORTHWHILE_SAMPLES = 2 ** 14;
 /** With every thread returning tiles, this much time for each keeps the coordinator about half idle. */
 const COORDINATOR_SECONDS_A_TILE = 60e-6;
+/** What it takes to put a pixel in the frame, whatever the tiles. */
+const COORDINATOR_SECONDS_A_PIXEL = 10e-9;
 /** About how many times the mean the costliest tile of a frame takes. */
 const UNEVENNESS = 4;
 /** So few tiles in a frame never trouble the coordinator. */
@@ -37,11 +39,17 @@ export function tileLimits(pixels: number, spp: number, uncutSamples: number, fl
   // Tiles are cut by halving, so they come out between half the limit and the limit.
   const coordinatorsFloor = (2 * threads * COORDINATOR_SECONDS_A_TILE) / secondsPerSample.recent;
   const samples = Math.max(Math.min(MOST_SAMPLES, Math.max(tapered, floor)), coordinatorsFloor);
+  return { samples, pixels: pixels / fewestTiles(pixels, spp, fleet) };
+}
 
-  // A small frame is still cut into several tiles for each thread, up to the count n at which the costliest tile's
-  // time plus the coordinator's time for all of them, unevenness × frame / n + n × cost, is least.
-  const bestCount = Math.sqrt((UNEVENNESS * pixels * spp * secondsPerSample.typical) / COORDINATOR_SECONDS_A_TILE);
+/** A small frame is still cut into several tiles for each thread, as far as the coordinator can take them. */
+function fewestTiles(pixels: number, spp: number, { threads, secondsPerSample }: Fleet): number {
+  const frameSeconds = pixels * spp * secondsPerSample.typical;
+  // So many cost nothing, as the coordinator deals with them while the threads are rendering.
+  const hidden = (frameSeconds / threads - pixels * COORDINATOR_SECONDS_A_PIXEL) / (COORDINATOR_SECONDS_A_TILE / 2);
+  // Past that, the costliest tile's time plus the coordinator's, unevenness × frame / n + n × cost, is least at this n.
+  const balanced = Math.sqrt((UNEVENNESS * frameSeconds) / COORDINATOR_SECONDS_A_TILE);
   // Halving makes between once and twice as many as are asked for.
-  const fewestTiles = Math.min(TILES_A_THREAD.several * threads, Math.max(HARMLESS_TILES, bestCount / Math.SQRT2));
-  return { samples, pixels: pixels / fewestTiles };
+  const affordable = Math.max(hidden, balanced) / Math.SQRT2;
+  return Math.min(TILES_A_THREAD.several * threads, Math.max(HARMLESS_TILES, affordable));
 }

@@ -1,5 +1,5 @@
 import type { Completed } from '../results.js';
-import type { SettingName, Settings } from '../settings.js';
+import { powerOf, type SettingName, type Settings } from '../settings.js';
 
 /** Smaller changes come and go with the order in which the last tiles happen to fall. */
 export const NOTICEABLE = 1.02;
@@ -97,7 +97,17 @@ export function isTelling({ best, worst, ratio }: Comparison): boolean {
   const spread = ({ repeatSeconds = [1] }: Completed): number =>
     Math.max(...repeatSeconds) / Math.min(...repeatSeconds);
   const luck = Math.min(MOST_LUCK, 1 + Math.min(best.timeShares?.waiting ?? 0, worst.timeShares?.waiting ?? 0));
-  return ratio >= Math.max(NOTICEABLE, luck, spread(best), spread(worst));
+  return ratio >= Math.max(NOTICEABLE, luck, spread(best), spread(worst)) * driftOf([best, worst]);
+}
+
+/** How much the kernel's own speed differed between measured runs on as many threads, which no setting accounts for. */
+export function driftOf(runs: readonly Completed[]): number {
+  const measured = runs.filter(({ kernelSeconds }) => kernelSeconds);
+  const drifts = groupBy(measured, ({ settings }) => powerOf(settings)).map((alike) => {
+    const seconds = alike.map(({ kernelSeconds }) => kernelSeconds as number);
+    return Math.max(...seconds) / Math.min(...seconds);
+  });
+  return Math.max(1, ...drifts);
 }
 
 /** Sets each run's speed-up over the same settings on the fewest nodes, if the nodes were varied. */

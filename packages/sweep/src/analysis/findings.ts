@@ -1,5 +1,5 @@
 import { resolveLink } from '@rayfabric/transport';
-import { counted, formatList, formatNumber, formatRatio, formatShare, formatTime } from '../format.js';
+import { counted, formatList, formatNumber, formatRatio, formatShare, formatTime, upTo } from '../format.js';
 import { type Completed, isCompleted, type Result } from '../results.js';
 import { describeSettings, flagOf, formatValue, powerOf, type SettingName } from '../settings.js';
 import { bottleneckOf, describeLosses } from './bottleneck.js';
@@ -25,6 +25,11 @@ export function decisiveIn(runs: readonly Completed[]): SettingName[] {
   return variedIn(runs).filter((name) => effects.find((effect) => effect.name === name)?.matters ?? true);
 }
 
+/** A simulated run is not an alternative to a measured one, so where there are both, only the measured compete. */
+export function rivalsAmong(runs: readonly Completed[]): readonly Completed[] {
+  return runs.every(({ simulated }) => simulated) ? runs : runs.filter(({ simulated }) => !simulated);
+}
+
 const framesPerSecond = ({ pace, frameSeconds }: Completed): number => pace?.framesPerSecond ?? 1 / frameSeconds;
 
 export function findingsOf(results: readonly Result[], targetFps?: number): Findings {
@@ -32,9 +37,10 @@ export function findingsOf(results: readonly Result[], targetFps?: number): Find
   if (runs.length === 0) return { headline: 'No run finished.', details: describeFailures(results) };
   const effects = effectsOn(runs);
   const decisive = decisiveIn(runs);
-  const best = least(runs, secondsPerFrame);
+  const rivals = rivalsAmong(runs);
+  const best = least(rivals, secondsPerFrame);
   const { cause, remedy } = bottleneckOf(best);
-  const cheapest = targetFps === undefined ? undefined : cheapestReaching(runs, targetFps);
+  const cheapest = targetFps === undefined ? undefined : cheapestReaching(rivals, targetFps);
   const opening =
     runs.length > 1 ? `Fastest: ${describeSettings(best.settings, decisive)}` : describeSettings(best.settings, []);
   return {
@@ -43,7 +49,7 @@ export function findingsOf(results: readonly Result[], targetFps?: number): Find
       ...describeLosses(best),
       ...(remedy ? [`To ease that bottleneck, try ${remedy}.`] : []),
       ...(targetFps === undefined ? [] : [describeTarget(targetFps, cheapest, best, variedIn(runs))]),
-      ...describeScaling(runs),
+      ...describeScaling(rivals),
       ...describeNetworks(runs),
       ...effects.filter(({ matters }) => matters).map((effect) => describeEffect(effect, decisive)),
       ...describeIndifference(effects.filter(({ matters }) => !matters)),
@@ -112,7 +118,7 @@ function describeEffect({ name, largest, harmlessUpTo }: Effect, decisive: reado
     worst.settings,
     decisive.filter((other) => other !== name),
   );
-  const harmless = harmlessUpTo ? `makes no difference on up to ${counted(harmlessUpTo, 'node')}, and ` : '';
+  const harmless = harmlessUpTo ? `makes no difference on ${upTo(harmlessUpTo)}, and ` : '';
   return `${flagOf(name)} ${harmless}matters most on ${where}: there ${worse} takes ${margin} ${better}.`;
 }
 
@@ -121,7 +127,7 @@ function describeIndifference(effects: readonly Effect[]): string[] {
   const { ratio, best } = least(effects, ({ largest }) => -largest.ratio).largest;
   const flags = formatList(effects.map(({ name }) => flagOf(name)));
   const bound = formatShare(Math.max(1, Math.ceil(1000 * (ratio - 1) - 1e-9)) / 1000);
-  const noise = best.simulated ? 'the luck of the last tiles' : 'the spread of the repeats';
+  const noise = best.simulated ? 'the luck of the last tiles' : 'the noise of the measurements';
   const verdict = `no frame time changes by more than ${bound}${ratio < NOTICEABLE ? '' : `, which is within ${noise}`}`;
   return [`${flags} ${effects.length > 1 ? 'make' : 'makes'} no difference: ${verdict}.`];
 }

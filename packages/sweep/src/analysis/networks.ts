@@ -1,5 +1,5 @@
 import { resolveLink } from '@rayfabric/transport';
-import { counted, formatRatio } from '../format.js';
+import { counted, formatRatio, upTo } from '../format.js';
 import type { Completed } from '../results.js';
 import { compare, groupBy, isTelling, least, secondsPerFrame } from './effects.js';
 
@@ -18,9 +18,7 @@ export function describeNetworks(runs: readonly Completed[]): string[] {
   if (won.length === 0) return ['InfiniBand gains nothing over TCP here, on any number of nodes.'];
   const { best, worst, ratio } = least(won, (duel) => -duel.ratio);
   const lastDraw = duels[duels.indexOf(won[0]) - 1];
-  const until = lastDraw
-    ? `nothing over TCP on up to ${counted(lastDraw.best.settings.nodes, 'node')}, and most`
-    : 'most over TCP';
+  const until = lastDraw ? `nothing over TCP on ${upTo(lastDraw.best.settings.nodes)}, and most` : 'most over TCP';
   return [
     `InfiniBand gains ${until} on ${counted(best.settings.nodes, 'node')}: with the best settings for each, ` +
       `${best.settings.link} is ${formatRatio(ratio)} as fast as ${worst.settings.link}.`,

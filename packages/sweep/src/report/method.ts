@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { resolveLink } from '@rayfabric/transport';
-import { counted, formatNumber, formatSize, formatTime } from '../format.js';
+import { driftOf } from '../analysis/effects.js';
+import { counted, formatNumber, formatRatio, formatSize, formatTime } from '../format.js';
 import type { Plan } from '../plan.js';
 import type { FrameShape, Profile } from '../profile/profile.js';
 import { isCompleted, type Result } from '../results.js';
@@ -19,6 +20,8 @@ export interface Method {
   readonly caveats: readonly string[];
   readonly paragraphs: readonly string[];
 }
+
+const WORRYING_DRIFT = 1.15;
 
 const describeFrame = ({ width, height, spp }: FrameShape): string => `${width}x${height} at ${counted(spp, 'sample')}`;
 
@@ -55,6 +58,12 @@ function caveatsOf({ runs }: Plan, { profile, cluster }: SweepOptions, results: 
   );
   if (isCrowded && !cluster?.listen) {
     caveats.push(`Some runs have more threads than this machine's ${counted(cores, 'core')}, and so cannot scale.`);
+  }
+  const drift = driftOf(results.filter(isCompleted));
+  if (drift > WORRYING_DRIFT) {
+    caveats.push(
+      `The kernel's own speed varied ${formatRatio(drift)} between runs: something else was using the machines.`,
+    );
   }
   return caveats;
 }

@@ -24,8 +24,8 @@ figure svg { display: block; width: 100%; margin-top: 8px; }
 .kind { margin-left: 6px; padding: 1px 8px; border-radius: 10px; background: #e6ebf5; color: #35456b; font-size: 11.5px; }
 .scroll { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums; }
-th, td { padding: 4px 10px; text-align: right; white-space: nowrap; border-bottom: 1px solid #eceff3; }
-th { color: #566173; }
+th, td { padding: 4px 7px; text-align: right; white-space: nowrap; border-bottom: 1px solid #eceff3; }
+th { color: #566173; white-space: normal; vertical-align: bottom; }
 td.remark { text-align: left; white-space: normal; color: #566173; }
 tr.marked { background: #e7f4ec; font-weight: 600; }
 code { font: 0.9em ui-monospace, monospace; }
@@ -107,5 +107,5 @@ export function tableSection(
 
 export function methodSection(paragraphs: readonly string[], command?: string): Markup {
   return html`<section><h2>Method</h2>${paragraphs.map((paragraph) => html`<p>${withFlags(paragraph)}</p>`)}
-${command && html`<pre><code>${command}</code></pre>`}</section>`;
+${command && html`<pre><code>${withFlags(command)}</code></pre>`}</section>`;
 }

@@ -74,7 +74,8 @@ export function drawPlot(drawing: Drawing, keys: readonly Key[] = []): string {
 
 export interface Axis {
   readonly label: string;
-  readonly log?: boolean;
+  /** Unless it is `always`, a range too narrow to need a logarithmic scale is shown from zero instead. */
+  readonly log?: boolean | 'always';
   /** The steps of a logarithmic axis. Default 10. */
   readonly base?: number;
   /** Its ticks are round numbers of this unit. Default 1. */
@@ -91,14 +92,13 @@ export interface Ruled {
   readonly grid: Pick<Plot.GridOptions, 'ticks'>;
 }
 
-/** A range too narrow to need a logarithmic scale is shown from zero instead. */
 export function rule(
   { label, log, base = 10, unit = 1, most = 0, format = formatNumber }: Axis,
   values: readonly number[],
 ): Ruled {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const axis = { label, labelAnchor: 'center', labelArrow: false, text: format } as const;
-  if (!log || low <= 0 || high / low < NARROWEST_LOG) {
+  if (!log || low <= 0 || (log !== 'always' && high / low < NARROWEST_LOG)) {
     return { scale: { domain: [0, Math.max(high, most) || 1], nice: true }, axis, grid: {} };
   }
   const ticks = roundValues(low / unit, high / unit, base).map((tick) => tick * unit);

@@ -68,7 +68,11 @@ function figuresOf(run: Completed): object {
   const { timeShares, coordinatorBusy, coordinatorMerging, hottestLinks: [link] = [] } = run;
   return {
     ...{ speedup, efficiency, ...pace, tiles, bufferBytes, rnrNaks, retransmittedBytes },
-    ...(repeatSeconds && { fastestSeconds: Math.min(...repeatSeconds), slowestSeconds: Math.max(...repeatSeconds) }),
+    ...(repeatSeconds && {
+      kernelSeconds: run.kernelSeconds,
+      fastestSeconds: Math.min(...repeatSeconds),
+      slowestSeconds: Math.max(...repeatSeconds),
+    }),
     ...(timeShares && Object.fromEntries(ACTIVITIES.map((activity) => [`${activity}Share`, timeShares[activity]]))),
     ...(link && { coordinatorBusy, coordinatorMerging, hottestLink: link.name, hottestLinkBusy: link.busy }),
   };

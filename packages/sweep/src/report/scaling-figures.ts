@@ -16,7 +16,7 @@ import { lineChart, type Point } from './line-chart.js';
 import type { Figure } from './page.js';
 import type { Axis } from './plot.js';
 
-const NODES: Axis = { label: 'nodes', log: true };
+const NODES: Axis = { label: 'nodes', log: 'always' };
 
 interface AgainstNodes {
   readonly title: string;

@@ -1,5 +1,5 @@
 import { least, secondsPerFrame, variedIn } from '../analysis/effects.js';
-import { decisiveIn, kindsOf } from '../analysis/findings.js';
+import { decisiveIn, kindsOf, rivalsAmong } from '../analysis/findings.js';
 import { counted } from '../format.js';
 import { type Completed, isCompleted, type Result } from '../results.js';
 import { asFlags, describeSettings, type SettingName } from '../settings.js';
@@ -21,8 +21,8 @@ import { breakdownFigure, extremesOf, linksFigure, timelineFigure } from './time
 
 export function sweepPage({ results, findings, method }: Sweep): string {
   const runs = results.filter(isCompleted);
-  const marked = findings.cheapest ?? (runs.length > 1 ? least(runs, secondsPerFrame) : undefined);
-  const meaning = findings.cheapest ? 'the cheapest that reaches the target' : 'the fastest';
+  const marked = findings.cheapest ?? (runs.length > 1 ? least(rivalsAmong(runs), secondsPerFrame) : undefined);
+  const meaning = findings.cheapest ? 'the cheapest that reaches the target' : 'the one in the headline';
   return page(
     `Frame time of ${method.scene}`,
     `${method.frame}. ${counted(results.length, 'run')}, ${kindsOf(results)}.${describeFixed(results)}`,

@@ -53,13 +53,15 @@ export async function measure(subject: Subject, settings: Settings, options: Mea
     const { bufferBytes, rnrNaks, retransmittedBytes } = after.transport;
     const last = frames[frames.length - 1];
     const threadSeconds = total(after, 'threads') * (last.endSeconds - frames[0].endSeconds);
+    const busySeconds = total(after, 'busySeconds') - total(before, 'busySeconds');
     return {
       settings,
       simulated: false,
       frameSeconds: percentile(repeatSeconds, 0.5),
-      efficiency: (total(after, 'busySeconds') - total(before, 'busySeconds')) / threadSeconds,
+      efficiency: busySeconds / threadSeconds,
       pace: paceOf(frames),
       repeatSeconds,
+      kernelSeconds: busySeconds / (frames.length - 1),
       tiles: last.tiles,
       bufferBytes,
       rnrNaks,
