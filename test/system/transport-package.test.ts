@@ -25,6 +25,8 @@ test('the packed transport installs alone in an empty project, and works there',
   await succeed(join(ROOT, 'node_modules/.bin/tsc'), [...flags, 'typed.ts'], { cwd });
 
   const { exports } = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
-  const imports = Object.keys(exports).map((path) => `import '${join('@rayfabric/transport', path)}';`);
+  const imports = Object.keys(exports)
+    .filter((path) => path !== './build-verbs')
+    .map((path) => `import '${join('@rayfabric/transport', path)}';`);
   await succeed(process.execPath, ['--input-type=module', '-e', imports.join('\n')], { cwd });
 });

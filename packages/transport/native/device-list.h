@@ -2,8 +2,8 @@
 #pragma once
 #include <infiniband/verbs.h>
 
+#include <algorithm>
 #include <memory>
-#include <vector>
 
 #include "support.h"
 
@@ -62,7 +62,9 @@ inline Napi::Object describeDevice(Napi::Env env, ibv_device* found) {
   ibv_device_attr attributes{};
   check("ibv_query_device", ibv_query_device(context.get(), &attributes));
   Napi::Array ports = Napi::Array::New(env);
-  for (uint32_t port = 1; port <= attributes.phys_port_cnt; port++) append(ports, describePort(env, context.get(), port));
+  for (uint32_t port = 1; port <= attributes.phys_port_cnt; port++) {
+    append(ports, describePort(env, context.get(), port));
+  }
 
   Napi::Object device = Napi::Object::New(env);
   device["name"] = ibv_get_device_name(found);

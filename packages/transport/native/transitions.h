@@ -38,7 +38,8 @@ inline void transition(ibv_qp* qp, ibv_qp_state state, Napi::Value values) {
     attributes.rq_psn = field(values, "psn");
     attributes.max_dest_rd_atomic = field(values, "maxReads");
     attributes.min_rnr_timer = field(values, "minRnrTimer");
-    mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+    mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+    mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
   } else if (state == IBV_QPS_RTS) {
     attributes.sq_psn = field(values, "psn");
     attributes.timeout = field(values, "timeout");

@@ -8,16 +8,19 @@
 
 class Watcher {
  public:
-  Watcher(Napi::Env env, int descriptor, std::function<void()> onReadable) : state(new State{{}, std::move(onReadable)}) {
+  Watcher(Napi::Env env, int descriptor, std::function<void()> onReadable)
+      : state(new State{{}, std::move(onReadable)}) {
     uv_loop_t* loop;
     napi_get_uv_event_loop(env, &loop);
-    // This also makes the descriptor non-blocking, so that it can be read until it is empty.
+    // This also makes the descriptor non-blocking, so that a read with nothing waiting returns.
     if (int failure = uv_poll_init(loop, &state->poll, descriptor)) {
       delete state;
       throw VerbsError("uv_poll_init", -failure);
     }
     state->poll.data = state;
-    uv_poll_start(&state->poll, UV_READABLE, [](uv_poll_t* poll, int, int) { static_cast<State*>(poll->data)->onReadable(); });
+    uv_poll_start(&state->poll, UV_READABLE, [](uv_poll_t* poll, int, int) {
+      static_cast<State*>(poll->data)->onReadable();
+    });
     keepAlive(false);
   }
 
