@@ -1,8 +1,9 @@
 import { getX, splat, sub } from '../math/vector';
 import { reserveBytes } from '../scratch';
+import { inGroupOrder, ORDERED_BITS, ORDERED_GROUPS } from './order';
 
 // Owen-scrambled Sobol points, four dimensions at a time (Burley 2020). Every group of four takes the samples in an
-// order of its own, which makes the groups independent. A point depends on the seed, pixel, sample and group alone.
+// order of its own, which keeps the groups apart. A point depends on the seed, pixel, sample and group alone.
 //
 // Scrambling is slow, so the image has one scrambled sequence, kept for a window of samples at a time, and each pixel
 // flips bits of its own in it. That leaves a pixel's points Owen-scrambled, and its error unrelated to its neighbours'.
@@ -128,10 +129,18 @@ function coordinate(reversed: u32, seed: u32): u32 {
   return reverseBits(scramble(reversed, hash(seed))) >> 9;
 }
 
+/** Which Sobol point the current sample takes in a group, bit-reversed. */
+function pointIndex(group: u32, seed: u32): u32 {
+  if (group >= ORDERED_GROUPS) return scramble(reverseBits(sampleIndex), seed);
+  // Each run of samples that an order covers is shifted anew, or two groups would meet in the same places for ever.
+  const run = sampleIndex & ~ORDERED_BITS;
+  return reverseBits(run | (inGroupOrder(sampleIndex, group) ^ (hash(run + seed) & ORDERED_BITS)));
+}
+
 /** The current sample's point of the image's sequence, as floats from 1 to 2. */
 function scrambledPoint(group: u32): v128 {
   const seed = hash(imageSeed + group * GOLDEN);
-  const index = scramble(reverseBits(sampleIndex), seed) & indexMask;
+  const index = pointIndex(group, seed) & indexMask;
   const low = v128.load(tables + (index >> 24) * 16);
   const middle = v128.load(tables + ((index >> 16) & 255) * 16, TABLE_BYTES);
   const high = v128.load(tables + ((index >> 8) & 255) * 16, 2 * TABLE_BYTES);

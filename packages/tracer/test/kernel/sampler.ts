@@ -1,0 +1,17 @@
+import { beginImage, beginPixel, beginSample, sample4d, startSampler } from '../../kernel/render/sampler';
+import { bindScratch } from '../../kernel/scratch';
+
+export function start(scratch: usize, bytes: usize): void {
+  bindScratch(scratch, bytes);
+  startSampler();
+}
+
+/** Writes four floats for each of a pixel's samples. */
+export function writePoints(target: usize, seed: u32, pixel: u32, count: u32, group: u32): void {
+  beginImage(seed, count);
+  beginPixel(pixel, 0);
+  for (let sample: u32 = 0; sample < count; sample++) {
+    beginSample(sample);
+    v128.store(target + sample * 16, sample4d(group));
+  }
+}
