@@ -32,6 +32,7 @@ test.each([
   ['docs/bench.md', ['1.08 simulated µs\n']],
   ['docs/simulator.md', [expect.stringMatching(/^1 MiB took 0\.\d+ simulated ms\n$/)]],
   ['docs/fabric.md', [expect.stringMatching(/\n124\n0\.\d+\n$/)]],
+  ['docs/verbs.md', ['42 1 2 3\n', 'conforms\n']],
 ])('the samples in %s run, and their processes end', async (page, outputs) => {
   const samples = [...readFileSync(join(cwd, page), 'utf8').matchAll(/```js\n(.*?)```/gs)];
   expect(await Promise.all(samples.map(([, code]) => node('--input-type=module', '-e', code)))).toEqual(outputs);
