@@ -1,7 +1,7 @@
 import { isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 
-export function joinAddress(host: string, port: number): string {
+export function hostAndPort(host: string, port: number): string {
   return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
 }
 
@@ -19,7 +19,7 @@ export function reachability(bound: string, advertise: string | undefined): Reac
   const colon = bound.lastIndexOf(':');
   const [host, port] = [bound.slice(0, colon), Number(bound.slice(colon + 1))];
   const loopback = host === '0.0.0.0' ? '127.0.0.1' : host === '[::]' ? '::1' : undefined;
-  if (!loopback) return { remote: advertise ? joinAddress(advertise, port) : bound, local: bound };
+  if (!loopback) return { remote: advertise ? hostAndPort(advertise, port) : bound, local: bound };
 
   const outward = Object.values(networkInterfaces())
     .flatMap((addresses) => addresses ?? [])
@@ -28,8 +28,8 @@ export function reachability(bound: string, advertise: string | undefined): Reac
     outward.find(({ address }) => address === advertise) ?? outward.find(({ family }) => family === 'IPv4')
   )?.address;
   return {
-    remote: joinAddress(advertise ?? relayHost ?? loopback, port),
-    local: joinAddress(loopback, port),
+    remote: hostAndPort(advertise ?? relayHost ?? loopback, port),
+    local: hostAndPort(loopback, port),
     relayHost,
   };
 }

@@ -1,5 +1,6 @@
 import { hostname, networkInterfaces } from 'node:os';
 import type { TransportOptions } from '@rayfabric/transport';
+import { hostAndPort } from '../addresses.js';
 import type { WorkerOptions } from '../api.js';
 import { LaunchError } from './launch-error.js';
 
@@ -41,10 +42,6 @@ export function acceptInvitation(invitation: Invitation, seenAt?: string): Worke
     invitation.advertise ?? seenAt ?? (invitation.hostname === hostname() ? '127.0.0.1' : invitation.hostname);
   const advertise = invitation.interface === undefined ? undefined : interfaceAddress(invitation.interface);
   return { join: hostAndPort(host, port), token, transport, tls, threads, advertise };
-}
-
-export function hostAndPort(host: string, port: number): string {
-  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 }
 
 /** The address of a network interface such as `ib0`: its IPv4 one if it has one. */

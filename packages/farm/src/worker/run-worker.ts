@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { availableParallelism, hostname } from 'node:os';
 import { createTracer } from '@rayfabric/tracer';
 import { openEndpoint } from '@rayfabric/transport';
-import { joinAddress } from '../addresses.js';
+import { hostAndPort } from '../addresses.js';
 import type { WorkerOptions } from '../api.js';
 import { checkCount } from '../checks.js';
 import { tracerEngine } from '../engine/tracer-engine.js';
@@ -31,7 +31,7 @@ export async function runWorkerAs(instance: string, options: WorkerOptions): Pro
   const tracer = createTracer({ threads });
   try {
     const machine = { engine: tracerEngine(tracer), cache, instance, name, onEvent };
-    await serve(endpoint, machine, { ...options, relayAddress: advertise && joinAddress(advertise, 0) });
+    await serve(endpoint, machine, { ...options, relayAddress: advertise && hostAndPort(advertise, 0) });
   } finally {
     endpoint.close();
     await Promise.all([cache?.flushed(), tracer.close()]);
