@@ -3,7 +3,8 @@
 //
 // A coordinator and two workers each get a network namespace, cabled to one bridge by links that tc tbf shapes in both
 // directions. At each rate, `bench` calibrates the link, `sweep` predicts from that, and `sweep` then really renders.
-// Needs root, iproute2 and two quiet cores. Exits with 1 if a prediction is off by more than 15%.
+// Needs root, iproute2 and two quiet cores. Exits with 1 if a frame time is off by more than 15%. The first frame
+// is shown too, but not judged: the workers are still starting their threads then, which a replay leaves out.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -100,9 +101,9 @@ try {
     const link = await calibrate();
     for (const count of [1, 2]) {
       const { predicted, measured } = await compare(link, count);
+      if (Math.abs(predicted.frameSeconds / measured.frameSeconds - 1) > TOLERANCE) process.exitCode = 1;
       const cells = [(run) => run.frameSeconds, (run) => run.pace.firstFrameSeconds].flatMap((timeOf) => {
         const error = timeOf(predicted) / timeOf(measured) - 1;
-        if (Math.abs(error) > TOLERANCE) process.exitCode = 1;
         return [seconds(timeOf(measured)), seconds(timeOf(predicted)), `${(100 * error).toFixed(1)}%`];
       });
       console.log(`| ${[rate, count, `${(100 * measured.efficiency).toFixed(0)}%`, ...cells].join(' | ')} |`);

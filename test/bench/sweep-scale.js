@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { replayFarm } from '@rayfabric/farm';
 
 const RAYFABRIC = fileURLToPath(new URL('../../apps/cli/bin/rayfabric.js', import.meta.url));
 const SCENE = process.argv[2] ?? fileURLToPath(new URL('../../scenes/cornell.js', import.meta.url));
@@ -39,7 +40,17 @@ function sweep(subject, flags, name = 'replay') {
   return { results, cost: `${seconds.toFixed(1)} s and ${peakMiB.toFixed(0)} MiB` };
 }
 
+/** Until the last of the nodes has an 8 MiB scene. @param {number} count */
+async function deliverySeconds(count) {
+  const workload = { width: 64, height: 64, spp: 2048, blobBytes: [8 * 2 ** 20], seconds: () => 1 };
+  const { timelines } = await replayFarm({ workload, nodes: Array(count).fill({}) });
+  return Math.max(...timelines.map(({ seconds }) => seconds.scene));
+}
+
 try {
+  const ratio = (await deliverySeconds(256)) / (await deliverySeconds(1));
+  console.log(`An 8 MiB scene reaches 256 nodes in ${ratio.toFixed(1)}x the time for one (simulated)`);
+
   const small = sweep([SCENE], '--size 640x480 --spp 64 --tile 16 --nodes 1,32');
   console.log(
     `640x480, 64 samples, 16-pixel tiles, 32 nodes: ${small.results[1].speedup.toFixed(1)}x one node (simulated)`,

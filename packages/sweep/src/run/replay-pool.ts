@@ -1,3 +1,4 @@
+import { totalmem } from 'node:os';
 import { Piscina } from 'piscina';
 import type { Profile } from '../profile/profile.js';
 import { workMapOf } from '../profile/work-map.js';
@@ -23,10 +24,20 @@ export function effortOf(runs: readonly Settings[]): number {
   return runs.reduce((sum, { nodes }) => sum + FIXED_EFFORT + nodes, 0);
 }
 
+/** A replay's peak memory, for each unit of its effort and whatever its size. */
+const BYTES = { anEffort: 2 ** 20, fixed: 200 * 2 ** 20 };
+
+/** In half of this machine's memory. */
+function replaysThatFit(runs: readonly Settings[]): number {
+  const largest = Math.max(...runs.map((run) => effortOf([run])));
+  const budget = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) / 2;
+  return Math.max(1, Math.floor(budget / (BYTES.fixed + largest * BYTES.anEffort)));
+}
+
 /** Replays every combination, one to a thread. A run that fails is a result too. */
 export async function replayAll(profile: Profile, runs: readonly Settings[], options: ReplayAllOptions): Promise<void> {
   const { frames, resident, signal, onResult } = options;
-  const threads = Math.min(options.threads, runs.length);
+  const threads = Math.min(options.threads, runs.length, replaysThatFit(runs));
   const pool = new Piscina<Settings, Result>({
     filename: new URL('./replay-thread.js', import.meta.url).href,
     workerData: { map: workMapOf(profile), regime: { frames, resident } } satisfies ReplayThreadData,
