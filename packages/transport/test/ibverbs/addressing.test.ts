@@ -1,5 +1,5 @@
 // No InfiniBand hardware is at hand, so this holds what would be given to libibverbs to the addressing rules.
-import { createSimulatedFabric } from '@rayfabric/transport';
+import { createSimulatedFabric } from '@rayfabric/transport/fabric';
 import { describe, expect, test } from 'vitest';
 import { attributesOf } from '../../src/providers/ibverbs/attributes.js';
 import { choosePort } from '../../src/providers/ibverbs/ports.js';
