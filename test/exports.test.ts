@@ -1,0 +1,55 @@
+// Whatever is listed here is supported for good, so adding a name is a decision, and removing one is a major release.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { RAYFABRIC, ROOT, succeed } from './support/command.js';
+
+const words = (text) => text.trim().split(/\s+/);
+
+const SAMPLING = 'size spp bounces seed filter region clamp noise';
+const CAMERA = 'camera look-from look-at fov projection aperture focus-distance';
+const STAGING = 'env env-rotation env-strength camera-light floor variant animation time max-texture-size';
+const PICTURE = `${SAMPLING} ${CAMERA} ${STAGING} transparent passes`;
+const TILES = 'nodes threads tile tiles-in-flight tile-format';
+const MESSAGING = 'queues buffers flow-control credit-window pool-bytes eager-threshold rnr-retries mtu';
+const TRANSPORT = `transport ${MESSAGING} device port gid-index busy-poll`;
+const FABRIC = 'link topology tables routing oversubscription';
+const SIMULATOR = `${FABRIC} loss recovery read connections`;
+
+const FLAGS = {
+  render: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json watch watch-at progressive
+    exposure tone-mapping backdrop denoise bit-depth quality frames fps turntable turn-frames
+    listen hosts hostfile ssh remote-command interface advertise lease wait no-tls alone`,
+  worker: `${TRANSPORT} join threads name stay wait interface advertise no-tls cache-size`,
+  sweep: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json study profile profile-samples
+    frames resident target-fps repeats listen workers advertise wait node-threads node-speed frames-in-flight`,
+  bench: `${TRANSPORT} ${SIMULATOR} bytes op layer seconds iterations output json listen join no-tls`,
+  fabric: `${FABRIC} queues mtu nodes pattern load lanes seed trace svg export json`,
+  info: 'variant max-texture-size json',
+  doctor: 'json',
+};
+
+async function listedInHelp(args, pattern) {
+  const { stdout } = await succeed(process.execPath, [RAYFABRIC, ...args, '--help']);
+  return [...stdout.matchAll(pattern)].map((match) => match[1]).filter((name) => name !== 'help');
+}
+
+test('the commands are those that it always had', async () => {
+  expect((await listedInHelp([], /^ {2}(\w+) \[/gm)).sort()).toEqual(Object.keys(FLAGS).sort());
+});
+
+test.each(Object.keys(FLAGS))('%s has the flags that it always had', async (command) => {
+  const flags = await listedInHelp([command], /^ {2}(?:-\w, )?--([\w-]+)/gm);
+  expect(flags.sort()).toEqual(words(FLAGS[command]).sort());
+});
+
+test('the library exports one function, its types and the scenes', async () => {
+  expect(Object.keys(await import('rayfabric'))).toEqual(['render']);
+
+  const declarations = readFileSync(join(ROOT, 'apps/library/dist/index.d.ts'), 'utf8');
+  const types = [...declarations.matchAll(/export type \{(.*?)\}/gs)].flatMap((match) => match[1].match(/\w+/g));
+  expect(types.sort()).toEqual(['Progress', 'RenderOptions', 'RenderStatistics', 'Rendering']);
+
+  const { exports } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  expect(Object.keys(exports)).toEqual(['.', './scenes/*']);
+});
