@@ -1,9 +1,12 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { render } from 'rayfabric';
+import * as rayfabric from 'rayfabric';
+import sharp from 'sharp';
 import { BoxGeometry, Color, DirectionalLight, Mesh, MeshLambertMaterial, PerspectiveCamera, Scene } from 'three';
 import { expect, test } from 'vitest';
 import { scratch } from './support/command.js';
+
+const { loadModel, loadTexture, render } = rayfabric;
 
 /** A unit cube of albedo 0.5, lit face on. Its front fills the middle half of the view, from 2 units away. */
 function litCube(lux = 1) {
@@ -22,6 +25,21 @@ const small = { width: 16, height: 16, spp: 4, threads: 1, filter: 'box' } as co
 const pixel = (rgba, x, y) => [...rgba.subarray(4 * (16 * y + x), 4 * (16 * y + x + 1))];
 const closeTo = (values) => values.map((value) => expect.closeTo(value, 4));
 const LIT = 0.5 / Math.PI;
+
+// Whatever is exported is supported for good, so adding a name is a decision, and removing one is a major release.
+test('the package exports what it always has', () => {
+  expect(Object.keys(rayfabric).sort()).toEqual(['loadModel', 'loadTexture', 'render']);
+});
+
+test('a model and a texture from files can be combined before rendering', async () => {
+  const folder = scratch();
+  writeFileSync(join(folder, 'wall.obj'), 'v -9 -9 0\nv 9 -9 0\nv 0 9 0\nvt 0 0\nf 1/1 2/1 3/1');
+  await sharp({ create: { width: 1, height: 1, channels: 3, background: '#ff0033' } }).toFile(join(folder, 'map.png'));
+  const { scene } = await loadModel(join(folder, 'wall.obj'));
+  (scene as Mesh).material = new MeshLambertMaterial({ map: await loadTexture(join(folder, 'map.png')) });
+  const image = await render(scene, litCube()[1], { ...small, passes: ['albedo'] });
+  expect(pixel(image.toFloats('albedo'), 8, 8)).toEqual(closeTo([1, 0, 0.2, 1]));
+});
 
 test('one call gives the radiance, the passes and the progress', async () => {
   const fractions = [];
@@ -104,6 +122,8 @@ test("an error in the caller's onProgress rejects the call", async () => {
 test.each([
   [{ widht: 4 }, /nearest is "width"/],
   [{ spp: 0 }, /"spp"/],
+  [{ fov: 180 }, /"fov"/],
+  [{ backdrop: [-1, 0, 0] }, /not a colour/],
   [{ lookAt: [1, 2] }, /"lookAt"/],
   [{ region: { x: 10, y: 0, width: 7, height: 1 } }, /outside the 16x16 image/],
   [{ backdrop: 'plaid' }, /not a colour/],

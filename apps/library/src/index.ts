@@ -1,4 +1,6 @@
 // What `import … from 'rayfabric'` gives.
+export type { LoadedScene, LoadOptions, ModuleContext } from '@rayfabric/scene';
+export { loadScene as loadModel, loadTexture } from '@rayfabric/scene';
 export type { Progress, RenderOptions } from './options.js';
 export { render } from './render.js';
 export type { Rendering, RenderStatistics } from './rendering.js';

@@ -33,7 +33,7 @@ export interface StagingOptions {
   /** The lens's radius in scene units, for depth of field. */
   aperture?: number;
   focusDistance?: number;
-  /** An equirectangular HDR or EXR file, or a colour. Replaces the scene's environment and background. */
+  /** An equirectangular image's path, a colour, or 'studio'. Replaces the scene's environment and background. */
   env?: string | Rgb;
   /** Degrees about +y. */
   envRotation?: number;
@@ -58,7 +58,7 @@ export interface DevelopingOptions {
   toneMapping?: ToneMapping;
   /** Leaves the environment out of the picture, as alpha. It still lights the scene. */
   transparent?: boolean;
-  /** Shows this colour in place of the environment: linear rgb, 'r,g,b' or '#rrggbb'. */
+  /** Shows this colour in place of the environment: linear rgb, 'r,g,b', '#rrggbb' or a CSS name. */
   backdrop?: string | Rgb;
   passes?: readonly Pass[];
   /** Needs Intel Open Image Denoise. */

@@ -16,7 +16,7 @@ export class Studio {
   private constructor(
     readonly options: CheckedOptions,
     readonly settings: RenderSettings,
-    private readonly look: Look,
+    readonly look: Look,
     readonly farm: Farm,
     private readonly tracer: Tracer,
     private readonly denoiser?: Denoiser,
@@ -25,7 +25,7 @@ export class Studio {
   /** Comes before loading the scene, so that threads and nodes start meanwhile. */
   static async open(options: CheckedOptions, expectedThreads?: number): Promise<Studio> {
     const settings = settingsOf(options);
-    const look = lookOf(options);
+    const look = await lookOf(options);
     const denoiser = options.denoise ? await loadDenoiser() : undefined;
     const tracer = createTracer({ threads: options.threads });
     try {

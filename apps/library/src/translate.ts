@@ -19,10 +19,10 @@ export function settingsOf(options: CheckedOptions): RenderSettings {
   return settings;
 }
 
-export function lookOf({ exposure, toneMapping, transparent, backdrop, floor }: CheckedOptions): Look {
-  const color = typeof backdrop === 'string' ? parseColor(backdrop) : backdrop;
+export async function lookOf({ exposure, toneMapping, transparent, backdrop, floor }: CheckedOptions): Promise<Look> {
+  const color = backdrop === undefined ? undefined : await parseColor(String(backdrop));
   if (backdrop !== undefined && !color)
-    throw new OptionError(`--backdrop ${backdrop} is not a colour; use r,g,b or #rrggbb`);
+    throw new OptionError(`--backdrop ${backdrop} is not a colour; use r,g,b, #rrggbb or a CSS name`);
   return { exposure, toneMapping, transparent, backdrop: color ?? (floor && !transparent ? WHITE : undefined) };
 }
 

@@ -34,7 +34,6 @@ export type TextureSlot =
   | 'specular'
   | 'specularColor'
   | 'transmission'
-  | 'thickness'
   | 'clearcoat'
   | 'clearcoatRoughness'
   | 'clearcoatNormal'

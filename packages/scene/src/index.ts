@@ -7,4 +7,5 @@ export type * from './flat-scene.js';
 export { Flattener } from './flatten/flattener.js';
 export { loadEnvironment } from './load/load-environment.js';
 export { loadScene } from './load/load-scene.js';
+export { loadTexture } from './load/load-texture.js';
 export type * from './options.js';

@@ -1,5 +1,4 @@
 import type { AnimationClip, Camera, Object3D, Texture } from 'three';
-import type { Rgb } from './flat-material.js';
 import type { FlatSky, Vector } from './flat-scene.js';
 
 /** Hears once of each thing that cannot be drawn as its author meant it. */
@@ -64,14 +63,13 @@ export interface LightingOptions {
   /** Turns the environment about +y, anticlockwise from above. */
   environmentRotationDegrees?: number;
   environmentStrength?: number;
-  /** What the camera sees where it hits nothing; it lights nothing. */
-  backdrop?: Rgb;
   /** Adds a light at the camera. At 1, a white wall at the view's typical distance has a radiance of about 0.5. */
   cameraLight?: number;
   /** Adds a floor under the model that shows only the shadows that fall on it. */
   shadowFloor?: boolean;
 }
 
+/** The caller checks the numbers' ranges. */
 export interface FlattenOptions extends CameraOptions, LightingOptions {
   /** Larger textures are scaled down to this many pixels on their longer side. */
   maxTextureSize?: number;

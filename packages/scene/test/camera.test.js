@@ -111,8 +111,6 @@ test('a turntable turns the model before a camera that never moves or loses it',
 
 test.each([
   [{ camera: 'Top' }, /no camera "Top"/],
-  [{ fovDegrees: 180 }, /fovDegrees is 180/],
-  [{ lookFrom: [1, 2] }, /three numbers/],
   [{ lookFrom: [0, 0, 0] }, /at the point that it looks at/],
   [{ animation: 'Run' }, /no animation "Run"/],
 ])('%j is refused', async (options, cause) => {

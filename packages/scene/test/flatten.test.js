@@ -106,9 +106,27 @@ describe('materials', () => {
     expect([baseColor.srgb, ...baseColor.image.rgba]).toEqual([true, 0, 0, 0, 255, 188, 188, 188, 255]);
   });
 
+  test.each([
+    ['heights that rise along u', (u) => [u, u, u], [-1, 0, 1]],
+    ['heights that rise along v', (_u, v) => [v, v, v], [0, -1, 1]],
+    ['a normal map in its place', () => [129 / 255, 128 / 255, 1], [6.02, 2.01, 1]],
+  ])('a bump map of %s tilts the normal, at any resolution', async (_kind, texel, normal) => {
+    for (const side of [16, 64]) {
+      const levels = Array.from({ length: side * side }, (_, i) => [
+        ...texel(((i % side) + 0.5) / side, (Math.floor(i / side) + 0.5) / side),
+        1,
+      ]);
+      const bumpMap = new THREE.DataTexture(new Float32Array(levels.flat()), side, side);
+      const { rgba } = (await flatten(box(new MeshStandardMaterial({ bumpMap, bumpScale: 512 })))).materials[0].textures
+        .normal.image;
+      const found = new Vector3().fromArray(rgba, 4 * (3 * side + 3)).subScalar(127.5);
+      expect(found.angleTo(new Vector3(...normal))).toBeLessThan(0.05);
+    }
+  });
+
   test('each thing that cannot be drawn is named once', async () => {
     const shader = new THREE.ShaderMaterial();
-    const bumpy = () => box(new MeshStandardMaterial({ bumpMap: skyTexture(1) }));
+    const displaced = () => box(new MeshStandardMaterial({ displacementMap: skyTexture(1) }));
     const scene = sceneOf(
       new THREE.Points(),
       new THREE.Points(),
@@ -117,14 +135,14 @@ describe('materials', () => {
       new THREE.Light(),
       box(shader),
       box(shader),
-      bumpy(),
-      bumpy(),
+      displaced(),
+      displaced(),
     );
     scene.fog = new THREE.Fog('white');
     const names = (await flatten(scene)).warnings.map(
-      (warning) => /Points|Line|Sprite|Light|ShaderMaterial|bumpMap|fog/.exec(warning)?.[0],
+      (warning) => /Points|Line|Sprite|Light|ShaderMaterial|displacementMap|fog/.exec(warning)?.[0],
     );
-    expect(names.sort()).toEqual(['Light', 'Line', 'Points', 'ShaderMaterial', 'Sprite', 'bumpMap', 'fog']);
+    expect(names.sort()).toEqual(['Light', 'Line', 'Points', 'ShaderMaterial', 'Sprite', 'displacementMap', 'fog']);
   });
 });
 
@@ -176,6 +194,38 @@ describe('lighting', () => {
     expect((await flatten(scene, { environment: { color: [1, 2, 3] } })).environment).toEqual({
       lighting: { color: [1, 2, 3] },
     });
+  });
+
+  test("a cube map's faces lie where three's own CubeCamera sees them", async () => {
+    // Each texel holds the direction in which it lies, plus 1.
+    const side = 16;
+    const rig = new THREE.CubeCamera(1, 2);
+    rig.coordinateSystem = THREE.WebGLCoordinateSystem;
+    rig.updateCoordinateSystem();
+    const faces = rig.children.map((camera) => {
+      const texels = Array.from({ length: side * side }, (_, i) => {
+        const [x, y] = [i % side, Math.floor(i / side)].map((index) => (2 * index + 1) / side - 1);
+        // three mirrors x in a cube that was loaded rather than rendered.
+        const direction = new Vector3(x, y, 0)
+          .unproject(camera)
+          .normalize()
+          .multiply(new Vector3(-1, 1, 1));
+        return [...direction.addScalar(1), 1];
+      });
+      return new THREE.DataTexture(new Float32Array(texels.flat()), side, side);
+    });
+    const scene = Object.assign(sceneOf(), { environment: new THREE.CubeTexture(faces) });
+    const { width, height, rgb } = (await flatten(scene)).environment.lighting.map;
+    for (let pixel = 0; pixel < width * height; pixel++) {
+      const [u, v] = [((pixel % width) + 0.5) / width, (Math.floor(pixel / width) + 0.5) / height];
+      const expected = new Vector3().setFromSphericalCoords(1, Math.PI * v, Math.PI / 2 - 2 * Math.PI * (u - 0.5));
+      expect(
+        new Vector3()
+          .fromArray(rgb, 3 * pixel)
+          .subScalar(1)
+          .distanceTo(expected),
+      ).toBeLessThan(0.07);
+    }
   });
 
   test('the studio lights a scene that has no light of its own', async () => {

@@ -72,6 +72,17 @@ describe('OBJ', () => {
     expect([...flat.meshes[1].uvs[0].subarray(0, 2)]).toEqual([0.25, 0.75]);
   });
 
+  test('a bump map is drawn at its strength, and a map that is not drawn is named', async () => {
+    const ramp = await image([[0, 255].map((level) => [level, level, level, 255])]);
+    const mtl = 'newmtl a\nmap_Bump -bm 256 ramp.png\ndisp ramp.png';
+    const flat = await flatten(
+      write({ 'a.obj': `mtllib a.mtl\nusemtl a\n${TEXTS.obj}`, 'a.mtl': mtl, 'ramp.png': ramp }),
+    );
+    // A slope of 1 gives (−√½, 0, √½).
+    expect([...flat.materials[0].textures.normal.image.rgba.subarray(0, 3)]).toEqual([37, 128, 218]);
+    expect(flat.warnings).toEqual([expect.stringContaining('disp')]);
+  });
+
   test('a smoothing group shares normals along an edge', async () => {
     const { meshes } = await flatten(write({ 'a.obj': 'v 0 0 0\nv 0 1 0\nv 1 0 0\nv 0 0 -1\ns 1\nf 1 3 2\nf 1 2 4' }));
     expect([...meshes[0].normals.subarray(0, 3)]).toEqual(near([-Math.SQRT1_2, 0, Math.SQRT1_2]));
@@ -141,8 +152,9 @@ describe('environments', () => {
   test('colours', async () => {
     expect(await loadEnvironment('0.5, 1,2')).toEqual({ color: [0.5, 1, 2] });
     expect((await loadEnvironment('Studio')).map.rgb[0]).toBeGreaterThan(0);
-    expect(parseColor('#FfBc00')).toEqual(near([1, 0.503, 0], 3));
-    for (const text of ['1,2', '-1,0,0', '#12', ''])
+    expect(await loadEnvironment('Blue')).toEqual({ color: [0, 0, 1] });
+    expect(await parseColor('#FfBc00')).toEqual(near([1, 0.503, 0], 3));
+    for (const text of ['1,2', '-1,0,0', '#12', '', 'whit', 'constructor'])
       await expect(loadEnvironment(text)).rejects.toThrow('not a colour');
   });
 

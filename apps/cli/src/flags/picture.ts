@@ -65,7 +65,7 @@ export const DEVELOPING_FLAGS: FlagGroup = {
     flag('--exposure <stops|auto>', 'not applied to EXR', exposure, DEFAULTS.exposure),
     choiceFlag('--tone-mapping <curve>', '', TONE_MAPPINGS, DEFAULTS.toneMapping),
     flag('--transparent', 'leave the environment out, as alpha'),
-    flag('--backdrop <#rrggbb|r,g,b>', 'show this colour in its place', String),
+    flag('--backdrop <colour>', 'show white, #rrggbb or r,g,b in its place', String),
     flag('--passes <names>', `also write ${PASSES.join(',')}`, list(choice(PASSES))),
     flag('--denoise', 'with Intel Open Image Denoise'),
     flag('--bit-depth <8|16>', '16 is for PNG', bitDepth, 8),

@@ -7,7 +7,6 @@ import { OptionError } from '../errors.js';
 import { passPath, type RenderStatistics } from '../rendering.js';
 import type { Stage } from '../stage.js';
 import { checkOutputs, type Studio } from '../studio.js';
-import { lookOf } from '../translate.js';
 import { framePath, hasFrameNumber } from './frame-path.js';
 import { hasReceipt, writeReceipt } from './receipt.js';
 
@@ -80,8 +79,8 @@ function instantOf(frame: number, { fps, turnFrames }: Sequence): Instant {
   return { seconds: (frame - 1) / fps, turns: turnFrames && (frame - 1) / turnFrames };
 }
 
-function recipeOf({ manifest }: PackedScene, { settings, options }: Studio): object {
+function recipeOf({ manifest }: PackedScene, { settings, look, options }: Studio): object {
   const { region, tileFormat, denoise, bitDepth, quality } = options;
   const scene = { version: manifest.version, root: manifest.root };
-  return { scene, settings, region, tileFormat, denoise, look: lookOf(options), bitDepth, quality };
+  return { scene, settings, region, tileFormat, denoise, look, bitDepth, quality };
 }

@@ -25,7 +25,7 @@ type Properties = Record<string | number, unknown>;
 /** Plays clips into poses. They run together, and start again together when the longest ends. */
 export class Animator {
   private readonly channels: Channel[] = [];
-  private readonly durationSeconds: number;
+  readonly durationSeconds: number;
 
   constructor(scene: Object3D, clips: readonly AnimationClip[], warn: WarningListener) {
     this.durationSeconds = clips.reduce((longest, clip) => Math.max(longest, clip.duration), 0);

@@ -1,26 +1,14 @@
-import {
-  type Color,
-  Euler,
-  MathUtils,
-  Matrix3,
-  Matrix4,
-  type Scene,
-  SRGBColorSpace,
-  type Texture,
-  Vector3,
-} from 'three';
+import { type Color, Euler, MathUtils, Matrix3, Matrix4, type Scene, type Texture, Vector3 } from 'three';
 import { rgbOf } from '../color.js';
 import { messageOf } from '../errors.js';
 import type { Rgb } from '../flat-material.js';
 import type { EnvironmentMap, FlatEnvironment, FlatSky } from '../flat-scene.js';
-import { EncodedImage } from '../image/encoded-image.js';
-import { toEnvironmentMap } from '../image/pixels.js';
-import { pixelsOf } from '../image/texture-source.js';
 import type { LightingOptions, WarningListener } from '../options.js';
 import { FrameCache } from './frame-cache.js';
 import type { Dome } from './lights.js';
 import { is } from './objects.js';
 import { paintSky } from './sky-map.js';
+import { environmentMapOf } from './texture-sky.js';
 
 const WHITE: Rgb = [1, 1, 1];
 /** Tall, so that filtering blurs a hemisphere light's horizon by under two degrees. */
@@ -38,16 +26,16 @@ export class Environments {
 
   /** `defaultSky` is asked only if neither the options nor the scene give an environment. */
   async flatten(scene: Partial<Scene>, domes: readonly Dome[], defaultSky: () => FlatSky): Promise<FlatEnvironment> {
-    const { environment: given, backdrop, environmentStrength = 1, environmentRotationDegrees = 0 } = this.options;
+    const { environment: given, environmentStrength = 1, environmentRotationDegrees = 0 } = this.options;
     const [own, ownBackground] = await Promise.all([
       !given && this.skyOf(scene.environment, scene.environmentIntensity, scene.environmentRotation),
-      !given && !backdrop && this.skyOf(scene.background, scene.backgroundIntensity, scene.backgroundRotation),
+      !given && this.skyOf(scene.background, scene.backgroundIntensity, scene.backgroundRotation),
     ]);
     const turn = (sky: FlatSky): FlatSky => turned(sky, MathUtils.degToRad(environmentRotationDegrees));
     const chosen = given || own || defaultSky();
     const sky = turn({ ...chosen, color: scaled(chosen.color, environmentStrength) });
     // Ambient and hemisphere lights are not seen in three, so they are not seen here.
-    const background = backdrop ? { color: backdrop } : ownBackground ? turn(ownBackground) : domes.length > 0 && sky;
+    const background = ownBackground ? turn(ownBackground) : domes.length > 0 && sky;
     const lighting = this.withDomes(sky, domes);
     this.maps.endFrame();
     this.sums.endFrame();
@@ -62,7 +50,7 @@ export class Environments {
     if (!source) return undefined;
     if (is<Color>(source, 'isColor')) return { color: rgbOf(source) };
     const map = await this.maps.get(source, [source.source.version, source.flipY], () =>
-      mapOf(source).catch((error) => {
+      environmentMapOf(source).catch((error) => {
         this.warn(`the scene's environment or background is left out: ${messageOf(error)}`);
         return undefined;
       }),
@@ -95,13 +83,6 @@ function worldToMap({ rotation }: FlatSky): Matrix3 {
 
 function scaled([r, g, b]: Rgb, scale: number): Rgb {
   return rgbOf({ r, g, b }, scale);
-}
-
-async function mapOf(texture: Texture): Promise<EnvironmentMap> {
-  const { image, colorSpace, flipY } = texture;
-  const pixels = image instanceof EncodedImage ? await (await image.open()).decode() : pixelsOf(texture);
-  if (!pixels) throw new Error('it is not an equirectangular DataTexture or a file from loadTexture');
-  return toEnvironmentMap(pixels, { srgb: colorSpace === SRGBColorSpace, topRowFirst: flipY });
 }
 
 function addDomes(sky: FlatSky, domes: readonly Dome[]): EnvironmentMap {

@@ -25,6 +25,8 @@ import { is } from './objects.js';
 export interface Surface {
   material: FlatMaterial;
   maps: [TextureSlot, Texture][];
+  /** Set if the normal slot holds a bump map. */
+  bumpScale?: number;
   needs: MeshNeeds;
 }
 
@@ -36,7 +38,6 @@ type Maps = Partial<Record<TextureSlot, Texture | null | false>>;
 const GREY: Rgb = [0.5, 0.5, 0.5];
 const LAMBERT = { metallic: 0, roughness: 1, specular: 0 };
 const UNDRAWN_PROPERTIES = [
-  'bumpMap',
   'displacementMap',
   'envMap',
   'lightMap',
@@ -52,7 +53,9 @@ export function surfaceOf(source: AnyMaterial, warn: WarningListener): Surface {
   warnOfUndrawn(source, warn);
   const material = { ...DEFAULT_MATERIAL, ...commonFields(source), ...modelFields(source, warn) };
   const maps = Object.entries(mapsOf(source, material)).filter(([, map]) => map) as Surface['maps'];
-  const hasGrain = material.anisotropy > 0 || maps.some(([slot]) => slot === 'normal' || slot === 'clearcoatNormal');
+  const isBumped = hasBumps(source);
+  const hasGrain =
+    material.anisotropy > 0 || maps.some(([slot]) => (slot === 'normal' && !isBumped) || slot === 'clearcoatNormal');
   const needs = {
     normals: !source.flatShading,
     tangents: hasGrain,
@@ -61,7 +64,12 @@ export function surfaceOf(source: AnyMaterial, warn: WarningListener): Surface {
     uvSets: Math.max(hasGrain ? 1 : 0, ...maps.map(([, map]) => (map.channel ?? 0) + 1)),
     insideOut: source.side === BackSide,
   };
-  return { material, maps, needs };
+  return { material, maps, needs, bumpScale: isBumped ? source.bumpScale : undefined };
+}
+
+/** As in three, a normal map wins. */
+function hasBumps({ bumpMap, normalMap }: AnyMaterial): boolean {
+  return Boolean(bumpMap) && !normalMap;
 }
 
 function commonFields(source: AnyMaterial): Partial<FlatMaterial> {
@@ -74,7 +82,7 @@ function commonFields(source: AnyMaterial): Partial<FlatMaterial> {
     alpha: alphaMode === 'opaque' ? 1 : unit(source.opacity),
     baseColor: source.color ? rgbOf(source.color) : GREY,
     emissive: source.emissive ? rgbOf(source.emissive, source.emissiveIntensity) : DEFAULT_MATERIAL.emissive,
-    normalScale: pair(source.normalScale),
+    normalScale: pair(hasBumps(source) ? undefined : source.normalScale),
   };
 }
 
@@ -149,12 +157,11 @@ function mapsOf(source: AnyMaterial, flat: FlatMaterial): Maps {
     alpha: flat.alphaMode !== 'opaque' && source.alphaMap,
     metallic: flat.metallic > 0 && source.metalnessMap,
     roughness: flat.roughness > 0 && source.roughnessMap,
-    normal: source.normalMapType !== ObjectSpaceNormalMap && source.normalMap,
+    normal: hasBumps(source) ? source.bumpMap : source.normalMapType !== ObjectSpaceNormalMap && source.normalMap,
     emissive: !isBlack(flat.emissive) && source.emissiveMap,
     specular: flat.specular > 0 && source.specularIntensityMap,
     specularColor: flat.specular > 0 && (source.specularColorMap ?? source.specularMap),
     transmission: flat.transmission > 0 && source.transmissionMap,
-    thickness: flat.transmission > 0 && flat.thickness > 0 && source.thicknessMap,
     clearcoat: flat.clearcoat > 0 && source.clearcoatMap,
     clearcoatRoughness: flat.clearcoat > 0 && source.clearcoatRoughnessMap,
     clearcoatNormal: flat.clearcoat > 0 && source.clearcoatNormalMap,

@@ -49,7 +49,6 @@ export class Stage {
   constructor(
     private readonly source: SceneSource,
     private readonly clips: readonly AnimationClip[],
-    private readonly durationSeconds: number,
     private readonly options: FlattenOptions,
   ) {
     const { name = 'the scene', scene, cameras = camerasIn(scene), update } = source;
@@ -109,10 +108,11 @@ export class Stage {
   private async posesToFit(): Promise<Model[]> {
     const { framing, lookFrom, lookAt, shadowFloor } = this.options;
     const isMeasured = shadowFloor || (lookFrom ? !lookAt : !this.camera) || (framing === 'turntable' && !lookAt);
-    const samples = isMeasured && this.durationSeconds > 0 ? FRAMING_SAMPLES : 0;
+    const durationSeconds = Math.max(this.animator.durationSeconds, this.source.durationSeconds ?? 0);
+    const samples = isMeasured && durationSeconds > 0 ? FRAMING_SAMPLES : 0;
     const poses: Model[] = [];
     for (let sample = 0; sample <= samples; sample++) {
-      poses.push((await this.snapshot(this.durationSeconds * (sample / FRAMING_SAMPLES))).model);
+      poses.push((await this.snapshot(durationSeconds * (sample / FRAMING_SAMPLES))).model);
     }
     return poses;
   }

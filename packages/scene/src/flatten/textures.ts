@@ -8,6 +8,7 @@ import {
 } from 'three';
 import { messageOf, SceneError } from '../errors.js';
 import type { FlatImage, FlatMaterial, FlatTexture, TextureSlot, Wrap } from '../flat-material.js';
+import { normalsOfBumps } from '../image/bump.js';
 import { flipRows, type OpenImage, type Size, toBytes } from '../image/pixels.js';
 import { type ImageSource, imageSourceOf } from '../image/texture-source.js';
 import { LIMITS } from '../limits.js';
@@ -21,6 +22,13 @@ interface ImageJob {
   name: string;
   opened: Promise<OpenImage | undefined>;
   decode(): Promise<FlatImage | undefined>;
+}
+
+interface Conversion {
+  flipY: boolean;
+  encodeSrgb: boolean;
+  /** Set for a bump map, which becomes a normal map. */
+  bumpScale?: number;
 }
 
 const COLOR_SLOTS: ReadonlySet<TextureSlot> = new Set(['baseColor', 'emissive', 'specularColor', 'sheenColor']);
@@ -38,7 +46,9 @@ export class Textures {
 
   /** The surfaces' materials with their textures. It has taken all it needs from the scene by the time it returns. */
   async complete(surfaces: readonly Surface[], pose: Pose): Promise<FlatMaterial[]> {
-    const uses = surfaces.map(({ maps }) => maps.map(([slot, texture]) => this.use(slot, pose.of(texture))));
+    const uses = surfaces.map(({ maps, bumpScale }) =>
+      maps.map(([slot, texture]) => this.use(slot, pose.of(texture), slot === 'normal' ? bumpScale : undefined)),
+    );
     this.jobs.endFrame();
     const jobs = [...new Set(uses.flat().map(({ job }) => job))];
     await this.checkSizes(jobs);
@@ -59,17 +69,19 @@ export class Textures {
   private use(
     slot: TextureSlot,
     texture: Texture,
+    bumpScale: number | undefined,
   ): { slot: TextureSlot; job: ImageJob; sampling: Omit<FlatTexture, 'image'> } {
     const source = imageSourceOf(texture);
     // Linear float colours would band in eight bits, so they are stored as sRGB.
     const encodeSrgb = COLOR_SLOTS.has(slot) && source.isFloat && texture.colorSpace !== SRGBColorSpace;
-    const inputs = [source.version, texture.flipY, encodeSrgb];
-    const job = this.jobs.get(source.identity, inputs, () => this.startJob(source, texture.flipY, encodeSrgb));
+    const conversion = { flipY: texture.flipY, encodeSrgb, bumpScale };
+    const inputs = [source.version, ...Object.values(conversion)];
+    const job = this.jobs.get(source.identity, inputs, () => this.startJob(source, conversion));
     const srgb = encodeSrgb || (COLOR_SLOTS.has(slot) && texture.colorSpace === SRGBColorSpace);
     return { slot, job, sampling: { srgb, ...samplingOf(texture) } };
   }
 
-  private startJob(source: ImageSource, flipY: boolean, encodeSrgb: boolean): ImageJob {
+  private startJob(source: ImageSource, { flipY, encodeSrgb, bumpScale }: Conversion): ImageJob {
     const giveUp = (error: unknown): undefined => {
       this.warn(`texture "${source.name}" is left out: ${messageOf(error)}`);
     };
@@ -78,7 +90,8 @@ export class Textures {
       const image = await opened;
       if (!image) return undefined;
       const pixels = toBytes(await image.decode(shrunk(image, this.maxSize)), { encodeSrgb: false });
-      const { width, height, data } = flipY ? flipRows(pixels) : pixels;
+      const upright = flipY ? flipRows(pixels) : pixels;
+      const { width, height, data } = bumpScale === undefined ? upright : normalsOfBumps(upright, bumpScale);
       return { width, height, rgba: data };
     };
     let decoded: Promise<FlatImage | undefined> | undefined;

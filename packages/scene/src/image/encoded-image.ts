@@ -7,6 +7,8 @@ const KTX2_MAGIC = 'KTX 20';
 
 /** A three.js texture's `image` that is read and decoded only if something drawn uses it. Its first row is its top. */
 export class EncodedImage {
+  readonly isEncodedImage = true;
+
   constructor(
     readonly name: string,
     private readonly read: () => Buffer | Promise<Buffer>,
@@ -28,6 +30,11 @@ export class EncodedImage {
     };
     return { ...image, decode };
   }
+}
+
+/** By a flag, since a scene module that imports `rayfabric` gets another copy of this class than the command has. */
+export function isEncoded(image: unknown): image is EncodedImage {
+  return (image as Partial<EncodedImage> | null | undefined)?.isEncodedImage === true;
 }
 
 async function openBytes(name: string, bytes: Buffer): Promise<OpenImage> {

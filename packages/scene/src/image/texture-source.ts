@@ -1,5 +1,5 @@
 import type { Texture } from 'three';
-import { EncodedImage, openLazily } from './encoded-image.js';
+import { isEncoded, openLazily } from './encoded-image.js';
 import { channelsOf, type OpenImage, type Pixels, type Size, toBytes } from './pixels.js';
 
 /** Whatever stands behind a three.js texture. */
@@ -20,7 +20,7 @@ interface Canvas extends Size {
 
 export function imageSourceOf(texture: Texture): ImageSource {
   const { image } = texture;
-  if (image instanceof EncodedImage) {
+  if (isEncoded(image)) {
     return { name: image.name, identity: image, version: 0, isFloat: false, open: () => image.open() };
   }
   return {
@@ -29,7 +29,7 @@ export function imageSourceOf(texture: Texture): ImageSource {
     version: texture.source.version,
     isFloat: ((image as Partial<Pixels> | null)?.data?.BYTES_PER_ELEMENT ?? 1) > 1,
     open: async (options) => {
-      const pixels = pixelsOf(texture);
+      const pixels = pixelsOf(image);
       if (!pixels) throw new Error('its image is not a DataTexture, a canvas or a file from loadTexture');
       const bytes = toBytes(pixels, options);
       if (bytes.data.buffer === pixels.data.buffer) bytes.data = bytes.data.slice();
@@ -38,8 +38,8 @@ export function imageSourceOf(texture: Texture): ImageSource {
   };
 }
 
-/** The pixels of a DataTexture or a CanvasTexture. */
-export function pixelsOf({ image }: Texture): Pixels | undefined {
+/** The pixels in the `image` of a DataTexture or a CanvasTexture. */
+export function pixelsOf(image: unknown): Pixels | undefined {
   const source = image as Partial<Pixels & Canvas> | null;
   if (!source?.width || !source.height) return undefined;
   const pixels = source.getContext?.('2d').getImageData(0, 0, source.width, source.height) ?? (source as Pixels);

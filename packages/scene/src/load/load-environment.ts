@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { parseColor } from '../color.js';
 import { parsing, SceneError } from '../errors.js';
 import type { Rgb } from '../flat-material.js';
@@ -10,14 +11,14 @@ import { checkEnvironmentSize, isHighDynamicRange, readHighDynamicRange } from '
 /** Reads a colour (see `parseColor`), 'studio', or an equirectangular image: HDR, EXR, or sRGB PNG, JPEG or WebP. */
 export async function loadEnvironment(fileOrColor: string | Rgb): Promise<FlatSky> {
   const text = String(fileOrColor);
-  const color = parseColor(text);
+  const color = await parseColor(text);
   if (color) return { color };
   if (text.toLowerCase() === 'studio')
     return { color: [1, 1, 1], map: (await import('../flatten/studio-sky.js')).studioSky() };
-  if (typeof fileOrColor !== 'string' || /^(#\w*|[\d\s.,+-]*)$/.test(text)) {
+  if (typeof fileOrColor !== 'string' || (/^(#?\w*|[\d\s.,+-]*)$/.test(text) && !existsSync(text))) {
     const remedy =
-      'Give an image file, "studio", three linear levels such as 0.5,0.7,1, or an sRGB colour such as #80b0ff';
-    throw new SceneError('bad-option', `The environment "${text}" is not a colour. ${remedy}.`);
+      'Give an image file, "studio", three linear levels such as 0.5,0.7,1, or an sRGB colour such as #80b0ff or white';
+    throw new SceneError('bad-option', `The environment "${text}" is not a colour or a file. ${remedy}.`);
   }
   return { color: [1, 1, 1], map: await readMap(text) };
 }

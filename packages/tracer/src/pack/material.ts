@@ -26,7 +26,7 @@ const SRGB_TABLE_OFFSET = 64;
 const MATERIALS_OFFSET = SRGB_TABLE_OFFSET + SRGB_TO_LINEAR.byteLength;
 const MATERIAL_BYTES = 256;
 
-/** In the order of the kernel's fields. Thickness is not among them: rays measure it. */
+/** In the order of the kernel's fields. */
 const TEXTURE_SLOTS: readonly TextureSlot[] = [
   ...(['baseColor', 'alpha', 'metallic', 'roughness', 'normal', 'emissive', 'specular', 'specularColor'] as const),
   ...(['transmission', 'clearcoat', 'clearcoatRoughness', 'clearcoatNormal', 'sheenColor', 'sheenRoughness'] as const),

@@ -51,7 +51,8 @@ export const read: SceneReader = ({ path, bytes, variant, warn }) =>
     });
     // It takes parsed JSON too, though its types do not say so.
     const { scene, animations, parser } = await loader.parseAsync(json as unknown as string, '');
-    return { scene, animations, variants, cameras: finishNodes(json, scene, parser) };
+    scene.animations = animations;
+    return { scene, variants, cameras: finishNodes(json, scene, parser) };
   });
 
 function makeTextures({ textures = [], samplers = [] }: GLTF.IGLTF, images: EncodedImage[]): Texture[] {

@@ -5,6 +5,7 @@ import type { WarningListener } from '../../options.js';
 import { extensionOf, type GltfDocument } from './document.js';
 
 const DRAWN_EXTENSIONS = new Set([
+  'EXT_materials_bump',
   'EXT_mesh_gpu_instancing',
   'EXT_meshopt_compression',
   'EXT_texture_avif',

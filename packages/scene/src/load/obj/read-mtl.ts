@@ -23,6 +23,7 @@ interface Definition {
 
 const MIRROR_MODELS = [3, 5, 8];
 const GLASS_MODELS = [4, 6, 7, 9];
+const UNDRAWN_MAPS = ['map_ns', 'map_refl', 'refl', 'disp', 'decal'];
 /** A map's option, such as `-s 2 2` or `-clamp on`. What follows the options is the file's name, spaces and all. */
 const MAP_OPTION = /^-(\w+)((?:\s+(?:[-+]?[\d.]+(?:e[-+]?\d+)?|on|off|[rgbmlz])(?=\s))+)\s+/i;
 
@@ -98,10 +99,9 @@ function materialOf(
   const [roughnessMap, metalnessMap, alphaMap] = [texture('map_pr'), texture('map_pm'), texture('map_d')];
   // A picture that is both the colour map and the opacity map keeps its opacity in its alpha channel.
   const hasOwnAlphaMap = alphaMap?.image !== map?.image;
-  // Exporters put normal maps under `bump`, which was meant for height maps: only the file's name tells them apart.
-  const bump = texture('map_bump') ?? texture('bump');
-  const bumpIsNormal = /norm|nrm|ddn|[_-](n|nor)[_.-]/i.test((bump?.image as EncodedImage | undefined)?.name ?? '');
-  if (bump && !bumpIsNormal) warn(`${path}: height maps (bump) are not supported, and are ignored`);
+  const bumpMap = texture('map_bump') ?? texture('bump');
+  for (const keyword of UNDRAWN_MAPS)
+    if (statements.has(keyword)) warn(`${path}: ${keyword} is not supported, and is ignored`);
 
   const diffuse = color('kd', 0.6);
   return new MeshPhysicalMaterial({
@@ -124,9 +124,12 @@ function materialOf(
     metalness: metalnessMap || isMirror ? 1 : (number('pm') ?? 0),
     metalnessMap,
     specularIntensity: isShiny || isGlass || statements.has('pr') ? 1 : 0,
+    specularColorMap: texture('map_ks', srgb),
     clearcoat: number('pc') ?? 0,
     clearcoatRoughness: number('pcr') ?? 0,
-    normalMap: texture('norm') ?? (bumpIsNormal ? bump : null),
+    normalMap: texture('norm'),
+    bumpMap,
+    bumpScale: bumpMap?.userData.bumpScale ?? 1,
     ...(isGlass ? { transmission: 1, thickness: 1, ior } : { opacity, transparent: opacity < 1 || alphaMap !== null }),
     alphaMap: hasOwnAlphaMap ? alphaMap : null,
   });
@@ -148,6 +151,7 @@ function textureOf(path: string, text: string, images: Map<string, EncodedImage>
   );
   texture.repeat.set(scaleU, scaleV);
   texture.offset.set(offsetU, offsetV);
+  texture.userData.bumpScale = options.get('bm')?.map(Number)[0];
   const wrap = options.get('clamp')?.[0].toLowerCase() === 'on' ? ClampToEdgeWrapping : RepeatWrapping;
   return Object.assign(texture, { wrapS: wrap, wrapT: wrap });
 }
