@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -8,7 +8,7 @@ import { STUDIES } from '@rayfabric/sweep';
 import { WORK_PER_SECOND } from '@rayfabric/tracer';
 import { expect, test } from 'vitest';
 import { openPage } from '../support/browser.js';
-import { CORNELL, renderJson, scratch, startRayfabric } from '../support/command.js';
+import { CORNELL, RAYFABRIC, renderJson, scratch, startRayfabric, succeed } from '../support/command.js';
 
 const SMALL = ['--size', '64x48', '--spp', 4];
 
@@ -156,6 +156,23 @@ test('on tcp it really renders, on local nodes and on joined ones', async () => 
   }
 });
 
+test('a run whose workers never come fails after --wait, however often garbage is collected', async () => {
+  const folder = scratch();
+  const collecting = ['--expose-gc', '--import', 'data:text/javascript,setInterval(gc, 100).unref()'];
+  const args = ['sweep', CORNELL, ...SMALL, '--threads', 1, '--listen', '127.0.0.1:0', '--wait', 1, '-o', 'out'];
+  await succeed(process.execPath, [...collecting, RAYFABRIC, ...args], { cwd: folder });
+  expect(resultsIn(folder, 'out')).toMatchObject([{ frameSeconds: null, error: 'only 0 of 1 nodes joined in 1 s' }]);
+});
+
+test('a file that cannot be saved is named, with no stack trace', async () => {
+  const folder = scratch();
+  mkdirSync(join(folder, 'out/results.json'), { recursive: true });
+  const { status, stderr } = await startRayfabric(folder, ['sweep', CORNELL, ...SMALL, '-o', 'out']).ended;
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^error: cannot write out.results\.json .*\n$/m);
+  expect(stderr).not.toMatch(/^ +at /m);
+});
+
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -168,6 +185,10 @@ test.for([
   [['--transport', 'tcp', '--link', 'QDR,HDR'], /--link has no effect on tcp/],
   [['--nodes', '1,64', '--topology', 'fat-tree:4,2'], /with 64 nodes/],
   [['--nodes', '1,,2'], /--nodes/],
+  [['--transport', 'tcp', '--nodes', '1,512'], /nodes is 512/],
+  [['--tiles-in-flight', '2,2000'], /--tiles-in-flight 2000/],
+  [['--profile', 'profile.json'], /one or the other/],
+  [['--wait', '5'], /add --listen/],
   [['--study', 'rdma-read'], /takes no scene/],
 ])('refuses %j before it reads the scene', async ([args, message]) => {
   const folder = scratch();

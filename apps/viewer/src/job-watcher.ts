@@ -23,7 +23,7 @@ export class JobWatcher {
 
   constructor(private readonly job: Job) {
     const { farm } = job;
-    for (const node of farm.statistics().nodes) this.log('join', `${node.name} joined`);
+    for (const node of farm.statistics().nodes) if (node.connected) this.log('join', `${node.name} joined`);
     farm.on('join', ({ node, rejoined }) => this.log('join', `${node.name} ${rejoined ? 'rejoined' : 'joined'}`));
     farm.on('leave', ({ node, reason, leases }) =>
       this.log('failure', `${node.name} left (${reason}); ${leases} tiles go to others`),

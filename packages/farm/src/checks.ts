@@ -5,6 +5,8 @@ import { FarmError } from './errors.js';
 import { contains } from './scheduler/rects.js';
 
 const MOST_TILES_IN_FLIGHT = 1024;
+const MOST_SIMULATED_NODES = 16_384;
+const MOST_PROCESSES = 256;
 
 export function checkCount(
   name: string,
@@ -17,7 +19,11 @@ export function checkCount(
   throw new FarmError('bad-option', `${name} is ${value}; it must be a whole number ${range}`);
 }
 
-export function checkTiling({ tile, tilesInFlight, tileFormat = 'f32' }: Tiling, channels: number): void {
+export function checkLocalNodes(nodes: number, simulated: boolean): void {
+  checkCount('nodes', nodes, 1, simulated ? MOST_SIMULATED_NODES : MOST_PROCESSES);
+}
+
+export function checkTiling({ tile, tilesInFlight, tileFormat = 'f32' }: Tiling, channels = 4): void {
   checkCount('tile', tile, 1);
   checkCount('tilesInFlight', tilesInFlight, 1, MOST_TILES_IN_FLIGHT);
   if (!TILE_FORMATS.includes(tileFormat)) {

@@ -1,28 +1,32 @@
-export type FarmErrorCode =
+/** Each code, and whether it is the user's input that is at fault. */
+const BAD_INPUT = {
   /** An option or a frame's description is wrong. */
-  | 'bad-option'
+  'bad-option': true,
+  'bad-host': true,
+  'bad-interface': true,
+  'bad-invitation': true,
+  'unsafe-rendezvous': true,
   /** The coordinator turned a worker away: a wrong token or version. */
-  | 'refused'
+  refused: true,
   /** A worker gave up looking for its coordinator. */
-  | 'no-coordinator'
-  | 'no-workers'
-  | 'tile-failed'
-  | 'scene-failed'
+  'no-coordinator': false,
+  'no-workers': false,
+  'tile-failed': false,
+  'scene-failed': false,
   /** A peer sent something that the farm protocol does not allow. */
-  | 'protocol'
-  | 'closed';
-
-const BAD_INPUT: ReadonlySet<FarmErrorCode> = new Set(['bad-option', 'refused']);
+  protocol: false,
+  closed: false,
+};
 
 export class FarmError extends Error {
   override readonly name = 'FarmError';
-  readonly code: FarmErrorCode;
+  readonly code: keyof typeof BAD_INPUT;
   readonly badInput: boolean;
 
-  constructor(code: FarmErrorCode, message: string, options?: ErrorOptions) {
+  constructor(code: FarmError['code'], message: string, options?: ErrorOptions) {
     super(message, options);
     this.code = code;
-    this.badInput = BAD_INPUT.has(code);
+    this.badInput = BAD_INPUT[code];
   }
 }
 

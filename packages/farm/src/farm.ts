@@ -3,7 +3,7 @@ import { decodeTile, Frame } from '@rayfabric/film';
 import { channelCount } from '@rayfabric/tracer';
 import type { Farm, FarmEvents, FarmOptions, FarmStatistics, FrameRequest, RenderedFrame } from './api.js';
 import { Checkpoint } from './checkpoint/checkpoint.js';
-import { checkCount, checkRegion, checkTiling } from './checks.js';
+import { checkCount, checkLocalNodes, checkRegion, checkTiling } from './checks.js';
 import { type FrameOrder, formatOf } from './coordinator/frames.js';
 import { FarmError, farmClosed } from './errors.js';
 import { startProcessSite } from './local/process-site.js';
@@ -12,9 +12,6 @@ import type { Site } from './local/site.js';
 import { MOST_THREADS } from './protocol.js';
 import { areaOf, sampleTotal } from './scheduler/rects.js';
 import { samplesIn } from './scheduler/tile-queue.js';
-
-const MOST_SIMULATED_NODES = 16_384;
-const MOST_PROCESSES = 256;
 
 /** Starts a coordinator and its local nodes. Call it before loading the scene: the nodes start meanwhile. */
 export async function startFarm(options: FarmOptions): Promise<Farm> {
@@ -26,7 +23,7 @@ export async function startFarm(options: FarmOptions): Promise<Farm> {
       'no worker can join a simulated fabric; use --listen with --transport tcp or verbs',
     );
   }
-  checkCount('nodes', nodes, listen === undefined ? 1 : 0, simulated ? MOST_SIMULATED_NODES : MOST_PROCESSES);
+  if (nodes !== 0 || listen === undefined) checkLocalNodes(nodes, simulated);
   checkCount('threads', options.threads, 1, MOST_THREADS);
   checkCount('maxNodes', options.maxNodes, Math.max(1, nodes));
   return new RunningFarm(await (simulated ? startSimulatedSite : startProcessSite)(options, nodes), options);

@@ -6,6 +6,8 @@ export type {
   WorkerOptions,
 } from './api.js';
 export { DEFAULT_WAIT_MS } from './api.js';
+export { checkLocalNodes, checkTiling } from './checks.js';
+export { FarmError } from './errors.js';
 export { startFarm } from './farm.js';
 export type {
   Activity,

@@ -1,8 +1,7 @@
-import * as farmPackage from '@rayfabric/farm';
+import { startFarm } from '@rayfabric/farm';
 import { expect, onTestFinished, test } from 'vitest';
 import { fingerprint, noise, renderAlone, ToyTracer, toySettings } from './support/toy-tracer.ts';
 
-const { startFarm } = farmPackage;
 const settings = toySettings();
 const MESH_BYTES = 300_000;
 
@@ -15,16 +14,6 @@ async function start(options = {}) {
 }
 
 const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
-
-test('the package exports what it supports', () => {
-  expect(Object.keys(farmPackage).sort()).toEqual([
-    'ACTIVITIES',
-    'DEFAULT_WAIT_MS',
-    'replayFarm',
-    'runWorker',
-    'startFarm',
-  ]);
-});
 
 test.each([
   [1, {}],

@@ -1,14 +1,17 @@
-export type SweepErrorCode = 'bad-setting' | 'no-effect' | 'too-many-runs' | 'bad-profile' | 'unwritable';
+type BadInputCode = 'bad-setting' | 'no-effect' | 'too-many-runs' | 'bad-profile' | 'unwritable';
+const BAD_LUCK = ['cannot-save', 'run-failed'] as const;
 
-/** A sweep that cannot be run as asked. The message names the place, the value and the remedy. */
+/** A sweep that cannot be run as asked, or cannot go on. The message names the place, the value and the remedy. */
 export class SweepError extends Error {
   override readonly name = 'SweepError';
-  readonly badInput = true;
+  readonly badInput: boolean;
 
   constructor(
-    readonly code: SweepErrorCode,
+    readonly code: BadInputCode | (typeof BAD_LUCK)[number],
     message: string,
+    options?: ErrorOptions,
   ) {
-    super(message);
+    super(message, options);
+    this.badInput = !BAD_LUCK.some((luck) => luck === code);
   }
 }

@@ -28,8 +28,8 @@ export async function saveFiles(folder: string, files: Readonly<Record<string, s
   }
 }
 
-/** Bad luck such as a full disk, and not bad input. */
-export function cannotSave(path: string, cause: unknown): Error {
+export function cannotSave(path: string, cause: unknown): SweepError {
   const { code } = cause as NodeJS.ErrnoException;
-  return new Error(`cannot write ${path} (${code}); the same command carries on from what was saved`, { cause });
+  const message = `cannot write ${path} (${code}); the same command carries on from what was saved`;
+  return new SweepError('cannot-save', message, { cause });
 }

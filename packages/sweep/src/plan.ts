@@ -1,3 +1,4 @@
+import { checkTiling } from '@rayfabric/farm';
 import { OPTION_SPECS, resolveLink, resolveOptions, type TransportName } from '@rayfabric/transport';
 import { buildSubnet } from '@rayfabric/transport/fabric';
 import { groupBy, variedIn } from './analysis/effects.js';
@@ -121,7 +122,10 @@ function checkRuns(runs: readonly Settings[]): void {
       throw new SweepError('bad-setting', `with ${describeSettings(run, varied)}: ${(error as Error).message}`);
     }
   };
-  for (const run of runs) check(run, () => resolveOptions(transportOptionsOf(run), run.nodes));
+  for (const run of runs) {
+    check(run, () => checkTiling(run));
+    check(run, () => resolveOptions(transportOptionsOf(run), run.nodes));
+  }
   const simulated = runs.filter(({ transport }) => transport === 'sim');
   for (const [run] of groupBy(simulated, ({ nodes, topology, routing, tables }) => [
     nodes,

@@ -1,4 +1,4 @@
-import { runWorker, type WorkerEvent, type WorkerOptions } from '@rayfabric/farm';
+import { DEFAULT_WAIT_MS, runWorker, type WorkerEvent, type WorkerOptions } from '@rayfabric/farm';
 import { allocatedThreads, interfaceAddress, runInvitedWorker } from '@rayfabric/farm/launch';
 import { Command, Option } from 'commander';
 import { addFlags, type FlagGroup, flag } from '../flags/flag.js';
@@ -30,7 +30,7 @@ const WORKER_FLAGS: FlagGroup = {
     flag('--threads <n>', "this machine's total", integer(1, 1024), 'every core'),
     flag('--name <text>', 'shown by the coordinator', String, "the host's name"),
     flag('--stay', 'when a job ends, wait for the next'),
-    flag('--wait <seconds>', 'how long to look for the coordinator', number(0), 300),
+    flag('--wait <seconds>', 'how long to look for the coordinator', number(0), DEFAULT_WAIT_MS / 1000),
     flag('--interface <name>', 'the network on which other workers reach this one', String),
     flag('--advertise <host>', 'the address that they dial', String),
     NO_TLS_FLAG,

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { LaunchError } from './launch-error.js';
+import { FarmError } from '../errors.js';
 
 export interface Host {
   /** As ssh takes it: a name, an alias or `user@name`. */
@@ -27,7 +27,7 @@ export function parseHosts(list: string): Host[] {
 /** One host a line, as `name`, `name:8`, `name 8` or Open MPI's `name slots=8`, with `#` comments. */
 export async function readHostFile(path: string): Promise<Host[]> {
   const text = await readFile(path, 'utf8').catch((error: Error) => {
-    throw new LaunchError('bad-host', `cannot read the host file ${path}: ${error.message}`);
+    throw new FarmError('bad-host', `cannot read the host file ${path}: ${error.message}`);
   });
   const hosts = text.split(/\r\n?|\n/).flatMap((line, index) => {
     const entry = line.replace(/#.*/, '');
@@ -43,12 +43,12 @@ function parseEntry(entry: string, place: string): Host {
   const hint = entry.includes('\0')
     ? 'save the file as UTF-8'
     : 'expected HOST or HOST:THREADS (below 1000); give a port with --ssh "ssh -p PORT"';
-  throw new LaunchError('bad-host', `${place}: ${JSON.stringify(entry.trim().slice(0, 80))} is not a host; ${hint}`);
+  throw new FarmError('bad-host', `${place}: ${JSON.stringify(entry.trim().slice(0, 80))} is not a host; ${hint}`);
 }
 
 /** Batch systems list a host once for each of its slots, and one worker with all of them shares one copy of the scene. */
 function merge(hosts: readonly Host[], place: string): Host[] {
-  if (hosts.length === 0) throw new LaunchError('bad-host', `${place} names no host`);
+  if (hosts.length === 0) throw new FarmError('bad-host', `${place} names no host`);
   const merged = new Map<string, Host>();
   for (const { destination, threads } of hosts) {
     const earlier = merged.get(destination);

@@ -2,7 +2,7 @@ import { hostname, networkInterfaces } from 'node:os';
 import type { TransportOptions } from '@rayfabric/transport';
 import { hostAndPort } from '../addresses.js';
 import type { WorkerOptions } from '../api.js';
-import { LaunchError } from './launch-error.js';
+import { FarmError } from '../errors.js';
 
 const INVITATION_VERSION = 1;
 
@@ -29,7 +29,7 @@ export function encodeInvitation(invitation: Invitation): string {
 export function decodeInvitation(text: string): Invitation {
   const { version, ...invitation } = JSON.parse(text);
   if (version === INVITATION_VERSION) return invitation;
-  throw new LaunchError(
+  throw new FarmError(
     'bad-invitation',
     'the coordinator runs another version of rayfabric; install the same one on every host',
   );
@@ -51,5 +51,5 @@ export function interfaceAddress(name: string): string {
   const chosen = addresses.find(({ family }) => family === 'IPv4') ?? addresses[0];
   if (chosen) return chosen.address;
   const known = [...interfaces.keys()].join(', ');
-  throw new LaunchError('bad-interface', `--interface ${name}: ${hostname()} has addresses only on ${known}`);
+  throw new FarmError('bad-interface', `--interface ${name}: ${hostname()} has addresses only on ${known}`);
 }

@@ -6,10 +6,10 @@
 //   left-N                      rank N has seen that, so the folder may go
 import { hostname } from 'node:os';
 import type { WorkerOptions } from '../api.js';
-import { runWorker } from '../index.js';
+import { FarmError } from '../errors.js';
+import { runWorker } from '../worker/run-worker.js';
 import type { Rank } from './allocation.js';
 import { acceptInvitation, decodeInvitation, encodeInvitation, type Invitation } from './invitation.js';
-import { LaunchError } from './launch-error.js';
 import { Rendezvous } from './rendezvous.js';
 
 /** How long after rank 0 a rank may start. Rendering never waits for it. */
@@ -75,7 +75,7 @@ export async function followRank(rank: Rank, command: readonly string[], options
     if (!names.includes('invitation')) {
       await rendezvous.remove();
       const remedy = 'Every rank must run in the same shared folder';
-      throw new LaunchError(
+      throw new FarmError(
         'no-coordinator',
         `rank ${rank.rank} found no word from rank 0 in ${rendezvous.folder}. ${remedy}`,
       );

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LaunchError } from './launch-error.js';
+import { FarmError } from '../errors.js';
 
 const POLL_MS = 100;
 const OWNER_ONLY_FOLDER = 0o700;
@@ -17,8 +17,8 @@ export class Rendezvous {
   static async open(parent: string, key: readonly string[]): Promise<Rendezvous> {
     const digest = createHash('sha256').update(JSON.stringify(key)).digest('hex');
     const folder = resolve(parent, `.rayfabric-rendezvous-${digest.slice(0, 16)}`);
-    const refuse = (reason: string): LaunchError =>
-      new LaunchError('unsafe-rendezvous', `the ranks cannot meet in ${folder}: ${reason}`);
+    const refuse = (reason: string): FarmError =>
+      new FarmError('unsafe-rendezvous', `the ranks cannot meet in ${folder}: ${reason}`);
     await mkdir(folder, { mode: OWNER_ONLY_FOLDER }).catch((error: NodeJS.ErrnoException) => {
       if (error.code !== 'EEXIST') throw refuse(`${error.code}; run from a shared folder that you can write to`);
     });

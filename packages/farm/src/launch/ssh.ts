@@ -2,10 +2,10 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type { WorkerOptions } from '../api.js';
-import { runWorker } from '../index.js';
+import { FarmError } from '../errors.js';
+import { runWorker } from '../worker/run-worker.js';
 import type { Host } from './hosts.js';
 import { acceptInvitation, decodeInvitation, encodeInvitation, type Invitation } from './invitation.js';
-import { LaunchError } from './launch-error.js';
 
 export interface SshOptions {
   /** A command line for this machine's shell. */
@@ -75,7 +75,7 @@ export async function runInvitedWorker(input: Readable, options: Partial<WorkerO
   lines.once('close', () => hungUp.abort());
   try {
     const { value: line } = await lines[Symbol.asyncIterator]().next();
-    if (!line) throw new LaunchError('bad-invitation', '--invited expects the coordinator on standard input');
+    if (!line) throw new FarmError('bad-invitation', '--invited expects the coordinator on standard input');
     const invited = acceptInvitation(decodeInvitation(line), process.env.SSH_CONNECTION?.split(' ')[0]);
     const signal = AbortSignal.any([hungUp.signal, ...(options.signal ? [options.signal] : [])]);
     await runWorker({ ...options, ...invited, threads: invited.threads ?? options.threads, signal });

@@ -25,7 +25,7 @@ export async function replayFarm(options: ReplayOptions): Promise<Replay> {
 
 function checkReplay(options: ReplayOptions): void {
   const { workload, nodes, frames = 1, overlap, warmUp } = options;
-  checkTiling(options, workload.channels ?? 4);
+  checkTiling(options, workload.channels);
   for (const key of ['width', 'height', 'spp'] as const) checkCount(key, workload[key], 1);
   checkCount('nodes', nodes.length, 1);
   checkCount('frames', frames, warmUp ? 2 : 1);

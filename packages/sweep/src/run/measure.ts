@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { DEFAULT_WAIT_MS, type Farm, type FarmOptions, type FarmStatistics, startFarm } from '@rayfabric/farm';
+import { realClock } from '@rayfabric/transport';
+import { SweepError } from '../errors.js';
 import { type Completed, type FrameSpan, paceOf, percentile } from '../results.js';
 import { type Settings, transportOptionsOf } from '../settings.js';
 import type { Subject } from '../subject.js';
@@ -77,14 +79,23 @@ function total({ nodes }: FarmStatistics, figure: 'threads' | 'busySeconds'): nu
 }
 
 async function allJoined(farm: Farm, nodes: number, { cluster, signal, onWaiting }: MeasureOptions): Promise<void> {
-  const missing = (): number => nodes - farm.statistics().nodes.filter(({ connected }) => connected).length;
+  const joined = (): number => farm.statistics().nodes.filter(({ connected }) => connected).length;
+  await farm.ready;
+  if (joined() === nodes) return;
+  if (!cluster.listen || !farm.join) throw new SweepError('run-failed', `only ${joined()} of ${nodes} nodes started`);
+
+  onWaiting?.(nodes - joined(), farm.join);
   const waitMs = cluster.waitForWorkersMs ?? DEFAULT_WAIT_MS;
-  const patience = AbortSignal.any([AbortSignal.timeout(waitMs), ...(signal ? [signal] : [])]);
-  if (cluster.listen && farm.join && missing() > 0) onWaiting?.(missing(), farm.join);
-  while (missing() > 0) {
-    await once(farm, 'join', { signal: patience }).catch(() => {
-      throw new Error(`only ${nodes - missing()} of ${nodes} nodes joined in ${waitMs / 1000} s`);
-    });
+  // Not AbortSignal.timeout: within AbortSignal.any, Node 20 collects it as garbage and it never fires.
+  const patience = new AbortController();
+  const timer = realClock.setTimer(waitMs, () => patience.abort());
+  const stop = AbortSignal.any([patience.signal, ...(signal ? [signal] : [])]);
+  try {
+    while (joined() < nodes) await once(farm, 'join', { signal: stop });
+  } catch {
+    throw new SweepError('run-failed', `only ${joined()} of ${nodes} nodes joined in ${waitMs / 1000} s`);
+  } finally {
+    timer.cancel();
   }
 }
 

@@ -1,5 +1,4 @@
-import type { NodeTimeline } from '@rayfabric/farm';
-import { ACTIVITIES } from '@rayfabric/farm';
+import { ACTIVITIES, type NodeTimeline } from '@rayfabric/farm';
 import type { Timeline } from '../results.js';
 
 const MOST_NODES = 32;

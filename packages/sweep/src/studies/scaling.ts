@@ -1,3 +1,4 @@
+import { SweepError } from '../errors.js';
 import { formatNumber, formatRatio, formatShare, formatTime } from '../format.js';
 import { planSweep } from '../plan.js';
 import { isCompleted, type Result } from '../results.js';
@@ -51,7 +52,8 @@ export const study: Study<Row> = {
     return LINKS.flatMap((link) => {
       const runs = counts.map((nodes) => {
         const result = results.find(({ settings }) => settings.link === link && settings.nodes === nodes) as Result;
-        if (!isCompleted(result)) throw new Error(`the replay on ${nodes} nodes failed: ${result.error}`);
+        if (!isCompleted(result))
+          throw new SweepError('run-failed', `the replay on ${nodes} nodes failed: ${result.error}`);
         return { link, nodes, frameSeconds: result.frameSeconds, efficiency: result.efficiency };
       });
       return runs.map((run) => ({ ...run, speedup: runs[0].frameSeconds / run.frameSeconds }));

@@ -1,13 +1,12 @@
 // The workers beyond this machine's own: those that join by hand, over ssh, or as the ranks of srun or mpirun.
 import { hostname } from 'node:os';
-import type { Farm } from '@rayfabric/farm';
+import { type Farm, FarmError } from '@rayfabric/farm';
 import {
   allocatedThreads,
   hostAndPort,
   type Invitation,
   interfaceAddress,
   isLoopback,
-  LaunchError,
   type LeadingRank,
   parseHosts,
   type Rank,
@@ -19,6 +18,7 @@ import type { TransportOptions } from '@rayfabric/transport';
 import { address } from '../../flags/parsers.js';
 import { tlsOf } from '../../flags/tls.js';
 import { rdmaObstacle } from '../../rdma.js';
+import { howToJoin } from '../../terminal/join-command.js';
 import { tell, warn } from '../../terminal/output.js';
 import { UsageError } from '../../usage-error.js';
 import { DEFAULT_REMOTE_COMMAND, DEFAULT_SSH, type RenderFlags } from './flags.js';
@@ -70,7 +70,7 @@ export async function sshCrew(request: CrewRequest): Promise<Crew> {
         onFailure(host, reason) {
           warn(`${host.destination}: ${reason}`);
           if (--remaining === 0 && nodes === 0 && !flags.listen)
-            fail(new LaunchError('no-hosts', 'every host has failed'));
+            fail(new FarmError('no-workers', 'every host has failed'));
         },
       }).close;
     },
@@ -155,9 +155,5 @@ function invitationTo({ join }: Farm, flags: RenderFlags, options: Crew['options
 
 function printJoinCommand({ join }: Farm, { flags, transport }: CrewRequest): void {
   if (!flags.listen || !join) return;
-  // A token that the user chose may guard other jobs too, and stays out of logs.
-  const token = process.env.RAYFABRIC_TOKEN ? '' : `RAYFABRIC_TOKEN=${join.token} `;
-  const same = [transport.transport === 'verbs' && '--transport verbs', !flags.tls && '--no-tls'].filter(Boolean);
-  const command = [`${token}rayfabric worker --join ${join.address}`, ...same].join(' ');
-  tell(`Workers join with${token ? '' : ' the same RAYFABRIC_TOKEN and'}:\n  ${command}`);
+  tell(`Workers join ${howToJoin(join, { verbs: transport.transport === 'verbs', tls: flags.tls })}`);
 }

@@ -10,6 +10,8 @@ import { ProgressBar } from '../../terminal/progress.js';
 import { UsageError } from '../../usage-error.js';
 import { PICTURE_FLAGS, type SweepFlags } from './flags.js';
 
+export const SCENE_OR_PROFILE = '--profile stands in for a scene; give one or the other';
+
 export function pictureOf(flags: SweepFlags): CheckedOptions {
   return checkOptions({ ...renderOptionsOf(valuesOf(flags, ...PICTURE_FLAGS)), onWarning: warn });
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { checkLocalNodes } from '@rayfabric/farm';
 import {
   type Cluster,
   type Grid,
@@ -11,11 +12,12 @@ import {
   type Sweep,
 } from '@rayfabric/sweep';
 import { rdmaObstacle } from '../../rdma.js';
+import { howToJoin } from '../../terminal/join-command.js';
 import { tell, warn } from '../../terminal/output.js';
 import { ProgressBar } from '../../terminal/progress.js';
 import { UsageError } from '../../usage-error.js';
 import { gridOf, type SweepFlags } from './flags.js';
-import { pictureOf, profileOf, savedProfile, withSubject } from './inputs.js';
+import { pictureOf, profileOf, SCENE_OR_PROFILE, savedProfile, withSubject } from './inputs.js';
 
 export interface Invocation {
   readonly scene?: string;
@@ -43,13 +45,9 @@ export async function runGrid({ scene, flags, command, signal }: Invocation): Pr
       onResume: (runs) => tell(`Carrying on: ${runs} of ${plan.runs.length} runs had finished.`),
       onProgress: (done, total, share = done / total) =>
         done < total ? bar.update(share, `${done} of ${total} runs`) : bar.finish(`${total} of ${total} runs`),
-      onWaiting(missing, { address, token }) {
-        const secret = process.env.RAYFABRIC_TOKEN ? '' : `RAYFABRIC_TOKEN=${token} `;
-        const verbs = grid.transport?.includes('verbs') ? ' --transport verbs' : '';
-        if (!isInvited)
-          tell(
-            `Waiting for ${missing} more to join with:\n  ${secret}rayfabric worker --stay --join ${address}${verbs}`,
-          );
+      onWaiting(missing, join) {
+        const how = howToJoin(join, { verbs: grid.transport?.includes('verbs'), stay: true });
+        if (!isInvited) tell(`Waiting for ${missing} more to join ${how}`);
         isInvited = true;
       },
     });
@@ -67,6 +65,11 @@ async function checkMeans({ runs }: Plan, grid: Grid, flags: SweepFlags, scene?:
   const hasSimulated = runs.some(({ transport }) => transport === 'sim');
   if (scene === undefined && (hasReal || flags.profile === undefined)) {
     throw new UsageError(hasReal ? 'real runs need a scene' : 'name a scene, a --profile or a --study');
+  }
+  if (scene !== undefined && flags.profile !== undefined && !hasReal) throw new UsageError(SCENE_OR_PROFILE);
+  if (!flags.listen) for (const { nodes, transport } of runs) checkLocalNodes(nodes, transport === 'sim');
+  if (!flags.listen && (flags.advertise ?? flags.wait) !== undefined) {
+    throw new UsageError('--advertise and --wait are for workers that join; add --listen');
   }
   if (!hasReal && flags.repeats) throw new UsageError('--repeats has no effect on sim, whose runs repeat exactly');
   if (!hasSimulated && (flags.profile ?? flags.profileSamples)) throw new UsageError('only sim uses a profile');

@@ -6,7 +6,7 @@ import { valuesOf } from '../../flags/flag.js';
 import { ProgressBar } from '../../terminal/progress.js';
 import { UsageError } from '../../usage-error.js';
 import { gridOf, PICTURE_FLAGS } from './flags.js';
-import { profileOf, savedProfile, withSubject } from './inputs.js';
+import { profileOf, SCENE_OR_PROFILE, savedProfile, withSubject } from './inputs.js';
 import type { Invocation } from './run-grid.js';
 
 /** The one study that renders a scene. */
@@ -20,6 +20,7 @@ export function rerunStudy(name: StudyName, invocation: Invocation): Promise<Stu
     throw new UsageError(`--study ${name} chooses its own settings; leave them out, or sweep without --study`);
   }
   if (scene !== undefined && name !== SCENE_STUDY) throw new UsageError(`--study ${name} takes no scene`);
+  if (scene !== undefined && flags.profile !== undefined) throw new UsageError(SCENE_OR_PROFILE);
 
   const profile = (): Promise<Profile> =>
     flags.profile === undefined
