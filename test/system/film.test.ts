@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { render } from 'rayfabric';
 import sharp from 'sharp';
@@ -18,8 +18,13 @@ test('OpenImageIO reads the floats that an EXR was given', async (context) => {
   expect(read).toEqual([...image.toFloats()].map((value) => expect.closeTo(value, 6)));
 });
 
-test('denoising brings four samples much closer to the converged picture', async (context) => {
+test.for([
+  ['a room', [CORNELL]],
+  ['the shadow of a black wedge', ['wedge.obj', '--floor', '--look-from', '3,4,5']],
+] as const)('denoising brings four samples of %s much closer to the converged picture', async ([, scene], context) => {
   const folder = scratch();
+  writeFileSync(join(folder, 'wedge.mtl'), 'newmtl black\nKd 0');
+  writeFileSync(join(folder, 'wedge.obj'), 'mtllib wedge.mtl\nusemtl black\nv 0 0 0\nv 1 1 0\nv 0 1 1\nf 1 2 3');
   // Only these commands get the denoiser's folder, which has its own C++ runtime too.
   const env = process.env.OIDN_FOLDER ? { LD_LIBRARY_PATH: process.env.OIDN_FOLDER } : {};
   const { checks } = JSON.parse((await startRayfabric(folder, ['doctor', '--json'], env).ended).stdout);
@@ -27,7 +32,7 @@ test('denoising brings four samples much closer to the converged picture', async
   requireThat(context, denoiser.ok, denoiser.detail);
 
   const bytesOf = async (...flags) => {
-    const { output } = await renderJson(folder, [CORNELL, '--size', '96', '-o', 'a.png', ...flags], env);
+    const { output } = await renderJson(folder, [...scene, '--size', '96', '-o', 'a.png', ...flags], env);
     return sharp(readFileSync(output)).raw().toBuffer();
   };
   const converged = await bytesOf('--spp', '256', '--seed', '1');

@@ -1,120 +1,42 @@
-// Intel Open Image Denoise 2, through its C interface. The library is the user's to install.
-import { promisify } from 'node:util';
-import { FilmError } from './errors.js';
 import type { Frame } from './frame.js';
-import { firstChannel, type Layer } from './layers.js';
+import { firstChannel, type Layer, shadowOpacity } from './layers.js';
+import { loadFilter } from './oidn.js';
 
-const LIBRARY_NAMES: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: 'libOpenImageDenoise.2.dylib',
-  win32: 'OpenImageDenoise.dll',
-};
-const LINUX_LIBRARY_NAME = 'libOpenImageDenoise.so.2';
-const DEVICE_TYPE_CPU = 1;
-const FORMAT_FLOAT3 = 3;
-const FLOAT_BYTES = 4;
+const ALPHA = 3;
 
-const HOW_TO_INSTALL =
-  'Install version 2 from openimagedenoise.org, or with `conda install -c conda-forge openimagedenoise`. ' +
-  "Then put its lib folder on LD_LIBRARY_PATH; on other systems than Linux, set RAYFABRIC_OIDN to the library's file.";
-
-/** Replaces a finished frame's colour with a denoised one, guided by its albedo and normal layers. */
+/** Denoises a finished frame's colour, and its shadow layer if it has one, guided by its albedo and normal layers. */
 export type Denoiser = (frame: Frame, layers: readonly Layer[]) => Promise<void>;
 
 /** Call it before rendering, so that a missing library costs no time. */
 export async function loadDenoiser(): Promise<Denoiser> {
-  const oidn = await bindLibrary();
-  // The library loads its processor back end only now, and that is what a wrong library path breaks.
-  oidn.releaseDevice(openDevice(oidn));
+  const filter = await loadFilter();
   return async (frame, layers) => {
+    const guides = { albedo: firstChannel('albedo', layers), normal: firstChannel('normal', layers) };
     averageInPlace(frame);
-    const device = openDevice(oidn);
-    // The filter keeps pointers between calls, so its pixels must be in memory of its own.
-    const pixels = oidn.newBuffer(device, frame.sums.byteLength);
-    const filter = oidn.newFilter(device, 'RT');
-    try {
-      throwIfFailed(oidn, device);
-      oidn.writeBuffer(pixels, 0, frame.sums.byteLength, frame.sums);
-      setImages(oidn, filter, pixels, frame, layers);
-      oidn.setBool(filter, 'hdr', true);
-      oidn.commitFilter(filter);
-      throwIfFailed(oidn, device);
-      // Off the main thread, which must keep answering the workers.
-      await promisify(oidn.executeFilter.async)(filter);
-      throwIfFailed(oidn, device);
-      oidn.readBuffer(pixels, 0, frame.sums.byteLength, frame.sums);
-    } finally {
-      oidn.releaseFilter(filter);
-      oidn.releaseBuffer(pixels);
-      oidn.releaseDevice(device);
-    }
+    await filter(frame, { color: 0, ...guides });
+    if (!layers.includes('shadow')) return;
+    const shadow = firstChannel('shadow', layers);
+    await withAlphaAsGrey(frame, shadow, () => filter(frame, { color: shadow, ...guides }));
   };
 }
 
-function openDevice(oidn: Library): unknown {
-  const device = oidn.newDevice(DEVICE_TYPE_CPU);
-  if (!device) throw unavailable('it could not load its processor back end');
-  oidn.commitDevice(device);
-  throwIfFailed(oidn, device);
-  return device;
-}
-
-/** All four images are interleaved in the one buffer, and the output replaces the colour. */
-function setImages(oidn: Library, filter: unknown, pixels: unknown, frame: Frame, layers: readonly Layer[]): void {
-  const { width, height } = frame;
-  const pixelBytes = frame.channels * FLOAT_BYTES;
-  const images = {
-    color: 0,
-    output: 0,
-    albedo: firstChannel('albedo', layers),
-    normal: firstChannel('normal', layers),
-  };
-  for (const [name, channel] of Object.entries(images)) {
-    const offset = channel * FLOAT_BYTES;
-    oidn.setImage(filter, name, pixels, FORMAT_FLOAT3, width, height, offset, pixelBytes, width * pixelBytes);
+/**
+ * A caught shadow ends up in alpha, not in the colour. While `edit` runs, the shadow layer holds a grey picture of the
+ * model's and the shadow's alpha together, since their noise cancels along the outline.
+ */
+async function withAlphaAsGrey({ sums, channels }: Frame, shadow: number, edit: () => Promise<void>): Promise<void> {
+  for (let at = 0; at < sums.length; at += channels) {
+    sums.fill(sums[at + ALPHA] + shadowOpacity(sums, at + shadow), at + shadow, at + shadow + 3);
+  }
+  await edit();
+  for (let at = 0; at < sums.length; at += channels) {
+    const opacity = sums[at + ALPHA] < 1 ? sums[at + shadow + 1] - sums[at + ALPHA] : 0;
+    // In the layer's own terms: a catcher that covers this much of the pixel, and loses all of its light.
+    sums.set([opacity, 1, 0], at + shadow);
   }
 }
 
 function averageInPlace({ sums, samples, channels }: Frame): void {
   for (let i = 0; i < sums.length; i++) sums[i] /= samples[Math.floor(i / channels)];
   samples.fill(1);
-}
-
-type Library = Awaited<ReturnType<typeof bindLibrary>>;
-
-async function bindLibrary() {
-  const file = process.env.RAYFABRIC_OIDN ?? LIBRARY_NAMES[process.platform] ?? LINUX_LIBRARY_NAME;
-  try {
-    const { default: koffi } = await import('koffi');
-    const library = koffi.load(file);
-    return {
-      newDevice: library.func('void *oidnNewDevice(int type)'),
-      commitDevice: library.func('void oidnCommitDevice(void *device)'),
-      getError: library.func('int oidnGetDeviceError(void *device, _Out_ const char **message)'),
-      releaseDevice: library.func('void oidnReleaseDevice(void *device)'),
-      newBuffer: library.func('void *oidnNewBuffer(void *device, size_t bytes)'),
-      writeBuffer: library.func('void oidnWriteBuffer(void *buffer, size_t offset, size_t bytes, const float *from)'),
-      readBuffer: library.func('void oidnReadBuffer(void *buffer, size_t offset, size_t bytes, _Out_ float *to)'),
-      releaseBuffer: library.func('void oidnReleaseBuffer(void *buffer)'),
-      newFilter: library.func('void *oidnNewFilter(void *device, const char *type)'),
-      setImage: library.func(
-        'void oidnSetFilterImage(void *filter, const char *name, void *buffer, int format, size_t width, size_t height, ' +
-          'size_t offset, size_t pixelStride, size_t rowStride)',
-      ),
-      setBool: library.func('void oidnSetFilterBool(void *filter, const char *name, bool value)'),
-      commitFilter: library.func('void oidnCommitFilter(void *filter)'),
-      executeFilter: library.func('void oidnExecuteFilter(void *filter)'),
-      releaseFilter: library.func('void oidnReleaseFilter(void *filter)'),
-    };
-  } catch (cause) {
-    throw unavailable((cause as Error).message);
-  }
-}
-
-function unavailable(reason: string): FilmError {
-  return new FilmError('no-denoiser', `denoising needs Intel Open Image Denoise (${reason}). ${HOW_TO_INSTALL}`);
-}
-
-function throwIfFailed(oidn: Library, device: unknown): void {
-  const message = [''];
-  if (oidn.getError(device, message) !== 0) throw new FilmError('denoiser-failed', `Open Image Denoise: ${message[0]}`);
 }

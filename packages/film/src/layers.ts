@@ -31,7 +31,8 @@ export function radianceOf(frame: Frame, layers: readonly Layer[], hasAlpha: boo
   });
 }
 
-function shadowOpacity(sums: Float32Array, at: number): number {
+/** The shadow layer's pixel at `at`, as the opacity of black. */
+export function shadowOpacity(sums: Float32Array, at: number): number {
   const coverage = sums[at];
   const unshadowed = sums[at + 1];
   const shadowed = sums[at + 2];
