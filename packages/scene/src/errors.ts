@@ -37,7 +37,11 @@ export async function parsing<T>(file: string, format: string, parse: () => T | 
     return await parse();
   } catch (error) {
     if (error instanceof SceneError) throw error;
-    const fault = malformed(file, `this is damaged or not ${format} (${messageOf(error).replace(/\.$/, '')})`);
+    // A parser may quote the bytes that it met, which are not for a terminal.
+    const detail = messageOf(error)
+      .replace(/\p{Cc}+/gu, ' ')
+      .replace(/\.$/, '');
+    const fault = malformed(file, `this is damaged or not ${format} (${detail})`);
     throw Object.assign(fault, { cause: error });
   }
 }

@@ -65,7 +65,7 @@ export interface LightingOptions {
   environmentStrength?: number;
   /** Adds a light at the camera. At 1, a white wall at the view's typical distance has a radiance of about 0.5. */
   cameraLight?: number;
-  /** Adds a floor under the model that shows only the shadows that fall on it. */
+  /** Adds a floor under the model that shows only the shadows that fall on it, unless it has a ShadowMaterial. */
   shadowFloor?: boolean;
 }
 

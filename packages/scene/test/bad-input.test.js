@@ -39,6 +39,8 @@ test.each([
   ['a.glb', glb.subarray(0, 7), /truncated/],
   ['a.glb', 'version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n', /Git LFS pointer.*git lfs pull/],
   ['a.gltf', JSON.stringify(gltf()).slice(0, 99), /damaged or not glTF/],
+  ['a.gltf', 'PK\x03\x04\n\0', /^\P{Cc}*not glTF\P{Cc}*$/u],
+  ['a.gltf', withNodes({ extensions: { KHR_lights_punctual: { light: 3 } } }), /lights\[3\], which is out of range/],
   ['a.gltf', 'null', /not glTF/],
   ['a.gltf', { asset: { version: '1.0' } }, /glTF 1/],
   ['a.gltf', gltf((json) => Object.assign(json.buffers[0], { uri: 'gone.bin' })), /missing.*gone\.bin/],
@@ -73,6 +75,7 @@ test.each([
   ['a.fbx', 'Kaydara', /not in a known scene format/],
   ['a.mjs', 'export default 3;', /exports no scene/],
   ['a.mjs', '\nthrow new Error("no luck");', /a\.mjs:2: no luck/],
+  ['a.mjs', 'export default () => new Request("a.glb");', /with the loadModel/],
   ['a.mjs', 'export default {', /Unexpected end/],
 ])('%s, case %#, is refused with its name and the cause', async (name, content, cause) => {
   const path = write({ [name]: content });

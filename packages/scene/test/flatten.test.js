@@ -92,12 +92,20 @@ describe('materials', () => {
       new THREE.MeshPhongMaterial({ shininess: 30, specular: new Color(0.08, 0.04, 0) }),
       { roughness: 0.5, specularColor: [2, 1, 0] },
     ],
-    [new THREE.ShadowMaterial(), { shading: 'shadow-catcher' }],
     [new MeshStandardMaterial({ opacity: 0.5 }), { alphaMode: 'opaque', alpha: 1 }],
     [new MeshStandardMaterial({ opacity: 0.5, transparent: true }), { alphaMode: 'blend', alpha: 0.5 }],
     [new THREE.MeshPhysicalMaterial({ sheen: 0.5, sheenColor: 'red' }), { sheenColor: [0.5, 0, 0] }],
   ])('$type, case %#', async (material, expected) => {
     expect(await flatten(box(material))).toMatchObject({ materials: [expected], warnings: [] });
+  });
+
+  test('a ShadowMaterial stands in for the floor, and says so if none was asked for', async () => {
+    const scene = sceneOf(box(new THREE.ShadowMaterial()));
+    expect(await flatten(scene, { shadowFloor: true })).toMatchObject({
+      materials: [{ shading: 'lit' }, { shading: 'shadow-catcher' }],
+      warnings: [],
+    });
+    expect((await flatten(scene)).warnings).toEqual([expect.stringMatching(/ShadowMaterial.*--floor/)]);
   });
 
   test('a float colour map is stored as sRGB, and flipY reverses its rows', async () => {

@@ -83,6 +83,18 @@ describe('OBJ', () => {
     expect(flat.warnings).toEqual([expect.stringContaining('disp')]);
   });
 
+  test.each([
+    ['Ns 250\nKa 0.25 0.25 0.25\nKs 0.5 0.5 0.5\nillum 3', { roughness: 0.5, metallic: 0.25 }, { metallic: 1 }],
+    ['Ka 1 1 1\nNi 1.45\nd 0.5\nillum 9', { alpha: 0.5, metallic: 0, transmission: 0 }, { transmission: 1 }],
+  ])("Blender's own use of MTL is undone, and only in its files: %j", async (statements, blenders, others) => {
+    const materialIn = async (header) => {
+      const files = { 'a.obj': `mtllib a.mtl\nusemtl a\n${TEXTS.obj}`, 'a.mtl': `${header}\nnewmtl a\n${statements}` };
+      return (await flatten(write(files))).materials[0];
+    };
+    expect(await materialIn("\ufeff# Blender 3.4.1 MTL File: 'None'")).toMatchObject(blenders);
+    expect(await materialIn('# By hand')).toMatchObject(others);
+  });
+
   test('a smoothing group shares normals along an edge', async () => {
     const { meshes } = await flatten(write({ 'a.obj': 'v 0 0 0\nv 0 1 0\nv 1 0 0\nv 0 0 -1\ns 1\nf 1 3 2\nf 1 2 4' }));
     expect([...meshes[0].normals.subarray(0, 3)]).toEqual(near([-Math.SQRT1_2, 0, Math.SQRT1_2]));

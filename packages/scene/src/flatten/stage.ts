@@ -93,7 +93,11 @@ export class Stage {
     );
     const environment = { lighting: turned(lighting, orbit), background: background && turned(background, orbit) };
     const flat = { ...model, materials, lights, environment, camera };
-    return this.options.shadowFloor ? withShadowFloor(flat, subject.bounds) : flat;
+    const hasCatcher = materials.some(({ shading }) => shading === 'shadow-catcher');
+    if (hasCatcher && !this.options.shadowFloor) {
+      this.warn('a ShadowMaterial is drawn matte grey; with --floor it shows only its shadows');
+    }
+    return this.options.shadowFloor && !hasCatcher ? withShadowFloor(flat, subject.bounds) : flat;
   }
 
   private async snapshot(seconds: number | undefined): Promise<Snapshot> {

@@ -10,6 +10,10 @@ import { loadTexture } from './load-texture.js';
 
 type Exported = Partial<SceneSource> & { camera?: Camera; isObject3D?: boolean };
 
+/** How three's own file loaders fail in Node. */
+const NEEDS_BROWSER = /\b(document|window|self|ProgressEvent) is not defined|Failed to parse URL/;
+const USE_OUR_LOADERS = 'Modules run in Node: read files with the loadModel and loadTexture that yours is passed';
+
 /** Runs a module that exports a scene, an object that holds one, or a function that gives either. */
 export async function read({ path, warn }: SceneFile): Promise<SceneSource> {
   const url = pathToFileURL(resolve(path));
@@ -45,8 +49,7 @@ async function running<T>(path: string, url: URL, run: () => Promise<T>): Promis
   } catch (error) {
     if (error instanceof SceneError) throw error;
     const line = (error as Error | undefined)?.stack?.split(url.href)[1]?.match(/^:\d+/)?.[0] ?? '';
-    const needsBrowser = /\b(document|window|self) is not defined/.test(messageOf(error));
-    const hint = needsBrowser ? '. Modules run in Node: read images with the loadTexture that yours is passed' : '';
+    const hint = NEEDS_BROWSER.test(messageOf(error)) ? `. ${USE_OUR_LOADERS}` : '';
     throw new SceneError('bad-module', `${path}${line}: ${messageOf(error)}${hint}`, { cause: error });
   }
 }

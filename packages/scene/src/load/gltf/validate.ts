@@ -31,6 +31,7 @@ const DRAWN_EXTENSIONS = new Set([
   'KHR_texture_basisu',
   'KHR_texture_transform',
 ]);
+const LIGHTS = 'KHR_lights_punctual';
 const METADATA_EXTENSIONS = new Set(['KHR_xmp', 'KHR_xmp_json_ld']);
 
 type Collection =
@@ -38,6 +39,7 @@ type Collection =
   | 'bufferViews'
   | 'cameras'
   | 'images'
+  | 'lights'
   | 'materials'
   | 'meshes'
   | 'nodes'
@@ -63,8 +65,9 @@ function checkExtensions({ path, json }: GltfDocument, warn: WarningListener): v
 }
 
 function checkReferences({ path, json }: GltfDocument): void {
+  const lights = extensionOf<{ lights?: unknown[] }>(json, LIGHTS)?.lights;
   const check = (place: string, collection: Collection, ...indices: (number | undefined)[]): void => {
-    const count = json[collection]?.length ?? 0;
+    const count = (collection === 'lights' ? lights : json[collection])?.length ?? 0;
     const bad = indices.find(
       (index) => index !== undefined && !(Number.isInteger(index) && index >= 0 && index < count),
     );
@@ -89,6 +92,7 @@ function checkReferences({ path, json }: GltfDocument): void {
     check(`nodes[${i}]`, 'meshes', node.mesh);
     check(`nodes[${i}]`, 'cameras', node.camera);
     check(`nodes[${i}]`, 'skins', node.skin);
+    check(`nodes[${i}]`, 'lights', extensionOf<{ light?: number }>(node, LIGHTS)?.light);
     check(`nodes[${i}]`, 'accessors', ...Object.values(instancing?.attributes ?? {}));
   });
   json.meshes?.forEach((mesh, i) => {

@@ -15,10 +15,12 @@ import { EncodedImage } from '../../image/encoded-image.js';
 import type { WarningListener } from '../../options.js';
 import { locate, readInput, readReference } from '../files.js';
 import { numbersOf, type Statement, statementsOf } from '../statements.js';
+import { isFromBlender, restateAsPbr } from './blender-mtl.js';
 
 interface Definition {
   path: string;
   statements: Map<string, Statement>;
+  isBlenders: boolean;
 }
 
 const MIRROR_MODELS = [3, 5, 8];
@@ -56,11 +58,12 @@ export function readLibraries(
 }
 
 function readDefinitions(path: string, definitions: Map<string, Definition>): void {
+  const bytes = readInput(path);
   let statements = new Map<string, Statement>();
-  for (const statement of statementsOf(path, readInput(path))) {
+  for (const statement of statementsOf(path, bytes)) {
     if (statement.keyword === 'newmtl') {
       statements = new Map();
-      definitions.set(statement.text, { path, statements });
+      definitions.set(statement.text, { path, statements, isBlenders: isFromBlender(bytes) });
     } else {
       statements.set(statement.keyword, statement);
     }
@@ -69,10 +72,11 @@ function readDefinitions(path: string, definitions: Map<string, Definition>): vo
 
 /** Colours are linear, as Blender writes them. The PBR statements (Pr, Pm, Pc and so on) win over the Phong ones. */
 function materialOf(
-  { path, statements }: Definition,
+  { path, statements, isBlenders }: Definition,
   images: Map<string, EncodedImage>,
   warn: WarningListener,
 ): MeshPhysicalMaterial {
+  if (isBlenders) restateAsPbr(path, statements);
   const numbers = (keyword: string): number[] | undefined => {
     const statement = statements.get(keyword);
     return statement && numbersOf(path, statement, 1);
