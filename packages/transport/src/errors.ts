@@ -19,7 +19,6 @@ const BAD_INPUT = {
   corrupted: false,
   withdrawn: false,
   'queue-full': false,
-  'in-use': false,
   'device-failure': false,
   unreachable: false,
   'timed-out': false,

@@ -11,9 +11,13 @@ export async function openDevice(options: TransportOptions = {}): Promise<Device
     ...options,
     transport: options.transport ?? 'tcp',
   });
-  if (transport === 'tcp') return (await import('./providers/tcp/index.js')).openTcpDevice();
+  if (transport === 'tcp') {
+    const { TcpDevice } = await import('./providers/tcp/device.js');
+    return new TcpDevice({ busyPoll });
+  }
   if (transport === 'verbs') {
-    return (await import('./providers/ibverbs/index.js')).openVerbsDevice({ device, port, gidIndex, mtu, busyPoll });
+    const { VerbsDevice } = await import('./providers/ibverbs/device.js');
+    return new VerbsDevice({ device, port, gidIndex, mtu, busyPoll });
   }
   throw new TransportError('invalid-option', 'a simulated device belongs to a fabric; call simulate() to make one');
 }

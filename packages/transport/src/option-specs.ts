@@ -1,5 +1,7 @@
 import { inspect } from 'node:util';
+import { checkKeys } from './check-keys.js';
 import { TransportError } from './errors.js';
+import { MTUS } from './fabric/network/link-models.js';
 import { ROUTINGS } from './fabric/schemes.js';
 import { CONTROL_BUFFERS } from './messaging/link/budget.js';
 import { frameBytesFor } from './messaging/link/wire.js';
@@ -47,7 +49,7 @@ export const OPTION_SPECS = {
   maxAllocationBytes: { description: 'largest body that bytes(), text() and json() allocate for',
     affects: ALL, type: 'bytes', min: 0, max: 2 ** 32 - 1, default: 256 * MiB },
   mtu: { description: 'largest packet payload, in bytes',
-    affects: ['sim', 'verbs'], type: 'choice', choices: [256, 512, 1024, 2048, 4096], default: 4096 },
+    affects: ['sim', 'verbs'], type: 'choice', choices: MTUS, default: 4096 },
   link: { description: 'SDR to XDR, 10GbE, 25GbE, 100GbE, or a calibration file from bench',
     affects: SIM, type: 'text' },
   topology: { description: 'fat-tree:M,N, switch, or a file of ibnetdiscover output',
@@ -74,8 +76,8 @@ export const OPTION_SPECS = {
     affects: VERBS, type: 'integer', min: 1, max: 255 },
   gidIndex: { description: "the entry in the port's GID table",
     affects: VERBS, type: 'integer', min: 0, max: 255 },
-  busyPoll: { description: 'spin on completions: lower latency for the price of a core',
-    affects: VERBS, type: 'boolean' },
+  busyPoll: { description: 'never sleep while connected: lower latency for the price of a core',
+    affects: ['tcp', 'verbs'], type: 'boolean' },
 } as const satisfies Record<keyof TransportOptions, OptionSpec>;
 
 export type ResolvedOptions = TransportOptions &
@@ -87,6 +89,7 @@ const SPECS = new Map<string, OptionSpec>(Object.entries(OPTION_SPECS));
 export function resolveOptions(options: TransportOptions = {}, peers = 1): ResolvedOptions {
   const values: Record<string, unknown> = {};
   for (const [key, spec] of SPECS) if (spec.default !== undefined) values[key] = spec.default;
+  checkKeys(options, [...SPECS.keys()]);
   for (const [key, value] of Object.entries(options)) {
     if (value === undefined) continue;
     checkOption(key, value);
@@ -111,10 +114,7 @@ export function resolveOptions(options: TransportOptions = {}, peers = 1): Resol
 }
 
 function checkOption(key: string, value: unknown): void {
-  const spec = SPECS.get(key);
-  if (!spec) {
-    throw new TransportError('invalid-option', `there is no option "${key}"; use ${[...SPECS.keys()].join(', ')}`);
-  }
+  const spec = SPECS.get(key) as OptionSpec;
   // The simulator checks a calibration itself, as it does one from a file.
   const expected = key === 'link' && typeof value === 'object' && value ? undefined : unmetExpectation(spec, value);
   if (expected) throw new TransportError('invalid-option', `${key} is ${inspect(value)}; use ${expected}`);

@@ -53,6 +53,6 @@ export interface TransportOptions extends MessagingOptions {
   device?: string;
   port?: number;
   gidIndex?: number;
-  /** Spin on the completion queue: lower latency for the price of a core. */
+  /** On `tcp` and `verbs`, never sleep while connected: lower latency for the price of a core. */
   busyPoll?: boolean;
 }

@@ -1,3 +1,4 @@
+import { TransportError } from './errors.js';
 import type { Endpoint } from './messaging/api.js';
 import { createEndpoint } from './messaging/endpoint.js';
 import { resolveOptions } from './option-specs.js';
@@ -18,8 +19,11 @@ export interface Simulation {
 /** A simulated fabric of `hosts` hosts, on which any messaging program runs unchanged, in simulated time. */
 export async function simulate({ hosts, ...options }: TransportOptions & { hosts: number }): Promise<Simulation> {
   const resolved = resolveOptions(options);
-  const { createSimulatedFabric } = await import('./providers/sim/fabric.js');
-  const fabric = createSimulatedFabric({ ...resolved, hosts });
+  if (resolved.transport !== 'sim') {
+    throw new TransportError('invalid-option', `${resolved.transport} is not simulated; call openEndpoint() for it`);
+  }
+  const { createFabricWith } = await import('./providers/sim/fabric.js');
+  const fabric = createFabricWith({}, { ...resolved, hosts });
   return {
     fabric,
     endpoint: (host, overrides) =>

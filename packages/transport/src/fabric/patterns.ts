@@ -1,4 +1,6 @@
 import { TransportError } from '../errors.js';
+import { checkInteger } from '../verbs/checks.js';
+import { MAX_LMC } from './lids.js';
 import { type Random, seededRandom } from './network/random.js';
 import type { Topology } from './topology.js';
 
@@ -89,7 +91,7 @@ export interface PatternOptions {
 
 export function makePattern(
   { hostCount }: Topology,
-  { pattern, hosts = hostCount, seed = 1 }: PatternOptions,
+  { pattern, hosts = hostCount, seed = 1, queues = 1 }: PatternOptions,
 ): TrafficPattern {
   if (!PATTERNS.includes(pattern)) {
     throw new TransportError('invalid-option', `unknown pattern "${pattern}"; choose ${PATTERNS.join(', ')}`);
@@ -100,5 +102,6 @@ export function makePattern(
       `traffic needs at least 2 of the topology's ${hostCount} hosts, not ${hosts}`,
     );
   }
+  checkInteger('queues', queues, 1, 2 ** MAX_LMC);
   return MAKERS[pattern](hosts, seededRandom(seed));
 }

@@ -1,3 +1,4 @@
+import { checkInteger } from '../verbs/checks.js';
 import type { Subnet } from './subnet.js';
 import { hostLink, type Link } from './topology.js';
 
@@ -17,6 +18,9 @@ export function traceLid(subnet: Subnet, source: number, lid: number): Link[] {
 
 /** The links that the tables give from one host to another, for the first of its queues unless another is named. */
 export function traceRoute(subnet: Subnet, source: number, destination: number, queue = 0): Link[] {
+  checkInteger('source', source, 0, subnet.topology.hostCount - 1);
+  checkInteger('destination', destination, 0, subnet.topology.hostCount - 1);
+  checkInteger('queue', queue, 0, Number.MAX_SAFE_INTEGER);
   return traceLid(subnet, source, subnet.destinationLid(source, destination, queue));
 }
 

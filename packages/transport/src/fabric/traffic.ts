@@ -1,5 +1,6 @@
 import { TransportError } from '../errors.js';
-import { INFINIBAND_LINKS, PACKET_HEADER_BYTES, VIRTUAL_LANES } from './network/link-models.js';
+import { checkInteger } from '../verbs/checks.js';
+import { INFINIBAND_LINKS, MTUS, PACKET_HEADER_BYTES, VIRTUAL_LANES } from './network/link-models.js';
 import { Network } from './network/network.js';
 import { Packet } from './network/packet.js';
 import { seededRandom } from './network/random.js';
@@ -55,9 +56,8 @@ export function simulateTraffic(subnet: Subnet, options: TrafficOptions): Traffi
   }
   if (!(load > 0 && load <= 1))
     throw new TransportError('invalid-option', `load must be above 0 and at most 1, not ${load}`);
-  if (!(lanes >= 1 && lanes <= VIRTUAL_LANES)) {
-    throw new TransportError('invalid-option', `lanes must be from 1 to ${VIRTUAL_LANES}, not ${lanes}`);
-  }
+  checkInteger('lanes', lanes, 1, VIRTUAL_LANES);
+  checkInteger('mtu', mtu, MTUS[0], MTUS[MTUS.length - 1]);
 
   const pattern = makePattern(subnet.topology, options);
   const random = seededRandom(~seed);

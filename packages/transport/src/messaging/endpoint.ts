@@ -1,3 +1,4 @@
+import { checkKeys } from '../check-keys.js';
 import type { Clock } from '../clock.js';
 import { TransportError } from '../errors.js';
 import { resolveOptions } from '../option-specs.js';
@@ -23,6 +24,8 @@ import { ConnectionServer } from './server.js';
 import { emptyCounters, Session } from './session.js';
 
 const HANDSHAKE_TIMEOUT_MS = 10_000;
+const SERVER_KEYS: (keyof ServerOptions)[] = ['address', 'token', 'tls', 'protocol', 'onConnection', 'onRefusal'];
+const CONNECT_KEYS: (keyof ConnectOptions)[] = ['token', 'tls', 'protocol', 'signal', 'timeoutMs'];
 
 /** Messaging over a device of any provider. The endpoint owns the device from now on, and closes it. */
 export function createEndpoint(device: Device, options?: TransportOptions): Endpoint {
@@ -49,6 +52,7 @@ export class DeviceEndpoint implements Endpoint {
 
   async listen(options: ServerOptions = {}): Promise<Server> {
     this.#checkOpen();
+    checkKeys(options, SERVER_KEYS);
     const server = new ConnectionServer(this, options, {
       establish: (channel) => this.#establish(channel, {}),
       onClose: () => this.#forget(this.#servers, server),
@@ -60,6 +64,7 @@ export class DeviceEndpoint implements Endpoint {
 
   async connect(address: string, options: ConnectOptions = {}): Promise<Connection> {
     this.#checkOpen();
+    checkKeys(options, CONNECT_KEYS);
     return this.#establish(await this.device.dial(address, options), options);
   }
 

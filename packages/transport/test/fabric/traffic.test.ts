@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { buildSubnet, linkLoads, PATTERNS, simulateTraffic } from '../../src/fabric/index.js';
+import { buildSubnet, linkLoads, PATTERNS, simulateTraffic, traceRoute } from '../../src/fabric/index.js';
 import { makePattern } from '../../src/fabric/patterns.js';
 
 /** The payload share of an EDR link that a host sustains. */
@@ -55,3 +55,9 @@ test('oversubscribed uplinks cap the traffic that leaves a leaf', () => {
   expect(throughput).toBeLessThan((0.25 * 15) / 14);
   expect(throughput).toBeGreaterThan(0.2);
 });
+
+test.each([{ mtu: 0 }, { mtu: 1e6 }, { lanes: 1.5 }, { queues: 0 }])('%j is refused by name', (option) => {
+  expect(() => simulateTraffic(tree(), { pattern: 'uniform', ...option })).toThrow(`${Object.keys(option)} is`);
+});
+
+test('a route cannot end at a switch', () => expect(() => traceRoute(tree(), 0, 16)).toThrow('from 0 to 15'));

@@ -12,6 +12,7 @@ export interface LinkModel {
 }
 
 export const VIRTUAL_LANES = 8;
+export const MTUS = [256, 512, 1024, 2048, 4096];
 
 /** Local route header 8, base transport header 12, checksums 4 and 2, start and end delimiters 2. */
 export const PACKET_HEADER_BYTES = 28;

@@ -4,7 +4,8 @@ import type { ControlChannel, DialOptions, Listener, ListenOptions } from '../..
 import type { AsyncEvent, Capabilities, Device, DeviceCounters } from '../../verbs/device.js';
 import type { CompletionQueueOptions } from '../../verbs/queues.js';
 import { Resource } from '../../verbs/resource.js';
-import { openTcpDevice } from '../tcp/index.js';
+import { Spinner } from '../spinner.js';
+import { TcpDevice } from '../tcp/device.js';
 import { attempt, type Handle, loadAddon, type NativeDevice } from './addon.js';
 import { Batch } from './batches.js';
 import { EVENTS } from './codes.js';
@@ -14,7 +15,7 @@ import { type ChosenPort, choosePort, findDevices, type PortOptions } from './po
 import { VerbsQueuePair } from './queue-pair.js';
 import { VerbsSharedReceiveQueue } from './shared-receive-queue.js';
 
-export interface VerbsDeviceOptions extends PortOptions {
+interface VerbsDeviceOptions extends PortOptions {
   /** Polls on every turn of the event loop, rather than sleeping until the device raises an event. */
   busyPoll?: boolean;
 }
@@ -37,12 +38,13 @@ export class VerbsDevice extends Resource implements Device {
   /** Whatever an event can name. */
   readonly subjects = new Map<Handle, VerbsCompletionQueue | VerbsSharedReceiveQueue | VerbsQueuePair>();
   /** Peers find each other and swap addresses over TCP. */
-  readonly #control = openTcpDevice();
+  readonly #control = new TcpDevice();
   readonly #eventListeners = new Set<(event: AsyncEvent) => void>();
   readonly #rnrNaksAtOpen: number;
+  readonly #spinner = new Spinner(() => this.#pollAll());
   #queuePairs = 0;
-  #spinning: NodeJS.Immediate | undefined;
 
+  /** Throws `no-addon` or `no-device`, with the remedy. */
   constructor(options: VerbsDeviceOptions) {
     super('device', []);
     this.port = choosePort(findDevices(), options);
@@ -100,13 +102,12 @@ export class VerbsDevice extends Resource implements Device {
   countQueuePairs(change: 1 | -1): void {
     this.#queuePairs += change;
     this.native.keepAlive(this.#queuePairs > 0);
-    if (this.busyPoll) this.#spinning ??= setImmediate(this.#spin);
+    if (this.busyPoll) this.#spinner.count(change);
   }
 
-  readonly #spin = (): void => {
-    this.#spinning = this.#queuePairs > 0 ? setImmediate(this.#spin) : undefined;
+  #pollAll(): void {
     for (const subject of this.subjects.values()) if (subject instanceof VerbsCompletionQueue) subject.deliver();
-  };
+  }
 
   /** `subject` is a handle, or a port's number. An object that has been destroyed since is passed over. */
   #translate(subject: number, type: AsyncEvent['type'] | undefined): void {

@@ -1,3 +1,4 @@
+import { checkKeys } from '../../check-keys.js';
 import type { Clock } from '../../clock.js';
 import { TransportError } from '../../errors.js';
 import { buildSubnet } from '../../fabric/build-subnet.js';
@@ -11,12 +12,29 @@ import { resolveSettings, type Settings } from './settings.js';
 import type { Faults, RunOptions, SimulatedDevice, SimulatedFabric, SimulatedFabricOptions } from './types.js';
 import { World } from './world.js';
 
+const OPTIONS: (keyof SimulatedFabricOptions)[] = [
+  'hosts',
+  'topology',
+  'routing',
+  'tables',
+  'oversubscription',
+  'link',
+  'mtu',
+  'loss',
+  'recovery',
+  'read',
+  'connections',
+  'trains',
+  'seed',
+];
+
 /** Builds a fabric of simulated hosts. Options that cannot be used throw an error with `badInput` set. */
 export function createSimulatedFabric(options: SimulatedFabricOptions = {}): SimulatedFabric {
+  checkKeys(options, OPTIONS);
   return createFabricWith({}, options);
 }
 
-/** For experiments: a fabric whose adapters differ from the link's usual ones. */
+/** `changes` are for experiments with adapters that differ from the link's usual ones. Other keys are ignored. */
 export function createFabricWith(changes: Partial<AdapterModel>, options: SimulatedFabricOptions): SimulatedFabric {
   const subnet = buildSubnet(options);
   const settings = resolveSettings(options, subnet);

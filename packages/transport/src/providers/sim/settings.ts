@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { TransportError } from '../../errors.js';
-import type { LinkModel } from '../../fabric/network/link-models.js';
+import { type LinkModel, MTUS } from '../../fabric/network/link-models.js';
 import type { Subnet } from '../../fabric/subnet.js';
 import type { AdapterModel } from './adapter/model.js';
 import { interconnectOf } from './links.js';
@@ -14,7 +14,6 @@ import {
   type SimulatedFabricOptions,
 } from './types.js';
 
-const MTUS = [256, 512, 1024, 2048, 4096];
 const MOST_HOSTS_WITHOUT_TRAINS = 256;
 const LONGEST_HEADER_BYTES = 64;
 

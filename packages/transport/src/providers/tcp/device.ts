@@ -9,6 +9,7 @@ import { invalidArgument } from '../../verbs/checks.js';
 import type { DialOptions, Listener, ListenOptions, SecurityOptions } from '../../verbs/connection-manager.js';
 import type { PathAttributes } from '../../verbs/queues.js';
 import { SoftwareDevice, type SoftwareQueuePair, type Wire } from '../software/index.js';
+import { Spinner } from '../spinner.js';
 import { formatAddress, isLoopback, parseAddress } from './address.js';
 import { TcpChannel } from './channel.js';
 import { type Role, shakeHands } from './handshake.js';
@@ -25,9 +26,11 @@ export class TcpDevice extends SoftwareDevice {
   /** Listeners, channels, and dials in progress. */
   readonly #open = new Set<{ close(): void }>();
   readonly #deliveries = new Fifo<() => void>();
+  readonly #spinner: Spinner | undefined;
 
-  constructor() {
+  constructor({ busyPoll = false }: { busyPoll?: boolean } = {}) {
     super(realClock);
+    this.#spinner = busyPoll ? new Spinner() : undefined;
   }
 
   async listen(options: ListenOptions): Promise<Listener> {
@@ -119,7 +122,11 @@ export class TcpDevice extends SoftwareDevice {
     try {
       if (socket.connecting) await once(socket, 'connect');
       const channel = new TcpChannel(await shakeHands(socket, role, options), this.#deliver);
-      channel.closed.then(() => this.#open.delete(channel));
+      this.#spinner?.count(+1);
+      channel.closed.then(() => {
+        this.#open.delete(channel);
+        this.#spinner?.count(-1);
+      });
       this.#keep(channel);
       return channel;
     } catch (error) {
@@ -143,6 +150,7 @@ export class TcpDevice extends SoftwareDevice {
 }
 
 function checkSecurity({ tls, token }: SecurityOptions): void {
+  if (token !== undefined && typeof token !== 'string') throw invalidArgument('the token must be a string');
   if (tls && !token) throw invalidArgument('tls needs a token, from which its key is made');
 }
 
