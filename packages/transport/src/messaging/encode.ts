@@ -16,7 +16,7 @@ export function encodeMessage(
   if (byteLength > MAX_BODY_BYTES) {
     throw new TransportError('too-large', `a body of ${byteLength} bytes is past ${MAX_BODY_BYTES}; send it in parts`);
   }
-  const json = header === undefined ? '' : (JSON.stringify(header) ?? '');
+  const json = header === undefined ? '' : headerJson(header);
   const jsonBytes = json === '' ? 0 : Buffer.byteLength(json);
   if (jsonBytes > MAX_HEADER_BYTES) {
     throw new TransportError('too-large', `a header of ${jsonBytes} bytes is past ${MAX_HEADER_BYTES}; use the body`);
@@ -24,4 +24,14 @@ export function encodeMessage(
   const kind = byteLength <= eagerThreshold ? Kind.eager : Kind.offer;
   const body = kind === Kind.eager && ArrayBuffer.isView(memory) ? bytesOf(memory) : undefined;
   return { kind, flags, id, reference, byteLength, address: 0, json, jsonBytes, body };
+}
+
+function headerJson(header: unknown): string {
+  try {
+    return JSON.stringify(header) ?? '';
+  } catch (cause) {
+    throw new TransportError('invalid-argument', `a header must be a JSON value: ${(cause as Error).message}`, {
+      cause,
+    });
+  }
 }

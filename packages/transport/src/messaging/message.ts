@@ -10,6 +10,7 @@ export interface MessageSource {
   readonly maxAllocationBytes: number;
   acceptBody(id: number, memory: Memory, signal?: AbortSignal): Promise<void>;
   declineBody(id: number): void;
+  /** Throws if the reply cannot be encoded. The peer is then still waiting for one. */
   sendReply(requestId: number, payload: Payload, options?: SendOptions): Promise<void>;
 }
 
@@ -112,9 +113,14 @@ export class IncomingMessage implements Message {
         : 'came from send(), not request(), so nobody awaits a reply';
       return Promise.reject(new TransportError('invalid-state', `this message ${why}`));
     }
-    this.#replied = true;
     this.discard();
-    return this.#source.sendReply(this.#record.id, payload, options);
+    try {
+      const sent = this.#source.sendReply(this.#record.id, payload, options);
+      this.#replied = true;
+      return sent;
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 
   #accept(memory: Memory, signal?: AbortSignal): Promise<void> {

@@ -58,18 +58,8 @@ export class Session implements LinkHandler, MessageSource {
   }
 
   send(flags: number, reference: number, payload: Payload, options?: SendOptions): Promise<void> {
-    this.lastId = (this.lastId + 1) >>> 0;
-    if (this.refusal) return ignorable(Promise.reject(this.refusal));
-    const signal = options?.signal;
-    if (signal?.aborted) return ignorable(Promise.reject(signal.reason));
     try {
-      const body = memoryOf(payload, this.resources.device);
-      const record = encodeMessage(this.lastId, flags, reference, body, options?.header, this.agreement.eagerThreshold);
-      const eager = record.kind === Kind.eager;
-      const sent = eager ? this.link.outbox.push(record, signal) : this.transfers.offer(record, body, signal);
-      this.counters.messagesSent++;
-      this.counters.bytesSent += record.jsonBytes + (eager ? record.byteLength : 0);
-      return this.track(sent);
+      return this.post(flags, reference, payload, options);
     } catch (error) {
       return Promise.reject(error);
     }
@@ -94,7 +84,7 @@ export class Session implements LinkHandler, MessageSource {
   }
 
   sendReply(requestId: number, payload: Payload, options?: SendOptions): Promise<void> {
-    return this.send(MessageFlag.reply, requestId, payload, options);
+    return this.post(MessageFlag.reply, requestId, payload, options);
   }
 
   acceptBody(id: number, memory: Memory, signal?: AbortSignal): Promise<void> {
@@ -147,6 +137,21 @@ export class Session implements LinkHandler, MessageSource {
     for (const message of this.messages.waiting) message.leaveFrame();
     this.messages.end(reason);
     this.ended.resolve(reason);
+  }
+
+  /** Throws for the caller's mistakes. Any other failure is a rejection that the caller may ignore. */
+  private post(flags: number, reference: number, payload: Payload, options?: SendOptions): Promise<void> {
+    this.lastId = (this.lastId + 1) >>> 0;
+    if (this.refusal) return ignorable(Promise.reject(this.refusal));
+    const signal = options?.signal;
+    if (signal?.aborted) return ignorable(Promise.reject(signal.reason));
+    const body = memoryOf(payload, this.resources.device);
+    const record = encodeMessage(this.lastId, flags, reference, body, options?.header, this.agreement.eagerThreshold);
+    const eager = record.kind === Kind.eager;
+    const sent = eager ? this.link.outbox.push(record, signal) : this.transfers.offer(record, body, signal);
+    this.counters.messagesSent++;
+    this.counters.bytesSent += record.jsonBytes + (eager ? record.byteLength : 0);
+    return this.track(sent);
   }
 
   private onMessage(record: IncomingRecord, message: IncomingMessage): void {

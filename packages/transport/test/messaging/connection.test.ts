@@ -48,6 +48,16 @@ describe.each(['sim', 'tcp'])('on %s', (transport) => {
       expect(await codeOf(requests[0].reply(''))).toBe('invalid-state');
     }));
 
+  test('a reply that cannot be encoded may be tried again', () =>
+    withPair(transport, {}, async (a, b) => {
+      const answer = a.request('');
+      const request = await b.receive();
+      expect(await codeOf(request.reply({ not: 'memory' }))).toBe('invalid-argument');
+      expect(await codeOf(request.reply('', { header: 1n }))).toBe('invalid-argument');
+      request.reply('sorry');
+      expect(await (await answer).text()).toBe('sorry');
+    }));
+
   test('a sender waits for a receiver that does not read', () =>
     withPair(transport, { creditWindow: 4 }, async (a, b) => {
       let sent = 0;
