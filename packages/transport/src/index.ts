@@ -1,8 +1,24 @@
 export { type Clock, realClock, type Timer, type TimerOptions } from './clock.js';
 export { TransportError, type TransportErrorCode } from './errors.js';
 export type { PortCounters } from './fabric/network/network.js';
-export type * from './messaging/api.js';
-export type * from './messaging/broadcast/api.js';
+export type {
+  Abortable,
+  Connection,
+  ConnectOptions,
+  Endpoint,
+  EndpointCounters,
+  Loan,
+  Memory,
+  Message,
+  Payload,
+  RdmaOptions,
+  RemoteMemory,
+  SendOptions,
+  Server,
+  ServerOptions,
+  TrafficCounters,
+} from './messaging/api.js';
+export type { BroadcastMember, BroadcastRoot, BroadcastRootOptions, JoinOptions } from './messaging/broadcast/api.js';
 export { joinBroadcast } from './messaging/broadcast/member.js';
 export { createBroadcastRoot } from './messaging/broadcast/root.js';
 export { createEndpoint } from './messaging/endpoint.js';

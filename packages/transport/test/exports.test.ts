@@ -10,12 +10,44 @@ const EXPORTS = {
     'NO_ROUTE PATTERNS ROUTINGS buildSubnet createSimulatedFabric drawSubnet exportSubnet hasCreditLoop linkLoads linkName measureConnectionMemory measureGoodput measureQueueCycling measureReads simulateTraffic traceRoute',
 };
 
+const TYPES = {
+  '.': `Abortable Access AsyncEvent BroadcastMember BroadcastRoot BroadcastRootOptions Capabilities Clock
+    CompletionOpcode CompletionQueue CompletionQueueOptions CompletionStatus ConnectOptions Connection
+    ConnectionManager ConnectionMemory ConnectionScheme ControlChannel Device DeviceCounters DialOptions
+    Endpoint EndpointCounters Faults Heal JoinOptions LinkCalibration ListenOptions Listener Loan Memory
+    MemoryRegion Message MessagingOptions OptionSpec PathAttributes Payload PortCounters
+    ProtectionDomain QueuePair QueuePairAddress QueuePairCounters QueuePairOptions QueuePairState
+    QueuePairTransition RdmaDevice RdmaOptions RdmaPort ReadMode ReceiveRequest RecoveryMode
+    RemoteMemory ResolvedOptions RetryAttributes RunOptions SecurityOptions Segment SendOpcode
+    SendOptions SendRequest Server ServerOptions SharedReceiveQueue SharedReceiveQueueOptions
+    SimulatedDevice SimulatedEndpoint SimulatedFabric SimulatedFabricOptions Simulation SizeOnlyMemory
+    Timer TimerOptions TrafficCounters TransportErrorCode TransportName TransportOptions WorkCompletion`,
+  './bench': `Bench BenchOptions BenchServerOptions Effort Measurement Plan`,
+  './conformance': `ConformanceCheck`,
+  './fabric': `ConnectionMemoryOptions ConnectionMemoryRow DrawingOptions FabricNode GoodputOptions GoodputRow Link
+    LinkLoads PatternName PatternOptions QueueCyclingRow ReadOptions ReadRow RoutingName Subnet
+    SubnetFiles SubnetOptions Topology TrafficOptions TrafficResult`,
+};
+
+const { exports } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
+
+/** The types that a built module's declarations export. */
+function typesOf(module: URL): string[] {
+  const text = readFileSync(new URL(module.href.replace(/\.js$/, '.d.ts')), 'utf8');
+  const all = (pattern: RegExp) => [...text.matchAll(pattern)].map(([, found]) => found);
+  return [
+    ...all(/export type \{(.*?)\}/gs).flatMap((names) => names.match(/\w+/g)),
+    ...all(/(?:[{,] type|export interface|export type) (\w+)/g),
+    ...all(/export (?:type )?\* from '(.*)'/g).flatMap((path) => typesOf(new URL(path, module))),
+  ];
+}
+
 test.each(Object.entries(EXPORTS))('%s exports what it always has', async (path, names) => {
   const exported = Object.keys(await import(`@rayfabric/transport${path.slice(1)}`));
   expect(exported.sort()).toEqual(names.split(' '));
+  expect(typesOf(new URL(`../${exports[path]}`, import.meta.url)).sort()).toEqual(TYPES[path].split(/\s+/));
 });
 
 test('the package has no other entry than those and the builder of the addon', () => {
-  const { exports } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
   expect(Object.keys(exports).sort()).toEqual([...Object.keys(EXPORTS), './build-verbs'].sort());
 });
