@@ -20,6 +20,12 @@ test('on one machine, tcp is measured against a second process', async () => {
   expect(report.microseconds).toBe(report.roundTripMicroseconds / 2);
 });
 
+test('a flag that the transport has no use for gets a warning', async () => {
+  const args = 'bench latency --busy-poll --loss 0.1 --bytes 8 --iterations 5'.split(' ');
+  const { stderr } = await startRayfabric(scratch(), args).ended;
+  expect(stderr).toMatch(/^.*--busy-poll has no effect on sim\n$/);
+});
+
 test('a link calibrated against a listening peer is what the simulator then runs at', async () => {
   const [folder, env] = [scratch(), { RAYFABRIC_TOKEN: 'secret' }];
   const peer = startRayfabric(folder, ['bench', '--listen', '127.0.0.1:0'], env);

@@ -20,6 +20,8 @@ test.for([
   ['--topology fat-tree:16,3', /49151 unicast LIDs/],
   ['--trace 0,hots3', /Did you mean host3\?/],
   ['--link 10GbE', /not InfiniBand/],
+  ['--link EDX --nodes 600', /choose SDR/],
+  ['--trace 3,host3', /different hosts/],
   ['--mtu 1500', /one of 256/],
 ])('refuses %s with the reason', async ([flags, message]) => {
   expect(await fabric(scratch(), flags)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });

@@ -20,7 +20,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import { addFlags, choiceFlag, type FlagGroup, flag } from '../flags/flag.js';
 import { type Address, address, byteCount, choice, integer, list, positive } from '../flags/parsers.js';
 import { NO_TLS_FLAG, tlsOf } from '../flags/tls.js';
-import { DEVICE_FLAGS, FABRIC_FLAGS, TRANSPORT_FLAGS, transportOptionsOf } from '../flags/transport.js';
+import { DEVICE_FLAGS, FABRIC_FLAGS, idleFlags, TRANSPORT_FLAGS, transportOptionsOf } from '../flags/transport.js';
 import { printJson, tell, warn } from '../terminal/output.js';
 import { UsageError } from '../usage-error.js';
 import { describeCalibration, describeMeasurements } from './bench/describe.js';
@@ -84,13 +84,15 @@ function messageSize(text: string): number {
 async function run(mode: (typeof MODES)[number] | undefined, flags: BenchFlags): Promise<void> {
   if (flags.listen && flags.join) throw new UsageError('give --listen on one machine and --join on the other');
   const options = benchOptionsOf(flags, Boolean(flags.listen ?? flags.join) || mode === 'calibrate');
+  const transport = options.transport.transport as string;
+  for (const name of idleFlags(flags, transport)) warn(`${name} has no effect on ${transport}`);
   if (flags.listen) return serve(flags.listen, options);
   if (!mode) throw new UsageError(`name a test: ${MODES.join(', ')}`);
   await checkOutput(mode, flags.output);
   const bench = await openBench(options);
   try {
     if (mode === 'calibrate') await saveCalibration(bench, flags);
-    else await tabulate(bench, mode, flags, options.transport.transport as string);
+    else await tabulate(bench, mode, flags, transport);
   } finally {
     await bench.close();
   }

@@ -1,4 +1,4 @@
-import { resolveOptions } from '@rayfabric/transport';
+import { resolveLink, resolveOptions } from '@rayfabric/transport';
 import {
   hasCreditLoop,
   type Link,
@@ -64,7 +64,9 @@ export interface Analysis {
 
 export function analyse(subnet: Subnet, flags: FabricFlags): Analysis {
   const { topology, routing, lmc } = subnet;
-  const { nodes: hosts = topology.hostCount, pattern = DEFAULT_PATTERN, link = 'EDR', lanes = 1, seed } = flags;
+  const { nodes: hosts = topology.hostCount, pattern = DEFAULT_PATTERN, lanes = 1, seed } = flags;
+  const { name: link, tcp } = resolveLink(flags.link);
+  if (tcp) throw new UsageError(`--link ${link} is not InfiniBand; choose SDR to XDR`);
   const { mtu, queues } = resolveOptions({ mtu: flags.mtu, queues: flags.queues });
   const traced = flags.trace ? traceQueues(subnet, flags.trace, queues) : [];
   const loads = linkLoads(subnet, { pattern, hosts, queues, seed });
@@ -98,7 +100,7 @@ export function analyse(subnet: Subnet, flags: FabricFlags): Analysis {
       destinationLid,
       links: links.map((hop) => linkName(topology, hop)),
     })),
-    simulated: { link: link.toUpperCase(), mtu, lanes, results },
+    simulated: { link, mtu, lanes, results },
   };
   return { report, loads, routes: traced.map(({ links }) => links) };
 }
@@ -106,6 +108,7 @@ export function analyse(subnet: Subnet, flags: FabricFlags): Analysis {
 function traceQueues(subnet: Subnet, ends: string[], queues: number): { destinationLid: number; links: Link[] }[] {
   if (ends.length !== 2) throw new UsageError('--trace takes two hosts, such as 0,15 or node01,node16');
   const [source, destination] = ends.map((end) => findHost(subnet, end));
+  if (source === destination) throw new UsageError('--trace takes two different hosts');
   return Array.from({ length: queues }, (_, queue) => ({
     destinationLid: subnet.destinationLid(source, destination, queue),
     links: traceRoute(subnet, source, destination, queue),

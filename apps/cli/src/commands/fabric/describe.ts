@@ -6,8 +6,9 @@ const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 
 export function describeFabric(report: FabricReport): string {
   const { topology, hosts, switches, cables, routing, lmc } = report;
-  const summary = `${topology}: ${hosts} hosts, ${switches} switches, ${cables} cables; ${routing} routing, LMC ${lmc}`;
-  return `${[printable(summary), describeLoads(report), describeHostLink(report), describeTraffic(report), ...describeRoutes(report)].join('\n\n')}\n`;
+  const summary = `${topology}: ${hosts} hosts, ${switches} switch${switches === 1 ? '' : 'es'}, ${cables} cables; ${routing} routing, LMC ${lmc}`;
+  const parts = [describeLoads(report), describeHostLink(report), describeTraffic(report), ...describeRoutes(report)];
+  return `${[printable(summary), ...parts].join('\n\n')}\n`;
 }
 
 function describeLoads({ pattern, linksUsed, busiestLinks }: FabricReport): string {
