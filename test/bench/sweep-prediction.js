@@ -3,6 +3,7 @@
 //
 // A coordinator and two workers each get a network namespace, cabled to one bridge by links that tc tbf shapes in both
 // directions. At each rate, `bench` calibrates the link, `sweep` predicts from that, and `sweep` then really renders.
+// Both are done several times in turn, and the quickest of each counts, since other load only ever slows the kernel.
 // Needs root, iproute2 and two quiet cores. Exits with 1 if a frame time is off by more than 15%. The first frame
 // is shown too, but not judged: the workers are still starting their threads then, which a replay leaves out.
 import { execFileSync, spawn } from 'node:child_process';
@@ -15,10 +16,11 @@ import { fileURLToPath } from 'node:url';
 
 const RAYFABRIC = fileURLToPath(new URL('../../apps/cli/bin/rayfabric.js', import.meta.url));
 const CORNELL = fileURLToPath(new URL('../../scenes/cornell.js', import.meta.url));
-const FRAME = process.argv.length > 2 ? process.argv.slice(2) : [CORNELL, '--size', '640x360', '--spp', '8'];
-const RATES = ['10mbit', '40mbit', '1gbit'];
+const FRAME = process.argv.length > 2 ? process.argv.slice(2) : [CORNELL, '--size', '640x360', '--spp', '20'];
+const RATES = ['6mbit', '24mbit', '1gbit'];
 const HOSTS = ['coordinator', 'worker1', 'worker2'];
 const ADDRESS = '10.77.0.1:7000';
+const ROUNDS = 3;
 const TOLERANCE = 0.15;
 
 const folder = mkdtempSync(join(tmpdir(), 'sweep-prediction-'));
@@ -80,12 +82,21 @@ async function sweep(...args) {
 
 /** @param {string} link @param {number} count */
 async function compare(link, count) {
-  const predicted = await sweep('--link', link, '--nodes', count, '--threads', count, '--frames', 4, '--resident');
+  const predicted = await sweep('--link', link, '--nodes', count, '--threads', count, '--frames', 2, '--resident');
   const workers = HOSTS.slice(1, 1 + count).map(
     (host) => start(host, ['worker', '--join', ADDRESS, '--threads', 1]).output,
   );
-  const [measured] = await Promise.all([sweep('--listen', ADDRESS, '--workers', count, '--threads', 1), ...workers]);
+  const measuring = sweep('--listen', ADDRESS, '--workers', count, '--threads', 1, '--repeats', 1);
+  const [measured] = await Promise.all([measuring, ...workers]);
   return { predicted, measured };
+}
+
+/** @param {string} link @param {number} count */
+async function quickestOfRounds(link, count) {
+  const rounds = [];
+  while (rounds.length < ROUNDS) rounds.push(await compare(link, count));
+  const ranked = (side) => rounds.map((round) => round[side]).sort((a, b) => a.frameSeconds - b.frameSeconds);
+  return { predicted: ranked('predicted')[0], measured: ranked('measured')[0] };
 }
 
 const seconds = (/** @type {number} */ value) => `${value.toFixed(2)} s`;
@@ -100,7 +111,7 @@ try {
     shape(rate);
     const link = await calibrate();
     for (const count of [1, 2]) {
-      const { predicted, measured } = await compare(link, count);
+      const { predicted, measured } = await quickestOfRounds(link, count);
       if (Math.abs(predicted.frameSeconds / measured.frameSeconds - 1) > TOLERANCE) process.exitCode = 1;
       const cells = [(run) => run.frameSeconds, (run) => run.pace.firstFrameSeconds].flatMap((timeOf) => {
         const error = timeOf(predicted) / timeOf(measured) - 1;

@@ -37,6 +37,13 @@ test('a simulated difference counts only if it is wider than the tail of the fra
   expect(verdict(0.5, 1.2)).toEqual([expect.stringMatching(/20% longer/)]);
 });
 
+test('a coordinator that is swamped with messages leaves more to luck than one that is merging', () => {
+  const verdict = (coordinatorMerging) =>
+    findingsOf([1, 1.07].map((each, queues) => run({ queues }, each, { coordinatorBusy: 1, coordinatorMerging })));
+  expect(verdict(0.1).details).toEqual([expect.stringMatching(/no difference/)]);
+  expect(verdict(0.9).details).toEqual([expect.stringMatching(/7% longer/)]);
+});
+
 test('says up to how many nodes a setting is harmless', () => {
   const runs = [1, 8, 64].flatMap((nodes) => [
     run({ nodes, link: 'HDR' }, 1 / nodes),

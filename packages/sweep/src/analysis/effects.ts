@@ -5,6 +5,8 @@ import { powerOf, type SettingName, type Settings } from '../settings.js';
 export const NOTICEABLE = 1.02;
 /** The longer a frame's tail, the more is left to that luck; but never more than this. */
 const MOST_LUCK = 1.1;
+/** A coordinator that spends this share of its time on messages serves them late, and their order decides much. */
+const SWAMPED = 0.75;
 
 /** Runs that differ in one setting and nothing else. */
 export interface Comparison {
@@ -92,12 +94,17 @@ export function compare(runs: readonly Completed[], quantity: Quantity): Compari
   return { best, worst, runs, ratio: quantity(worst) === quantity(best) ? 1 : quantity(worst) / quantity(best) };
 }
 
-/** Measured runs must be further apart than their own repeats are, and simulated ones than their tails could put them. */
+/** Measured runs must be further apart than their own repeats are, and simulated ones than luck could put them. */
 export function isTelling({ best, worst, ratio }: Comparison): boolean {
   const spread = ({ repeatSeconds = [1] }: Completed): number =>
     Math.max(...repeatSeconds) / Math.min(...repeatSeconds);
-  const luck = Math.min(MOST_LUCK, 1 + Math.min(best.timeShares?.waiting ?? 0, worst.timeShares?.waiting ?? 0));
+  const luck = Math.min(luckOf(best), luckOf(worst));
   return ratio >= Math.max(NOTICEABLE, luck, spread(best), spread(worst)) * driftOf([best, worst]);
+}
+
+function luckOf({ timeShares, coordinatorBusy = 0, coordinatorMerging = 0 }: Completed): number {
+  if (coordinatorBusy - coordinatorMerging >= SWAMPED) return MOST_LUCK;
+  return Math.min(MOST_LUCK, 1 + (timeShares?.waiting ?? 0));
 }
 
 /** How much the kernel's own speed differed between measured runs on as many threads, which no setting accounts for. */

@@ -127,7 +127,7 @@ function describeIndifference(effects: readonly Effect[]): string[] {
   const { ratio, best } = least(effects, ({ largest }) => -largest.ratio).largest;
   const flags = formatList(effects.map(({ name }) => flagOf(name)));
   const bound = formatShare(Math.max(1, Math.ceil(1000 * (ratio - 1) - 1e-9)) / 1000);
-  const noise = best.simulated ? 'the luck of the last tiles' : 'the noise of the measurements';
+  const noise = best.simulated ? 'the luck of the order of events' : 'the noise of the measurements';
   const verdict = `no frame time changes by more than ${bound}${ratio < NOTICEABLE ? '' : `, which is within ${noise}`}`;
   return [`${flags} ${effects.length > 1 ? 'make' : 'makes'} no difference: ${verdict}.`];
 }

@@ -5,8 +5,8 @@ import type { Costs } from './profile.js';
 
 /** The quickest round counts: the first ones wait for the compiler, and others for whatever else the machine runs. */
 const ROUNDS = 8;
-/** Messages are timed over stretches of this many tiles, and for the same reasons one of the quicker counts. */
-const STRETCH = 32;
+/** Messages are timed over stretches of this many tiles, well within a time slice, and one of the quicker counts. */
+const STRETCH = 8;
 const UNDISTURBED = 0.1;
 const FRAME = { width: 1024, height: 128, channels: 4 };
 const TILE = 64;

@@ -40,11 +40,17 @@ export interface CrewRequest {
   threads?: number;
 }
 
+/** From so many on, simulating their start and the scene's delivery takes seconds, with no progress to show. */
+const MANY_SIMULATED_NODES = 512;
+
 /** Without --listen, only this machine's nodes. */
 export function joinersCrew(request: CrewRequest): Crew {
-  const { flags, threads = allocatedThreads() } = request;
+  const { flags, threads = allocatedThreads(), nodes = 1, transport } = request;
   if (!flags.listen && (flags.advertise || flags.interface)) {
     throw new UsageError('--advertise and --interface are for other machines; add --listen or --hosts');
+  }
+  if (nodes >= MANY_SIMULATED_NODES && !flags.listen && (transport.transport ?? 'sim') === 'sim') {
+    tell(`Simulating every packet of the scene to ${nodes} nodes comes first, and may take minutes.`);
   }
   return {
     options: { threads, ...(flags.listen && network(request, true)) },
