@@ -29,6 +29,13 @@ const FLAGS = {
   doctor: 'json',
 };
 
+const RENDER_OPTIONS = `width height spp bounces seed filter region clamp noise
+  camera lookFrom lookAt fov projection aperture focusDistance
+  env envRotation envStrength cameraLight floor variant animation time maxTextureSize
+  exposure toneMapping transparent backdrop passes denoise bitDepth quality
+  nodes threads tile tilesInFlight tileFormat progressive transport listen advertise token tls waitSeconds leaseSeconds
+  output signal onProgress onWarning`;
+
 async function listedInHelp(args, pattern) {
   const { stdout } = await succeed(process.execPath, [RAYFABRIC, ...args, '--help']);
   return [...stdout.matchAll(pattern)].map((match) => match[1]).filter((name) => name !== 'help');
@@ -43,13 +50,20 @@ test.each(Object.keys(FLAGS))('%s has the flags that it always had', async (comm
   expect(flags.sort()).toEqual(words(FLAGS[command]).sort());
 });
 
-test('the library exports one function, its types and the scenes', async () => {
-  expect(Object.keys(await import('rayfabric'))).toEqual(['render']);
+test('the library exports its functions, their types and the scenes', async () => {
+  expect(Object.keys(await import('rayfabric')).sort()).toEqual(['loadModel', 'loadTexture', 'render']);
 
   const declarations = readFileSync(join(ROOT, 'apps/library/dist/index.d.ts'), 'utf8');
   const types = [...declarations.matchAll(/export type \{(.*?)\}/gs)].flatMap((match) => match[1].match(/\w+/g));
-  expect(types.sort()).toEqual(['Progress', 'RenderOptions', 'RenderStatistics', 'Rendering']);
+  expect(types.sort()).toEqual(
+    words('LoadOptions LoadedScene ModuleContext Progress RenderOptions RenderStatistics Rendering'),
+  );
 
   const { exports } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
   expect(Object.keys(exports)).toEqual(['.', './scenes/*']);
+});
+
+test('render() has the options that it always had', () => {
+  const declarations = readFileSync(join(ROOT, 'apps/library/dist/options.d.ts'), 'utf8');
+  expect(declarations.match(/(?<=^ +)\w+(?=\?)/gm).sort()).toEqual(words(RENDER_OPTIONS).sort());
 });

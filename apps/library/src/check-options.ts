@@ -4,6 +4,7 @@ import { closest } from 'fastest-levenshtein';
 import * as v from 'valibot';
 import { OptionError } from './errors.js';
 import { DEFAULTS, MAX_LOCAL_NODES, MAX_THREADS, type RenderOptions } from './options.js';
+import { emitWarning } from './warning.js';
 
 const finite = v.pipe(v.number(), v.finite());
 const positive = v.pipe(finite, v.gtValue(0));
@@ -74,8 +75,7 @@ export type CheckedOptions = RenderOptions & Required<Pick<RenderOptions, keyof 
 export function checkOptions(options: RenderOptions): CheckedOptions {
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   for (const [name, value] of given) checkOption(name, value);
-  const onWarning = (message: string): void => process.emitWarning(message, 'RayfabricWarning');
-  const checked: CheckedOptions = { ...DEFAULTS, onWarning, ...Object.fromEntries(given) };
+  const checked: CheckedOptions = { ...DEFAULTS, onWarning: emitWarning, ...Object.fromEntries(given) };
   checkCombination(checked);
   return checked;
 }

@@ -18,7 +18,10 @@ export async function render(
 ): Promise<Rendering> {
   checkSubject(scene, camera);
   const checked = checkOptions(options);
-  const { output, signal, onProgress } = checked;
+  const { output, signal, onProgress, variant } = checked;
+  if (variant !== undefined && typeof scene !== 'string') {
+    throw new OptionError('a variant is chosen as its file is read; give it to loadModel, or give render the path');
+  }
   signal?.throwIfAborted();
   if (output !== undefined) await checkOutputs(output, checked);
 
