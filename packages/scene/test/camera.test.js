@@ -30,7 +30,7 @@ const fillOf = (flat, aspect) =>
   );
 const cube = () => new Mesh(new BoxGeometry());
 
-test('automatic framing shows all of any model, and fills the picture', async () => {
+test('automatic framing shows all of any model, centred, and fills the picture', async () => {
   const triple = (min, max) => fc.array(fc.integer({ min, max }), { minLength: 3, maxLength: 3 });
   const shape = {
     size: triple(1, 30),
@@ -47,7 +47,15 @@ test('automatic framing shows all of any model, and fills the picture', async ()
       mesh.scale.fromArray(size).multiplyScalar(unit);
       mesh.position.fromArray(position).multiplyScalar(unit);
       mesh.rotation.fromArray(angles);
-      expect(fillOf(await flatten(mesh, options), options.aspect)).toBeCloseTo(0.88, 2);
+      const flat = await flatten(mesh, options);
+      expect(fillOf(flat, options.aspect)).toBeCloseTo(0.88, 2);
+      const seen = trianglesOf(flat).flatMap(({ points }) =>
+        points.map((at) => project(flat.camera, options.aspect, at)),
+      );
+      for (const axis of [0, 1]) {
+        const along = seen.map((point) => point[axis]);
+        expect(Math.abs(Math.min(...along) + Math.max(...along))).toBeLessThan(0.03);
+      }
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 100 });

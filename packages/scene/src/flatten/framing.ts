@@ -10,6 +10,8 @@ const FILL = 0.88;
 const FLATNESS = 0.25;
 /** The share of the largest side of its bounds that a model must leave open to have a front there. */
 const OPENNESS = 0.4;
+/** Each step visits the model's vertices twice. */
+const CENTRING_STEPS = 2;
 
 /**
  * Where to stand, seen from the model: a three-quarter view of glTF's front, +z. A panel or an open box is faced more
@@ -51,23 +53,45 @@ export function frame(
   const slope = lens.projection === 'perspective' ? FILL * lens.halfHeight : 0;
   const [nearest, farthest] = [extent(back), -extent(back.clone().negate())];
 
-  // Slide each pair of opposite frustum planes in until they touch the shape. The eye is where they meet.
-  const [across, up] = [aspect, 1].map((width, column) => {
+  const sides = [aspect, 1].map((width, column) => {
     const axis = new Vector3().setFromMatrixColumn(matrix, column);
-    const [high, low] = [1, -1].map((sign) =>
-      extent(
-        axis
-          .clone()
-          .multiplyScalar(sign)
-          .addScaledVector(back, slope * width),
-      ),
-    );
-    const middle = target ? target.dot(axis) : (high - low) / 2;
-    return { offset: axis.multiplyScalar(middle), reach: Math.max(high - middle, low + middle) / width };
+    const fit = (at: number): Wedge => wedgeAround(extent, back, axis, at, target);
+    return { axis, width, fit, widest: fit(slope * width) };
   });
-  const reach = Math.max(across.reach, up.reach);
+  const reach = Math.max(...sides.map(({ widest, width }) => widest.reach / width));
   const depth = nearest - farthest;
   const distance = slope > 0 ? Math.max(reach / slope, nearest + depth / 10) : nearest + Math.max(depth, reach);
-  matrix.setPosition(across.offset.add(up.offset).addScaledVector(back, distance));
-  return { matrix, halfHeight: slope > 0 ? lens.halfHeight : reach / FILL || 1 };
+  const eye = back.clone().multiplyScalar(distance);
+  for (const { axis, fit, widest } of sides) {
+    eye.addScaledVector(axis, slope > 0 && !target ? middleFrom(distance, widest, fit) : widest.middle);
+  }
+  return { matrix: matrix.setPosition(eye), halfHeight: slope > 0 ? lens.halfHeight : reach / FILL || 1 };
+}
+
+/** Two opposite frustum planes that touch the shape. They meet at `middle` across, and `reach / slope` back. */
+interface Wedge {
+  slope: number;
+  middle: number;
+  reach: number;
+}
+
+function wedgeAround(extent: Extent, back: Vector3, axis: Vector3, slope: number, target?: Vector3): Wedge {
+  const [high, low] = [1, -1].map((sign) => extent(axis.clone().multiplyScalar(sign).addScaledVector(back, slope)));
+  const middle = target ? target.dot(axis) : (high - low) / 2;
+  return { slope, middle, reach: Math.max(high - middle, low + middle) };
+}
+
+/**
+ * Where the shape looks centred from `distance`. On the axis that has room to spare, that is the middle of a narrower
+ * wedge, the one whose planes meet there. False position finds it from the wide side, so the shape always fits.
+ */
+function middleFrom(distance: number, widest: Wedge, fit: (slope: number) => Wedge): number {
+  const slackOf = ({ slope, reach }: Wedge): number => slope * distance - reach;
+  let parallel: Wedge | undefined;
+  let wedge = widest;
+  for (let step = 0; step < CENTRING_STEPS && slackOf(wedge) > 0; step++) {
+    parallel ??= fit(0);
+    wedge = fit((wedge.slope * parallel.reach) / (parallel.reach + slackOf(wedge)));
+  }
+  return wedge.middle;
 }
