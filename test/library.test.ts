@@ -116,6 +116,7 @@ test.each([
   [{ widht: 4 }, /nearest is "width"/],
   [{ spp: 0 }, /"spp"/],
   [{ variant: 'Navy' }, /give it to loadModel/],
+  [{ width: 65536, height: 65536 }, /needs 80.0 GiB.*--region/],
   [{ fov: 180 }, /"fov"/],
   [{ backdrop: [-1, 0, 0] }, /not a colour/],
   [{ lookAt: [1, 2] }, /"lookAt"/],

@@ -5,6 +5,7 @@ import type { FlattenOptions, SceneSource } from '@rayfabric/scene';
 import { createTracer, type PackedScene, type RenderSettings, type Tracer } from '@rayfabric/tracer';
 import type { CheckedOptions } from './check-options.js';
 import { exposureHint } from './exposure-hint.js';
+import { checkFrameFits } from './frame-size.js';
 import { passPath, type Rendering, renderingOf } from './rendering.js';
 import { Stage } from './stage.js';
 import { farmOptionsOf, lookOf, settingsOf } from './translate.js';
@@ -25,6 +26,7 @@ export class Studio {
   /** Comes before loading the scene, so that threads and nodes start meanwhile. */
   static async open(options: CheckedOptions, expectedThreads?: number): Promise<Studio> {
     const settings = settingsOf(options);
+    checkFrameFits(options.region ?? options, settings);
     const look = await lookOf(options);
     const denoiser = options.denoise ? await loadDenoiser() : undefined;
     const tracer = createTracer({ threads: options.threads });
