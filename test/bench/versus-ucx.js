@@ -1,65 +1,83 @@
 // The tcp transport's messaging layer beside UCX over TCP and plain node:net, between two processes on loopback.
+// UCX always spins and node:net always sleeps, so ours is measured both ways.
 // Needs ucx_perftest (Debian: ucx-utils) and two idle cores.
 //
-//   node test/bench/versus-ucx.js [REPEATS]
+//   node test/bench/versus-ucx.js [ROUNDS]
 import { cpus } from 'node:os';
 import { openBench } from '@rayfabric/transport/bench';
 import { netLatency } from './versus-ucx/net.js';
 import { ucx } from './versus-ucx/ucx.js';
 
-const repeats = Number(process.argv[2] ?? 5);
+/** @typedef {import('@rayfabric/transport/bench').Bench} Bench */
+
+const roundCount = Number(process.argv[2] ?? 7);
 const MiB = 2 ** 20;
 
-const bench = await openBench({ transport: { transport: 'tcp' } });
-/** @type {(test: 'latency' | 'bandwidth', bytes: number) => Promise<import('@rayfabric/transport/bench').Measurement>} */
-const ours = (test, bytes) => bench.measure({ test, bytes, op: 'send', layer: 'messaging' }, { seconds: 1 });
+/** @param {Bench} bench @param {'latency' | 'bandwidth'} test @param {number} bytes */
+const send = (bench, test, bytes) => bench.measure({ test, bytes, op: 'send', layer: 'messaging' }, { seconds: 0.5 });
 
-const COMPARISONS = [
+/** The target is for our default mode, against the first rival. */
+const TESTS = [
   {
-    what: 'messages a second at 64 B, against UCX tag_bw',
-    ours: async () => (await ours('bandwidth', 64)).messagesPerSecond,
-    theirs: async () => (await ucx('tag_bw', 64, 150_000)).messagesPerSecond,
-    atLeast: 4,
-  },
-  {
-    what: 'MiB a second at 1 MiB, against UCX tag_bw',
-    ours: async () => (await ours('bandwidth', MiB)).messagesPerSecond,
-    theirs: async () => (await ucx('tag_bw', MiB, 2500)).messagesPerSecond,
-    atLeast: 0.75,
-  },
-  {
-    what: 'median µs one way at 64 B, against node:net',
-    ours: async () => (await ours('latency', 64)).microseconds,
-    theirs: () => netLatency(64, 25_000),
+    what: 'µs one way at 64 B',
+    ours: async (bench) => (await send(bench, 'latency', 64)).microseconds,
+    rivals: {
+      'node:net': () => netLatency(64, 8000),
+      UCX: async () => (await ucx('tag_lat', 64, 20_000)).microseconds,
+    },
     atMost: 1.3,
   },
   {
-    what: 'median µs one way at 64 B, against UCX tag_lat (which spins)',
-    ours: async () => (await ours('latency', 64)).microseconds,
-    theirs: async () => (await ucx('tag_lat', 64, 30_000)).microseconds,
+    what: 'Messages a second at 64 B',
+    ours: async (bench) => (await send(bench, 'bandwidth', 64)).messagesPerSecond,
+    rivals: { UCX: async () => (await ucx('tag_bw', 64, 80_000)).messagesPerSecond },
+    atLeast: 4,
+  },
+  {
+    what: 'MiB a second at 1 MiB',
+    async ours(bench) {
+      // The compiler needs thousands of messages by rendezvous, which small ones give it soonest.
+      await send(bench, 'bandwidth', 16 << 10);
+      return (await send(bench, 'bandwidth', MiB)).messagesPerSecond;
+    },
+    rivals: { UCX: async () => (await ucx('tag_bw', MiB, 1500)).messagesPerSecond },
+    atLeast: 0.75,
   },
 ];
+
+/** @template T @param {boolean} busyPoll @param {(bench: Bench) => Promise<T>} use */
+async function withBench(busyPoll, use) {
+  const bench = await openBench({ transport: { transport: 'tcp', busyPoll } });
+  return use(bench).finally(bench.close);
+}
 
 /** @param {number[]} values */
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 /** @param {number} value */
 const show = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
+/** @param {number[]} values */
+const summary = (values) => `${show(median(values))} (${show(Math.min(...values))} to ${show(Math.max(...values))})`;
 
-console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}; medians of ${repeats} alternating runs`);
-try {
-  for (const { what, atLeast = 0, atMost = Infinity, ...sides } of COMPARISONS) {
-    const pairs = [];
-    while (pairs.length < repeats) pairs.push({ ours: await sides.ours(), theirs: await sides.theirs() });
-    const ratios = pairs.map((pair) => pair.ours / pair.theirs);
-    const ratio = median(ratios);
-    const met = ratio >= atLeast && ratio <= atMost;
-    const target = atLeast > 0 ? `at least ${atLeast}` : atMost < Infinity && `at most ${atMost}`;
-    const figures = ['ours', 'theirs'].map((side) => show(median(pairs.map((pair) => pair[side]))));
-    const spread = `${show(Math.min(...ratios))} to ${show(Math.max(...ratios))}`;
-    const verdict = target ? `; target ${target}: ${met ? 'met' : 'MISSED'}` : '';
-    console.log(`${what}: ${figures.join(' / ')} = ${show(ratio)}x (${spread})${verdict}`);
-    if (!met) process.exitCode = 1;
-  }
-} finally {
-  await bench.close();
+console.log(
+  `Node ${process.version}, ${cpus().length} x ${cpus()[0].model}; medians and ranges of ${roundCount} rounds`,
+);
+for (const { what, ours, rivals, atLeast = 0, atMost = Infinity } of TESTS) {
+  /** @type {Record<string, number[]>} */
+  const figures = {};
+  await withBench(false, async (bench) => {
+    // A busy peer would spin through the others' turns, so each round has a new one.
+    const sides = { default: () => ours(bench), ...rivals, busyPoll: () => withBench(true, ours) };
+    for (let round = 0; round < roundCount; round++) {
+      for (const [name, measure] of Object.entries(sides)) figures[name] = [...(figures[name] ?? []), await measure()];
+    }
+  });
+  const [rival] = Object.keys(rivals);
+  const ratios = (name) => figures[name].map((figure, round) => figure / figures[rival][round]);
+  const ratio = median(ratios('default'));
+  const met = ratio >= atLeast && ratio <= atMost;
+  console.log(`\n${what}`);
+  for (const name of Object.keys(figures)) console.log(`  ${name}: ${summary(figures[name])}`);
+  for (const name of ['default', 'busyPoll']) console.log(`  ${name} / ${rival}: ${summary(ratios(name))}`);
+  console.log(`  target ${atLeast > 0 ? `at least ${atLeast}` : `at most ${atMost}`}: ${met ? 'met' : 'MISSED'}`);
+  if (!met) process.exitCode = 1;
 }

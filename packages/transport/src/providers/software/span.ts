@@ -27,6 +27,7 @@ export class Span {
     let skip = offset;
     for (const segment of this.#segments) {
       if (skip < segment.length) {
+        if (segment.region.sizeOnly) return segment.region.bytes;
         const start = segment.offset + skip;
         return segment.region.bytes.subarray(start, start + Math.min(maxLength, segment.length - skip));
       }
