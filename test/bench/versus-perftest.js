@@ -9,7 +9,7 @@ import { promisify } from 'node:util';
 import { listDevices, openDevice } from '@rayfabric/transport';
 import { openBench } from '@rayfabric/transport/bench';
 
-const [repeats = 5, iterations = 100] = process.argv.slice(2).map(Number);
+const [repeats = 9, iterations = 200] = process.argv.slice(2).map(Number);
 const MiB = 2 ** 20;
 const TARGET = 0.9;
 const PERFTEST_PORT = 18515;

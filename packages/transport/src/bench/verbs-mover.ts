@@ -19,7 +19,6 @@ const SEND_DEPTH = 128;
 const RECEIVE_DEPTH = 512;
 /** A stream keeps this many lists of requests posted on each queue. Only the last request of a list is signaled. */
 const LISTS_IN_FLIGHT = 4;
-const LIST_BYTES = 2 << 20;
 const MAX_LIST_LENGTH = SEND_DEPTH / LISTS_IN_FLIGHT;
 
 /** Bare queue pairs, with nothing of the messaging layer between the test and the provider. */
@@ -94,7 +93,8 @@ class VerbsMover implements Mover {
   }
 
   stream(count: number): Promise<void> {
-    const listLength = Math.max(1, Math.min(MAX_LIST_LENGTH, Math.floor(LIST_BYTES / this.side.plan.bytes)));
+    const lists = LISTS_IN_FLIGHT * this.queuePairs.length;
+    const listLength = Math.min(MAX_LIST_LENGTH, Math.ceil(count / lists));
     let unposted = count;
     const postList = (id: number): void => {
       if (unposted === 0) return;
@@ -104,7 +104,7 @@ class VerbsMover implements Mover {
       this.queuePairs[id].postSend(list);
     };
     this.onListComplete = postList;
-    for (let list = 0; list < LISTS_IN_FLIGHT * this.queuePairs.length; list++) postList(list % this.queuePairs.length);
+    for (let list = 0; list < lists; list++) postList(list % this.queuePairs.length);
     return this.completions.next(Math.ceil(count / listLength));
   }
 
