@@ -26,6 +26,13 @@ export class Pool {
       filename: new URL('./thread/index.js', import.meta.url).href,
       minThreads: threads,
       maxThreads: threads,
+      // Otherwise a task that finds no thread goes to the back of the queue.
+      stricterFIFO: true,
+      concurrentTasksPerWorker: 2,
+      loadBalancer: ({ name }, workers) =>
+        workers.find(({ currentUsage }) => currentUsage === 0) ??
+        (this.#mayQueueOnThread(name) ? workers.find(({ currentUsage }) => currentUsage === 1) : null) ??
+        null,
       workerData,
       // The program's own flags, such as --input-type or a loader, are not meant for these threads.
       execArgv: [],
@@ -49,6 +56,14 @@ export class Pool {
   async close(): Promise<void> {
     this.#isClosed = true;
     await this.#piscina.destroy();
+  }
+
+  /**
+   * A thread that holds its next tile does not wait for the main thread between two. Once too few are left to go round,
+   * they stay in the common queue, for whichever thread is free first.
+   */
+  #mayQueueOnThread(task: string): boolean {
+    return task === 'render' && this.#piscina.queueSize >= this.threads - 1;
   }
 }
 
