@@ -18,14 +18,14 @@ interface Plug {
   readonly remote: NodeRecord;
 }
 
-const naturally = new Intl.Collator('en', { numeric: true }).compare;
-
 /** Reads `ibnetdiscover` output. Every cabled adapter port becomes a host, numbered by its switch and port. */
 export function readTopology(path: string): TopologyFile {
   const records = parseNodeRecords(
     readLines(path, 'a topology is fat-tree:M,N, switch, or a file of ibnetdiscover output'),
   );
   const plugs = checkedPlugs(records).filter(({ node, remote }) => node.kind !== 'other' && remote.kind !== 'other');
+  // Made here because it loads ICU's tables, which would slow every start-up.
+  const naturally = new Intl.Collator('en', { numeric: true }).compare;
   const switches = records
     .filter(({ kind }) => kind === 'switch')
     .sort((a, b) => naturally(a.description, b.description) || naturally(a.key, b.key));
