@@ -3,7 +3,7 @@ import { formatBytes } from '../terminal/units.js';
 import { choiceFlag, type FlagGroup, flag, keyOf, valuesOf } from './flag.js';
 import { byteCount, integer, number, probability } from './parsers.js';
 
-const { creditWindow, poolBytes, eagerThreshold, rnrRetries } = OPTION_SPECS;
+const { creditWindow, poolBytes, eagerThreshold, rnrRetries, routing, recovery, read, connections } = OPTION_SPECS;
 
 export const TRANSPORT_FLAGS: FlagGroup = {
   title: 'Transport',
@@ -22,6 +22,7 @@ export const TRANSPORT_FLAGS: FlagGroup = {
     ),
     flag('--rnr-retries <n>', 'after receiver-not-ready; 7 is for ever', integer(0, 7), rnrRetries.default),
     flag('--mtu <size>', "a packet's payload", byteCount, 4096),
+    flag('--busy-poll', 'never sleep: lower latency for a core'),
   ],
 };
 
@@ -31,12 +32,12 @@ export const FABRIC_FLAGS: FlagGroup = {
     flag('--link <name|file>', 'SDR to XDR, 10GbE, 25GbE, 100GbE, or a calibration from bench', String, 'EDR'),
     flag('--topology <name|file>', 'fat-tree:M,N, switch, or ibnetdiscover output', String, 'fits the nodes'),
     flag('--tables <file>', "OpenSM's table dump for a topology file", String),
-    choiceFlag('--routing <scheme>', '', ['mlid', 'dmodk', 'adaptive'], 'mlid'),
+    choiceFlag('--routing <scheme>', '', routing.choices, 'mlid'),
     flag('--oversubscription <ratio>', 'how many times slower the uplinks are', number(1), 1),
     flag('--loss <p>', 'chance that a packet is lost, end to end', probability, 0),
-    choiceFlag('--recovery <scheme>', '', ['selective', 'go-back-n', 'whole-message'], 'selective'),
-    choiceFlag('--read <scheme>', 'RDMA Read', ['ra', 'r2w', 'hybrid'], 'hybrid'),
-    choiceFlag('--connections <scheme>', '', ['rc', 'srq', 'xrc', 'grouped'], 'srq'),
+    choiceFlag('--recovery <scheme>', '', recovery.choices, 'selective'),
+    choiceFlag('--read <scheme>', 'RDMA Read', read.choices, 'hybrid'),
+    choiceFlag('--connections <scheme>', '', connections.choices, 'srq'),
   ],
 };
 
@@ -46,7 +47,6 @@ export const DEVICE_FLAGS: FlagGroup = {
     flag('--device <name>', 'such as mlx5_0', String, 'the first that is active'),
     flag('--port <n>', "the device's port", integer(1, 255), 'the first that is active'),
     flag('--gid-index <n>', 'which of its GIDs to use', integer(0, 255), 'automatic'),
-    flag('--busy-poll', 'spin on completions: lower latency for a core'),
   ],
 };
 
