@@ -186,7 +186,7 @@ test.for([
   [['--nodes', '1,64', '--topology', 'fat-tree:4,2'], /with 64 nodes/],
   [['--nodes', '1,,2'], /--nodes/],
   [['--transport', 'tcp', '--nodes', '1,512'], /nodes is 512/],
-  [['--tiles-in-flight', '2,2000'], /--tiles-in-flight 2000/],
+  [['--tiles-in-flight', '2,2000'], /--tiles-in-flight is 2000/],
   [['--profile', 'profile.json'], /one or the other/],
   [['--wait', '5'], /add --listen/],
   [['--study', 'rdma-read'], /takes no scene/],

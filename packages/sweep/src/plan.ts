@@ -119,7 +119,10 @@ function checkRuns(runs: readonly Settings[]): void {
       attempt();
     } catch (error) {
       if (!(error as { badInput?: boolean }).badInput) throw error;
-      throw new SweepError('bad-setting', `with ${describeSettings(run, varied)}: ${(error as Error).message}`);
+      const problem = (error as Error).message.replace(/\b[a-z]+[A-Z]\w*/g, (name) =>
+        name in run || name in OPTION_SPECS ? flagOf(name as SettingName) : name,
+      );
+      throw new SweepError('bad-setting', `with ${describeSettings(run, varied)}: ${problem}`);
     }
   };
   for (const run of runs) {

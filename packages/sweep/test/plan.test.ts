@@ -38,7 +38,7 @@ test.each([
   [{ gidIndex: [1] }, {}, /--gid-index has no effect on sim/],
   [{ nodes: [4, 8], topology: ['fat-tree:4,2'] }, {}, /with 8 nodes: .* has 8 hosts, but 9/],
   [{ topology: ['fat-tree:16,3'], routing: ['dmodk', 'mlid'] }, {}, /--routing mlid: .*LIDs/],
-  [{ nodes: [2, 512], poolBytes: [2 ** 20] }, {}, /with 512 nodes: .*pool/],
+  [{ nodes: [2, 512], poolBytes: [2 ** 20] }, {}, /with 512 nodes: --pool-bytes is /],
   [{ mtu: [4096, 1500] }, {}, /--mtu 1500/],
   [{ link: ['EDRR'] }, {}, /EDRR/],
   [{ nodes: hundred, queues: hundred }, {}, /10,201 combinations/],

@@ -56,7 +56,8 @@ export async function readProfile(path: string): Promise<Profile> {
   try {
     json = JSON.parse(new TextDecoder().decode(await readFile(path)));
   } catch (error) {
-    throw refuse((error as NodeJS.ErrnoException).code ?? 'it is not JSON, or is cut short');
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw refuse(code ?? `it is not JSON, or is cut short (${message})`);
   }
   const parsed = v.safeParse(ProfileFile, json, { abortEarly: true });
   if (parsed.success) return parsed.output;
