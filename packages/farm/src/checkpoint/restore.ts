@@ -12,7 +12,7 @@ export interface Restored {
   stale: boolean;
 }
 
-/** Puts a checkpoint's tiles into an empty frame. A damaged record costs only its own tile. */
+/** Puts a checkpoint's tiles into an empty frame. A record with damaged sums costs only its own tile. */
 export async function restore(path: string, header: Buffer, frame: Frame, spp: number): Promise<Restored> {
   const file = await open(path).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ENOENT') throw error;
