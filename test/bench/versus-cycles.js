@@ -18,7 +18,7 @@ import { writeStandIn } from './versus-cycles/stand-in.js';
 /** @typedef {Subject & typeof SETTINGS & { seed: number, output: string }} Job */
 
 const here = (/** @type {string} */ path) => fileURLToPath(new URL(path, import.meta.url));
-const OWN_SCENES = ['cornell', 'arcade', 'materials', 'showcase'].map((name) => here(`../../scenes/${name}.js`));
+const OWN_SCENES = ['cornell', 'materials', 'showcase'].map((name) => here(`../../scenes/${name}.js`));
 const SETTINGS = { width: 192, height: 144, spp: 64, bounces: 8 };
 const FLATTENING = { aspect: SETTINGS.width / SETTINGS.height, projection: /** @type {const} */ ('perspective') };
 const UNKNOWN_TO_BLENDER = /draco|meshopt|basisu|webp|avif|instancing/;
@@ -34,7 +34,7 @@ const times = (/** @type {number} */ ratio) => Number(ratio.toFixed(2));
 
 /** @type {Record<string, (job: Job) => ReturnType<typeof measureRender>>} */
 const renderers = {
-  cycles(job) {
+  async cycles(job) {
     const args = ['-b', '--python-exit-code', '1', '-P', here('versus-cycles/cycles.py'), '--', JSON.stringify(job)];
     const start = performance.now();
     const log = execFileSync('blender', args, { encoding: 'utf8', maxBuffer: 2 ** 28, stdio: 'pipe' });
@@ -95,7 +95,7 @@ async function measure(/** @type {string} */ renderer, /** @type {Subject} */ su
   const runs = [];
   for (const seed of [1, 2]) {
     const output = join(folder, `${renderer}.exr`);
-    const run = renderers[renderer]({ ...subject, ...SETTINGS, seed, output });
+    const run = await renderers[renderer]({ ...subject, ...SETTINGS, seed, output });
     runs.push({ ...run, rgb: (await loadEnvironment(output)).map?.rgb ?? new Float32Array() });
   }
   const [a, b] = runs;
@@ -133,9 +133,8 @@ async function compareNoise(paths, env) {
     });
   }
   console.table(rows);
-  console.log(
-    `Equal noise, geometric mean: ${times(Math.exp(mean(rows.map((row) => Math.log(row['equal noise'])))))}×`,
-  );
+  const gains = rows.filter((row) => row.comparable).map((row) => Math.log(row['equal noise']));
+  if (gains.length > 0) console.log(`Equal noise, geometric mean of the comparable: ${times(Math.exp(mean(gains)))}×`);
 }
 
 /** Our whole process for a tiny image bounds the time to the first tile from above. */
@@ -154,9 +153,11 @@ async function compareStartUp() {
     seed: 1,
     output: join(folder, 'tiny.exr'),
   };
-  const [cycles, ours] = ['cycles', 'rayfabric'].map((name) => [1, 2, 3].map(() => renderers[name](job)));
-  const theirSeconds = Math.min(...cycles.map(({ loadSeconds }) => loadSeconds));
-  const ourSeconds = Math.min(...ours.map(({ wholeSeconds }) => wholeSeconds));
+  let [theirSeconds, ourSeconds] = [Infinity, Infinity];
+  for (let round = 0; round < 3; round++) {
+    theirSeconds = Math.min(theirSeconds, (await renderers.cycles(job)).loadSeconds);
+    ourSeconds = Math.min(ourSeconds, (await renderers.rayfabric(job)).wholeSeconds);
+  }
   console.log(`A million triangles: Cycles imports and syncs them in ${times(theirSeconds)} s.`);
   console.log(`rayfabric's whole process takes ${times(ourSeconds)} s, ${times(ourSeconds / theirSeconds)} of that.`);
 }

@@ -1,7 +1,7 @@
 import { DEFAULT_WAIT_MS, runWorker, type WorkerEvent, type WorkerOptions } from '@rayfabric/farm';
 import { allocatedThreads, interfaceAddress, runInvitedWorker } from '@rayfabric/farm/launch';
 import { Command, Option } from 'commander';
-import { addFlags, type FlagGroup, flag } from '../flags/flag.js';
+import { addFlags, choiceFlag, type FlagGroup, flag, keyOf } from '../flags/flag.js';
 import { type Address, address, byteCount, integer, number } from '../flags/parsers.js';
 import { NO_TLS_FLAG, tlsOf } from '../flags/tls.js';
 import { DEVICE_FLAGS, TRANSPORT_FLAGS, transportOptionsOf } from '../flags/transport.js';
@@ -38,12 +38,21 @@ const WORKER_FLAGS: FlagGroup = {
   ],
 };
 
+/** A simulated fabric lives inside one process, so no worker can join it. */
+const REAL_TRANSPORT_FLAGS: FlagGroup = {
+  title: TRANSPORT_FLAGS.title,
+  flags: [
+    choiceFlag('--transport <name>', '', ['tcp', 'verbs'], 'tcp'),
+    ...TRANSPORT_FLAGS.flags.filter((each) => keyOf(each) !== 'transport'),
+  ],
+};
+
 export function workerCommand(): Command {
   const command = new Command('worker')
     .description('Render tiles for a `rayfabric render --listen`. The token is read from RAYFABRIC_TOKEN.')
     // How --hosts starts a worker: the address and token come on standard input.
     .addOption(new Option('--invited').hideHelp());
-  return addFlags(command, WORKER_FLAGS, TRANSPORT_FLAGS, DEVICE_FLAGS)
+  return addFlags(command, WORKER_FLAGS, REAL_TRANSPORT_FLAGS, DEVICE_FLAGS)
     .addHelpText('after', '\nExample:\n  RAYFABRIC_TOKEN=secret rayfabric worker --join head:7000 --stay')
     .action(run);
 }
