@@ -1,14 +1,7 @@
-import { INV_PI, maxf } from '../math/scalar';
-import { add, average, dot, dotEach, lengthSquared, mul, normalizeOr, splatX, splatY, splatZ } from '../math/vector';
-import { directionAtHeight } from '../math/warp';
+import { add, average, dotEach, mul, splatX, splatY, splatZ } from '../math/vector';
 import type { EnvironmentMap } from './environment-map';
 import { mapAddress } from './lights';
 import type { LightSample } from './sample';
-
-/** @inline */
-function evenPdf(direction: v128, normal: v128): f32 {
-  return lengthSquared(normal) > 0 ? maxf(0, dot(direction, normal)) * INV_PI : INV_PI / 4;
-}
 
 /** Radiance from infinity: a colour, times a map if there is one. src/pack/light.ts writes it. */
 @unmanaged
@@ -25,34 +18,25 @@ export class Sky {
     return this.mapIndex < 0 ? this.color : mul(this.color, this.map.radiance(this.toMap(direction)));
   }
 
-  /** Only for a sky with a map: an even one is never weighed against other lights. */
+  // The rest is for a sky with a map: an even one is left for the BSDF's samples to find.
+
   irradiance(normal: v128): f32 {
     return average(this.color) * this.map.irradiance(this.toMap(normal));
   }
 
   /** @inline */
   sample(sample: LightSample, normal: v128, u: f32, v: f32): bool {
+    if (!this.map.sample(sample, this.toMap(normal), u, v)) return false;
+    sample.direction = dotEach(sample.direction, this.x, this.y, this.z);
+    sample.radiance = mul(sample.radiance, this.color);
     sample.distance = Infinity;
     sample.hittable = true;
-    if (this.mapIndex >= 0) return this.sampleMap(sample, normal, u, v);
-    // A unit normal plus a uniform direction has a cosine density. A zero normal leaves the direction uniform.
-    sample.direction = normalizeOr(add(normal, directionAtHeight(1 - 2 * u, v)), normal);
-    sample.radiance = this.color;
-    sample.pdf = evenPdf(sample.direction, normal);
     return true;
   }
 
   /** @inline */
   pdf(direction: v128, normal: v128): f32 {
-    return this.mapIndex < 0 ? evenPdf(direction, normal) : this.map.pdf(this.toMap(direction), this.toMap(normal));
-  }
-
-  /** @inline */
-  private sampleMap(sample: LightSample, normal: v128, u: f32, v: f32): bool {
-    if (!this.map.sample(sample, this.toMap(normal), u, v)) return false;
-    sample.direction = dotEach(sample.direction, this.x, this.y, this.z);
-    sample.radiance = mul(sample.radiance, this.color);
-    return true;
+    return this.map.pdf(this.toMap(direction), this.toMap(normal));
   }
 
   /** @inline */

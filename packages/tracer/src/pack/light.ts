@@ -52,8 +52,8 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
   const write = (target: Uint8Array) => {
     const out = new RecordWriter(target);
     const [hasList, hasTree] = [Number(listed.length > 0), Number(tree.bytes.length > 0)];
-    // The BSDF samples an even sky well, so that gets light samples only if nothing else wants them.
-    const hasSky = Number(mean(lighting.color) > 0 && (lighting.map !== undefined || hasList + hasTree === 0));
+    // The BSDF samples an even sky well, so shadow rays to it save no more noise than they cost in time.
+    const hasSky = Number(mean(lighting.color) > 0 && lighting.map !== undefined);
     out.v128(hasSky, hasList, hasTree).u32(hasSky + hasList + hasTree);
     out.u32(LIGHTING_OFFSET).u32(BACKGROUND_OFFSET).u32(LIST_OFFSET).u32(listed.length);
     out.u32(hasTree ? treeOffset : 0).u32(placesOffset);

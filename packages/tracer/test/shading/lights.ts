@@ -236,12 +236,7 @@ describe('the sky', () => {
   const clouds = mapOf(64, (x, y) => 1 + Math.sin(x) * Math.cos(y / 3) + (x > 50 && y < 9 ? 6 : 0));
   const sunny = mapOf(1024, (x, y) => (x === 301 && y === 131 ? 1e5 : 0.2));
 
-  function fit(
-    map: EnvironmentMap | undefined,
-    normal: Vector,
-    options: Parameters<typeof fitDirections>[1],
-    distort = 0,
-  ) {
+  function fit(map: EnvironmentMap, normal: Vector, options: Parameters<typeof fitDirections>[1], distort = 0) {
     const random = randomNumbers(5);
     useLights(lit([], [], { color: grey(1), map, rotation: POLE_ON_Z }));
     kernel.setReceiver(...ORIGIN, ...normal);
@@ -275,10 +270,11 @@ describe('the sky', () => {
     }
   });
 
-  test.each([[tilted(70, 30)], [ANY_SIDE]])('an even colour is sampled by its density, with normal %j', (normal) => {
-    const { pValue, worstBin } = fit(undefined, normal, {});
-    expect(pValue, worstBin).toBeGreaterThan(SIGNIFICANCE);
-    expectRatio(integrate((...u) => grey(Number(sampleLight(...u) !== undefined)))[0], 1);
+  test('an even colour takes no light samples, so what the BSDF finds of it counts in full', () => {
+    useLights(lit([], [], { color: grey(1) }));
+    kernel.setReceiver(...ORIGIN, ...UP);
+    expect(sampleLight(0.5, 0.5, 0.5)).toBeUndefined();
+    expect(sky(UP)).toMatchObject({ radiance: grey(1), pdf: 0 });
   });
 
   test('a sun of one texel gives its irradiance with little noise', () => {
