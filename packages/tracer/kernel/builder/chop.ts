@@ -37,14 +37,16 @@ export function startChopper(): void {
 }
 
 /** Loads `corners`, and gives the root of the area that the triangle's box wastes: n fragments waste 1/n² each. */
-function rootWaste(reference: Reference, parts: usize): f32 {
+function rootWaste(reference: Reference, parts: usize, tolerated: f32): f32 {
   const part = partAt(parts, reference.part);
-  if (!part.mayBeChopped) return 0;
+  const area = halfArea(reference.lower, reference.upper);
+  // Most boxes are too small to matter whatever is in them, which saves fetching the corners.
+  if (!part.mayBeChopped || area < tolerated * tolerated) return 0;
   corners.a = part.position(reference.item, 0);
   corners.b = part.position(reference.item, 1);
   corners.c = part.position(reference.item, 2);
   const shadows = dot(f32x4.abs(cross(sub(corners.b, corners.a), sub(corners.c, corners.a))), splat(1));
-  return Mathf.sqrt(maxf(0, halfArea(reference.lower, reference.upper) - TOLERATED_SLACK * shadows));
+  return Mathf.sqrt(maxf(0, area - TOLERATED_SLACK * shadows));
 }
 
 /** Copies a run's references to `target`, chopping those that gain by it, and returns their new number. */
@@ -52,7 +54,7 @@ export function chop(run: Run, parts: usize, target: usize): u32 {
   const tolerated = Mathf.sqrt((TOLERATED_WASTE * halfArea(run.lower, run.upper)) / <f32>run.count);
   let total: f64 = 0;
   for (let i: u32 = 0; i < run.count; i++) {
-    const waste = rootWaste(referenceAt(run.references, i), parts);
+    const waste = rootWaste(referenceAt(run.references, i), parts, tolerated);
     if (waste >= tolerated) total += waste;
   }
   const budget = <f32>run.count * GROWTH + <f32>min(run.count, SMALL_COUNT) * SMALL_GROWTH + 1;
@@ -60,7 +62,7 @@ export function chop(run: Run, parts: usize, target: usize): u32 {
   let end = target;
   for (let i: u32 = 0; i < run.count; i++) {
     const reference = referenceAt(run.references, i);
-    const cuts = u32(rootWaste(reference, parts) / wastePerCut);
+    const cuts = u32(rootWaste(reference, parts, tolerated) / wastePerCut);
     end = writeFragments(reference, reference.lower, reference.upper, cuts + 1, end);
   }
   return (end - target) / REFERENCE_BYTES;
