@@ -66,8 +66,8 @@ export interface Tile {
   seconds: number;
 }
 
-/** Counted work that one thread does in a second, calibrated on a 2 GHz Xeon. `work / seconds` gives this machine's. */
-export const WORK_PER_SECOND = 7e7;
+/** Counted work that one thread does in a second, about the mean of seven scenes on a 2.6 GHz Xeon. */
+export const WORK_PER_SECOND = 1e8;
 
 /** Adaptive sampling decides for squares of this side, aligned to the image. Tiles that align with them waste nothing. */
 export const ADAPTIVE_PATCH = 4;
