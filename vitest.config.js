@@ -12,7 +12,7 @@ const project = (name, include, timeoutMs) => ({
 export default defineConfig({
   test: {
     projects: [
-      project('unit', ['{apps,packages}/*/test/**/*.test.{js,ts}', 'test/*.test.{js,ts}'], 2 * MINUTE_MS),
+      project('unit', ['{apps,packages}/*/test/**/*.test.{js,ts}', 'test/{,released/}*.test.{js,ts}'], 2 * MINUTE_MS),
       project('system', ['test/system/**/*.test.{js,ts}'], 6 * MINUTE_MS),
     ],
   },
