@@ -53,7 +53,7 @@ test.each(Object.keys(FLAGS))('%s has the flags that it always had', async (comm
 test('the library exports its functions, their types and the scenes', async () => {
   expect(Object.keys(await import('rayfabric')).sort()).toEqual(['loadModel', 'loadTexture', 'render']);
 
-  const declarations = readFileSync(join(ROOT, 'apps/library/dist/index.d.ts'), 'utf8');
+  const declarations = readFileSync(join(ROOT, 'packages/library/dist/index.d.ts'), 'utf8');
   const types = [...declarations.matchAll(/export type \{(.*?)\}/gs)].flatMap((match) => match[1].match(/\w+/g));
   expect(types.sort()).toEqual(
     words('LoadOptions LoadedScene ModuleContext Progress RenderOptions RenderStatistics Rendering'),
@@ -64,6 +64,6 @@ test('the library exports its functions, their types and the scenes', async () =
 });
 
 test('render() has the options that it always had', () => {
-  const declarations = readFileSync(join(ROOT, 'apps/library/dist/options.d.ts'), 'utf8');
+  const declarations = readFileSync(join(ROOT, 'packages/library/dist/options.d.ts'), 'utf8');
   expect(declarations.match(/(?<=^ +)\w+(?=\?)/gm).sort()).toEqual(words(RENDER_OPTIONS).sort());
 });
