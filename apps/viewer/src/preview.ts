@@ -3,7 +3,7 @@ import { nodeColor } from './node-color.js';
 import type { Snapshot } from './snapshot.js';
 
 /** A larger frame is shown by every second or third pixel, so that watching costs the coordinator little. */
-const LONGEST_SIDE = 1280;
+const MAX_SIDE = 1280;
 const NOBODY = -1;
 const FILL_OPACITY = 0.1;
 const OUTLINE_OPACITY = 0.85;
@@ -17,7 +17,7 @@ export class Preview {
   private readonly outlines: Uint8Array;
 
   constructor(private readonly frame: Frame) {
-    this.step = Math.ceil(Math.max(frame.width, frame.height) / LONGEST_SIDE);
+    this.step = Math.ceil(Math.max(frame.width, frame.height) / MAX_SIDE);
     const width = Math.ceil(frame.width / this.step);
     const height = Math.ceil(frame.height / this.step);
     this.small = new Frame({ width, height, channels: frame.channels });

@@ -4,9 +4,9 @@ import type { Tiling } from './api.js';
 import { FarmError } from './errors.js';
 import { contains } from './scheduler/rects.js';
 
-const MOST_TILES_IN_FLIGHT = 1024;
-const MOST_SIMULATED_NODES = 16_384;
-const MOST_PROCESSES = 256;
+const MAX_TILES_IN_FLIGHT = 1024;
+const MAX_SIMULATED_NODES = 16_384;
+const MAX_PROCESSES = 256;
 
 export function checkCount(
   name: string,
@@ -20,12 +20,12 @@ export function checkCount(
 }
 
 export function checkLocalNodes(nodes: number, simulated: boolean): void {
-  checkCount('nodes', nodes, 1, simulated ? MOST_SIMULATED_NODES : MOST_PROCESSES);
+  checkCount('nodes', nodes, 1, simulated ? MAX_SIMULATED_NODES : MAX_PROCESSES);
 }
 
 export function checkTiling({ tile, tilesInFlight, tileFormat = 'f32' }: Tiling, channels = 4): void {
   checkCount('tile', tile, 1);
-  checkCount('tilesInFlight', tilesInFlight, 1, MOST_TILES_IN_FLIGHT);
+  checkCount('tilesInFlight', tilesInFlight, 1, MAX_TILES_IN_FLIGHT);
   if (!TILE_FORMATS.includes(tileFormat)) {
     throw new FarmError('bad-option', `tileFormat is "${tileFormat}"; it must be one of ${TILE_FORMATS.join(', ')}`);
   }

@@ -9,7 +9,7 @@ import { FarmError, farmClosed } from './errors.js';
 import { startProcessSite } from './local/process-site.js';
 import { startSimulatedSite } from './local/simulated-site.js';
 import type { Site } from './local/site.js';
-import { MOST_THREADS } from './protocol.js';
+import { MAX_THREADS } from './protocol.js';
 import { areaOf, sampleTotal } from './scheduler/rects.js';
 import { samplesIn } from './scheduler/tile-queue.js';
 
@@ -24,7 +24,7 @@ export async function startFarm(options: FarmOptions): Promise<Farm> {
     );
   }
   if (nodes !== 0 || listen === undefined) checkLocalNodes(nodes, simulated);
-  checkCount('threads', options.threads, 1, MOST_THREADS);
+  checkCount('threads', options.threads, 1, MAX_THREADS);
   checkCount('maxNodes', options.maxNodes, Math.max(1, nodes));
   return new RunningFarm(await (simulated ? startSimulatedSite : startProcessSite)(options, nodes), options);
 }

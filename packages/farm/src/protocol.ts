@@ -9,12 +9,12 @@ const FARM_PROTOCOL_VERSION = 1;
 /** Both ends must also agree on the kernel, or their tiles would differ. The transport's handshake compares this. */
 export const PROTOCOL = `rayfabric-farm/${FARM_PROTOCOL_VERSION} scene/${SCENE_FORMAT_VERSION}`;
 
-export const MOST_THREADS = 4096;
-export const LARGEST_TILE_SIDE = 1024;
-const LONGEST_NAME = 64;
+export const MAX_THREADS = 4096;
+export const MAX_TILE_SIDE = 1024;
+const MAX_NAME = 64;
 /** At three bytes a character, this leaves a header within the transport's 1 KiB. */
-const LONGEST_REASON = 300;
-const LARGEST_BLOB_BYTES = 2 ** 32;
+const MAX_REASON = 300;
+const MAX_BLOB_BYTES = 2 ** 32;
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const between = (least: number, most: number) => v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
@@ -26,7 +26,7 @@ const hash = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
 const manifest = v.object({
   version: count,
   root: hash,
-  blobs: v.array(v.object({ hash, size: between(0, LARGEST_BLOB_BYTES) })),
+  blobs: v.array(v.object({ hash, size: between(0, MAX_BLOB_BYTES) })),
 });
 
 /** Since the worker joined. Its traffic with the coordinator is counted there. */
@@ -34,15 +34,15 @@ const traffic = v.object({ peerBytesSent: count, peerBytesReceived: count, rnrNa
 
 const fromWorker = v.variant('type', [
   v.object({ type: v.literal('tile'), lease: count, work: amount, seconds: amount, traffic: v.optional(traffic) }),
-  v.object({ type: v.literal('tile-failed'), lease: count, reason: printable(LONGEST_REASON) }),
+  v.object({ type: v.literal('tile-failed'), lease: count, reason: printable(MAX_REASON) }),
   v.object({ type: v.literal('scene-ready'), scene: count, traffic: v.optional(traffic) }),
-  v.object({ type: v.literal('scene-failed'), scene: count, reason: printable(LONGEST_REASON) }),
+  v.object({ type: v.literal('scene-failed'), scene: count, reason: printable(MAX_REASON) }),
   v.object({
     type: v.literal('hello'),
     /** Lasts as long as the worker's process, so that it is known when it rejoins. */
-    instance: printable(LONGEST_NAME),
-    name: printable(LONGEST_NAME),
-    threads: between(1, MOST_THREADS),
+    instance: printable(MAX_NAME),
+    name: printable(MAX_NAME),
+    threads: between(1, MAX_THREADS),
   }),
 ]);
 
@@ -63,7 +63,7 @@ const assignment = v.object({
     transparentBackground: v.optional(v.boolean()),
   }),
   format: v.picklist(TILE_FORMATS),
-  rect: v.object({ x: count, y: count, width: between(1, LARGEST_TILE_SIDE), height: between(1, LARGEST_TILE_SIDE) }),
+  rect: v.object({ x: count, y: count, width: between(1, MAX_TILE_SIDE), height: between(1, MAX_TILE_SIDE) }),
   sampleStart: count,
   sampleEnd: count,
 });
@@ -97,5 +97,5 @@ function reader<Schema extends v.GenericSchema>(schema: Schema): (input: unknown
 
 /** Peers' words end up on terminals, so control characters never travel. */
 const fit = (text: string, longest: number): string => text.slice(0, longest).replace(/[\p{Cc}\p{Cs}]/gu, ' ');
-export const fitName = (name: string): string => fit(name, LONGEST_NAME);
-export const fitReason = (reason: string): string => fit(reason, LONGEST_REASON);
+export const fitName = (name: string): string => fit(name, MAX_NAME);
+export const fitReason = (reason: string): string => fit(reason, MAX_REASON);

@@ -14,9 +14,9 @@ import {
   transportOptionsOf,
 } from './settings.js';
 
-const MOST_RUNS = 10_000;
+const MAX_RUNS = 10_000;
 /** In all the frames of one run. So many take some minutes to replay. */
-const MOST_TILES = 2_000_000;
+const MAX_TILES = 2_000_000;
 
 /** Every row of the results gives these, so that it can be read alone. */
 const STATED_DEFAULTS: Grid = {
@@ -79,8 +79,8 @@ export function planSweep(grid: Grid, { frames = 1, resident = false }: Partial<
 export function checkTileCounts({ runs, frames }: Plan, { width, height }: { width: number; height: number }): void {
   for (const { tile } of runs) {
     const tiles = tile ? frames * Math.ceil(width / tile) * Math.ceil(height / tile) : 0;
-    if (tiles <= MOST_TILES) continue;
-    const limit = `and the limit is ${formatNumber(MOST_TILES)}; use a larger one`;
+    if (tiles <= MAX_TILES) continue;
+    const limit = `and the limit is ${formatNumber(MAX_TILES)}; use a larger one`;
     throw new SweepError('bad-setting', `--tile ${tile} makes ${formatNumber(tiles)} tiles in a run, ${limit}`);
   }
 }
@@ -100,10 +100,10 @@ function withoutForeignSettings(run: Settings): Settings {
 function combine(grid: Grid): Settings[] {
   const axes: [string, readonly unknown[]][] = Object.entries(grid);
   const count = axes.reduce((product, [, values]) => product * values.length, 1);
-  if (count > MOST_RUNS) {
+  if (count > MAX_RUNS) {
     throw new SweepError(
       'too-many-runs',
-      `these lists make ${formatNumber(count)} combinations, and the limit is ${formatNumber(MOST_RUNS)}; shorten them`,
+      `these lists make ${formatNumber(count)} combinations, and the limit is ${formatNumber(MAX_RUNS)}; shorten them`,
     );
   }
   return axes.reduce(

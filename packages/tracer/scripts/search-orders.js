@@ -8,7 +8,7 @@ const COLUMNS = 12;
 /** The columns that are revisited, with every sample count up to theirs in view. Later ones are chosen once. */
 const REVISITED_COLUMNS = 8;
 const ROUNDS = 6;
-const MOST_CANDIDATES = 256;
+const MAX_CANDIDATES = 256;
 /** How much the integrand is taken to vary with each dimension: the camera's, then a light's and a BSDF's by turns. */
 const WEIGHTS = [
   [0.7, 0.7, 0.05, 0.05],
@@ -58,7 +58,7 @@ function chooseColumn(group, column, count, rivals) {
     for (const [i, index] of products(orders[other], count).entries()) others[i] *= FACTORS[other][index];
   }
   let best = { cost: Infinity, value: 0 };
-  for (let candidate = 0; candidate < Math.min(2 ** column, MOST_CANDIDATES); candidate++) {
+  for (let candidate = 0; candidate < Math.min(2 ** column, MAX_CANDIDATES); candidate++) {
     const value = (1 << column) | (Math.imul(candidate, 0x9e3779b9) & ((1 << column) - 1));
     const indices = products(orders[group].with(column, value), count);
     let [cost, sum] = [0, 0];

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { loadKernel } from './support/load-kernel.js';
 
-const MOST_SAMPLES = 2 ** 16;
+const MAX_SAMPLES = 2 ** 16;
 const [CAMERA, LIGHT, BSDF] = [0, 1, 2];
 /** Deep in a path, these are only shuffled. */
 const SHUFFLED = [9, 10];
@@ -9,7 +9,7 @@ const SHUFFLED = [9, 10];
 const { kernel, allocate } = await loadKernel('sampler');
 const scratch = allocate(2 ** 16);
 kernel.start(scratch.byteOffset, scratch.length);
-const { buffer, byteOffset } = allocate(16 * MOST_SAMPLES);
+const { buffer, byteOffset } = allocate(16 * MAX_SAMPLES);
 
 function points(seed: number, count: number, group: number): Float32Array {
   kernel.writePoints(byteOffset, seed, seed, count, group);
@@ -47,8 +47,8 @@ test('the first groups of a path are spread better against each other than shuff
 
 test('two groups fill their joint space past the samples that their orders cover', () => {
   const side = 128;
-  const [a, b] = [CAMERA, BSDF].map((group) => points(1, MOST_SAMPLES, group));
+  const [a, b] = [CAMERA, BSDF].map((group) => points(1, MAX_SAMPLES, group));
   const cellOf = (i: number) => Math.floor(a[4 * i] * side) * side + Math.floor(b[4 * i] * side);
   // The 4,096 points of one run could reach only a quarter of the cells.
-  expect(new Set(Array.from({ length: MOST_SAMPLES }, (_, i) => cellOf(i))).size).toBeGreaterThan(side ** 2 / 2);
+  expect(new Set(Array.from({ length: MAX_SAMPLES }, (_, i) => cellOf(i))).size).toBeGreaterThan(side ** 2 / 2);
 });

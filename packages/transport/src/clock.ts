@@ -26,7 +26,7 @@ export interface Timer {
 }
 
 /** `setTimeout` treats any longer delay as 1 ms. */
-const LONGEST_DELAY_MS = 2 ** 31 - 1;
+const MAX_DELAY_MS = 2 ** 31 - 1;
 
 const settled = Promise.resolve();
 const deferred: (() => void)[] = [];
@@ -55,7 +55,7 @@ export const realClock: Clock = {
   simulated: false,
   now: () => performance.now(),
   setTimer(delayMs, callback, options) {
-    const timeout = setTimeout(callback, Math.min(delayMs, LONGEST_DELAY_MS));
+    const timeout = setTimeout(callback, Math.min(delayMs, MAX_DELAY_MS));
     if (options?.background) timeout.unref();
     return { cancel: () => clearTimeout(timeout) };
   },

@@ -6,7 +6,7 @@ import { crc32 } from 'node:zlib';
 import type { Frame } from '@rayfabric/film';
 import type { FrameRequest } from '../api.js';
 import { formatOf } from '../coordinator/frames.js';
-import { LARGEST_TILE_SIDE } from '../protocol.js';
+import { MAX_TILE_SIDE } from '../protocol.js';
 import { areaOf, contains, type EvenRect } from '../scheduler/rects.js';
 
 export const SIGNATURE = Buffer.from('rayfabric checkpoint ');
@@ -38,7 +38,7 @@ export function decodeHead(head: Buffer, frame: Frame, spp: number): EvenRect | 
   const [x, y, width, height, samples] = [0, 4, 8, 12, 16].map((offset) => head.readUInt32LE(offset));
   const rect = { x, y, width, height };
   const endsABlock = samples === spp || (samples < spp && Number.isInteger(Math.log2(samples)));
-  const tileSized = areaOf(rect) > 0 && Math.max(width, height) <= LARGEST_TILE_SIDE;
+  const tileSized = areaOf(rect) > 0 && Math.max(width, height) <= MAX_TILE_SIDE;
   return endsABlock && tileSized && contains(frame, rect) ? { rect, samples } : undefined;
 }
 

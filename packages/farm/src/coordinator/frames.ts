@@ -3,7 +3,7 @@ import { type Rect, type TileFormat, tileBytes } from '@rayfabric/film';
 import type { Manifest, RenderSettings } from '@rayfabric/tracer';
 import type { Memory } from '@rayfabric/transport';
 import type { Tiling } from '../api.js';
-import { type Assignment, LARGEST_TILE_SIDE } from '../protocol.js';
+import { type Assignment, MAX_TILE_SIDE } from '../protocol.js';
 import { areaOf, type SampleCounts } from '../scheduler/rects.js';
 import type { FramePlan, Task } from '../scheduler/tile-queue.js';
 import type { Scene } from './scenes.js';
@@ -33,7 +33,7 @@ export function planFor(order: FrameOrder): FramePlan {
   const { frameId, region, settings, tile, done } = order;
   // Adaptive sampling needs all of a pixel's samples at once, and a lossy format would round each pass on its own.
   const progressive = order.progressive === true && settings.noise === undefined && formatOf(order) === 'f32';
-  return { frameId, region, spp: settings.spp, progressive, tile: tile && Math.min(tile, LARGEST_TILE_SIDE), done };
+  return { frameId, region, spp: settings.spp, progressive, tile: tile && Math.min(tile, MAX_TILE_SIDE), done };
 }
 
 /** The frames in progress, by id. */

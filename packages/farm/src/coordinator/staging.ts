@@ -1,6 +1,6 @@
 import type { Memory } from '@rayfabric/transport';
 
-const MOST_SLOTS = 256;
+const MAX_SLOTS = 256;
 const BUDGET_BYTES = 32 * 2 ** 20;
 
 interface Waiter {
@@ -52,7 +52,7 @@ export class StagingSlots {
       if (slot.byteLength >= bytes) return slot;
       this.allocatedBytes -= slot.byteLength;
     }
-    if (this.lent === MOST_SLOTS || (this.lent > 0 && this.allocatedBytes + bytes > BUDGET_BYTES)) return undefined;
+    if (this.lent === MAX_SLOTS || (this.lent > 0 && this.allocatedBytes + bytes > BUDGET_BYTES)) return undefined;
     this.allocatedBytes += bytes;
     return this.sizeOnly ? { sizeOnly: true, byteLength: bytes } : new Uint8Array(bytes);
   }

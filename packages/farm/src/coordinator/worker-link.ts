@@ -25,7 +25,7 @@ export interface LinkHost {
 
 const HELLO_TIMEOUT_MS = 30_000;
 /** So that a worker that freezes half way through its writes ties up few slots. */
-const MOST_SLOTS_A_WORKER = 8;
+const MAX_SLOTS_PER_WORKER = 8;
 
 /** The coordinator's side of one connection. Whatever breaks the protocol ends this link, and nothing else. */
 export class WorkerLink {
@@ -107,7 +107,7 @@ export class WorkerLink {
 
   private askForSlots(): void {
     for (const { tile, message } of this.announced.values()) {
-      if (this.landing === MOST_SLOTS_A_WORKER) return;
+      if (this.landing === MAX_SLOTS_PER_WORKER) return;
       this.announced.delete(tile.lease);
       this.landing++;
       this.host.slots.borrow(message.byteLength, (slot) => void this.land(tile, message, slot));

@@ -11,7 +11,7 @@ import type { Site } from './site.js';
 
 const TOKEN_BYTES = 16;
 /** `ready` does not wait longer than this for a node that neither joins nor exits. */
-const LONGEST_START_MS = 30_000;
+const MAX_START_MS = 30_000;
 
 /** On `tcp` and `verbs`: local nodes are child processes, which join as any other worker does. */
 export async function startProcessSite(options: FarmOptions, nodes: number): Promise<Site> {
@@ -78,7 +78,7 @@ function supervise(coordinator: Coordinator, children: ChildNode[], othersMayJoi
       if (starting.size === 0) resolve();
     };
     if (alive === 0) resolve();
-    setTimeout(resolve, LONGEST_START_MS).unref();
+    setTimeout(resolve, MAX_START_MS).unref();
     coordinator.on('join', ({ node }) => started(node.id));
     for (const [id, child] of children.entries()) {
       void child.exited.then((reason) => {

@@ -4,7 +4,7 @@ import type { BlobRoom, BlobStore } from '../engine/engine.js';
 import { FarmError } from '../errors.js';
 
 /** Past this, a second copy of the scene would cost more than it is worth. */
-const MOST_LANDING_BYTES = 256 * 2 ** 20;
+const MAX_LANDING_BYTES = 256 * 2 ** 20;
 
 interface Landing {
   readonly original: HeldBlob;
@@ -51,7 +51,7 @@ export class SharedScene implements BlobStore {
   private makeLanding({ hash, size }: BlobInfo): Landing {
     const original = this.originals.hold(hash);
     if (!original) throw new FarmError('scene-failed', `the coordinator no longer has blob ${hash}`);
-    const separate = this.landingBytes + size <= MOST_LANDING_BYTES;
+    const separate = this.landingBytes + size <= MAX_LANDING_BYTES;
     if (separate) this.landingBytes += size;
     const landing = { original, bytes: separate ? new Uint8Array(size) : original.bytes, users: 0, hashed: false };
     this.landings.set(hash, landing);

@@ -3,7 +3,7 @@ import type { PortCounters } from '@rayfabric/transport';
 import { checkCount, checkTiling } from '../checks.js';
 import { FarmError } from '../errors.js';
 import { SimulatedCluster, type SimulatedNode } from '../local/simulated-cluster.js';
-import { MOST_THREADS } from '../protocol.js';
+import { MAX_THREADS } from '../protocol.js';
 import type { Replay, ReplayOptions } from './api.js';
 import { CoordinatorMeter } from './coordinator-meter.js';
 import { StandIns } from './stand-ins.js';
@@ -31,7 +31,7 @@ function checkReplay(options: ReplayOptions): void {
   checkCount('frames', frames, warmUp ? 2 : 1);
   checkCount('overlap', overlap, 1);
   for (const { threads, speed = 1 } of nodes) {
-    checkCount("a node's threads", threads, 1, MOST_THREADS);
+    checkCount("a node's threads", threads, 1, MAX_THREADS);
     if (!(speed > 0 && speed < Infinity))
       throw new FarmError('bad-option', `a node's speed is ${speed}; it must be positive`);
   }

@@ -7,9 +7,9 @@ import { reviewStragglers } from './stragglers.js';
 import { type FramePlan, samplesIn, type Task, TileQueue } from './tile-queue.js';
 
 /** Errors after which a task fails its frame. */
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 /** However short the tiles, looking for stragglers more often than this would cost more than it saved. */
-const SHORTEST_REVIEW_MS = 0.1;
+const MIN_REVIEW_MS = 0.1;
 /** Those from which paces and costs are estimated. */
 const RECENT_TILES = 10;
 
@@ -107,8 +107,8 @@ export class Scheduler {
     const lease = this.lease(nodeId, leaseId);
     const { job, node } = lease;
     this.leases.giveBack(lease);
-    if (job.failedOn.push(nodeId) >= MOST_ATTEMPTS) {
-      this.actions.push({ kind: 'frame-failed', task: job.task, nodeId, attempts: MOST_ATTEMPTS, reason });
+    if (job.failedOn.push(nodeId) >= MAX_ATTEMPTS) {
+      this.actions.push({ kind: 'frame-failed', task: job.task, nodeId, attempts: MAX_ATTEMPTS, reason });
       this.removeFrame(job.frame.id);
     } else {
       node.failuresInARow++;
@@ -123,7 +123,7 @@ export class Scheduler {
     if (fleetPace === undefined) return;
     const { copies, againInMs } = reviewStragglers([...this.nodes.values()], fleetPace, this.now());
     for (const { job, node } of copies) this.leases.grant(job, node);
-    if (againInMs !== undefined) this.nextReviewMs = this.now() + Math.max(againInMs, SHORTEST_REVIEW_MS);
+    if (againInMs !== undefined) this.nextReviewMs = this.now() + Math.max(againInMs, MIN_REVIEW_MS);
   }
 
   takeActions(): SchedulerAction[] {
@@ -157,7 +157,7 @@ export class Scheduler {
     if (frame.queue.unfinishedSamples > 0) return;
     this.frames.delete(frame.id);
     this.secondsPerSample = frame.queue.secondsPerSample.value ?? this.secondsPerSample;
-    this.nextReviewMs = this.frames.size > 0 ? this.now() + SHORTEST_REVIEW_MS : undefined;
+    this.nextReviewMs = this.frames.size > 0 ? this.now() + MIN_REVIEW_MS : undefined;
     this.actions.push({ kind: 'frame-done', frameId: frame.id });
   }
 
@@ -170,8 +170,7 @@ export class Scheduler {
       while (this.leaseNext(node));
       if (node.leases.size > node.threads) this.hungry.delete(node);
       else this.hungry.add(node);
-      if (node.leases.size < node.threads && this.frames.size > 0)
-        this.nextReviewMs ??= this.now() + SHORTEST_REVIEW_MS;
+      if (node.leases.size < node.threads && this.frames.size > 0) this.nextReviewMs ??= this.now() + MIN_REVIEW_MS;
     }
   }
 

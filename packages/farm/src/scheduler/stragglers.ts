@@ -2,7 +2,7 @@ import { mayWorkOn } from './next-job.js';
 import type { Job, ScheduledNode } from './state.js';
 import { samplesIn } from './tile-queue.js';
 
-const MOST_COPIES = 3;
+const MAX_COPIES = 3;
 /** A copy is made only if its holder would take this many times as long. */
 const WORTHWHILE_GAIN = 1.5;
 
@@ -42,7 +42,7 @@ export function reviewStragglers(nodes: ScheduledNode[], fleetPace: number, nowM
     .flatMap((node) => Array<ScheduledNode>(node.threads - node.leases.size).fill(node));
   const copies: StragglerReview['copies'] = [];
   for (const [job, leftMs] of [...remainingMs].sort((a, b) => b[1] - a[1])) {
-    if (job.leases.length >= MOST_COPIES) continue;
+    if (job.leases.length >= MAX_COPIES) continue;
     const index = idleThreads.findIndex((node) => mayRace(job, node));
     if (index < 0 || leftMs <= WORTHWHILE_GAIN * expectedMs(job, idleThreads[index])) continue;
     copies.push({ job, node: idleThreads.splice(index, 1)[0] });

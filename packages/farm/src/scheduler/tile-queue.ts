@@ -26,8 +26,8 @@ export interface FramePlan {
 export const samplesIn = (task: Task): number => areaOf(task.rect) * (task.sampleEnd - task.sampleStart);
 
 /** The side of the largest automatic tile. */
-const LARGEST_SIDE = 128;
-const SMALLEST_CELL_SIDE = 16;
+const MAX_SIDE = 128;
+const MIN_CELL_SIDE = 16;
 const RECENT_TILES = 200;
 
 /**
@@ -136,8 +136,8 @@ export class TileQueue {
 
   /** Cells decide only the order of tiles, so they are kept to a few tiles each. */
   private cellSide(threads: number): number {
-    let side = LARGEST_SIDE;
-    while (side > SMALLEST_CELL_SIDE && side * side * this.plan.spp > 4 * this.limits(threads).samples) side /= 2;
+    let side = MAX_SIDE;
+    while (side > MIN_CELL_SIDE && side * side * this.plan.spp > 4 * this.limits(threads).samples) side /= 2;
     return side;
   }
 }

@@ -9,9 +9,9 @@ export interface Fleet {
 export const ASSUMED_SECONDS_PER_SAMPLE = 1e-6;
 
 /** The most that a lost lease wastes, and the grain of the progress bar. */
-const MOST_SAMPLES = 2 ** 19;
+const MAX_SAMPLES = 2 ** 19;
 /** Below a few milliseconds, a tile's messages start to count for the worker. */
-const FEWEST_WORTHWHILE_SAMPLES = 2 ** 14;
+const MIN_WORTHWHILE_SAMPLES = 2 ** 14;
 /** With every thread returning tiles, this much time for each keeps the coordinator about half idle. */
 const COORDINATOR_SECONDS_A_TILE = 60e-6;
 /** What it takes to put a pixel in the frame, whatever the tiles. */
@@ -35,10 +35,10 @@ export function tileLimits(pixels: number, spp: number, uncutSamples: number, fl
   const { threads, secondsPerSample } = fleet;
   const share = (pixels * spp) / threads;
   const tapered = Math.min(share / TILES_A_THREAD.opening, (TAPER * uncutSamples) / threads);
-  const floor = Math.max(share / TILES_A_THREAD.closing, FEWEST_WORTHWHILE_SAMPLES);
+  const floor = Math.max(share / TILES_A_THREAD.closing, MIN_WORTHWHILE_SAMPLES);
   // Tiles are cut by halving, so they come out between half the limit and the limit.
   const coordinatorsFloor = (2 * threads * COORDINATOR_SECONDS_A_TILE) / secondsPerSample.recent;
-  const samples = Math.max(Math.min(MOST_SAMPLES, Math.max(tapered, floor)), coordinatorsFloor);
+  const samples = Math.max(Math.min(MAX_SAMPLES, Math.max(tapered, floor)), coordinatorsFloor);
   return { samples, pixels: pixels / fewestTiles(pixels, spp, fleet) };
 }
 

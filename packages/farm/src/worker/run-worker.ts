@@ -7,7 +7,7 @@ import type { WorkerOptions } from '../api.js';
 import { checkCount } from '../checks.js';
 import { tracerEngine } from '../engine/tracer-engine.js';
 import { FarmError } from '../errors.js';
-import { MOST_THREADS } from '../protocol.js';
+import { MAX_THREADS } from '../protocol.js';
 import { DiskCache } from './disk-cache.js';
 import { serve } from './worker.js';
 
@@ -20,7 +20,7 @@ export function runWorker(options: WorkerOptions): Promise<void> {
 export async function runWorkerAs(instance: string, options: WorkerOptions): Promise<void> {
   const { threads = availableParallelism(), name = hostname(), onEvent = () => {}, advertise } = options;
   const transport = { ...options.transport, transport: options.transport?.transport ?? 'tcp' };
-  checkCount('threads', threads, 1, MOST_THREADS);
+  checkCount('threads', threads, 1, MAX_THREADS);
   if (transport.transport === 'sim') {
     throw new FarmError('bad-option', 'a worker cannot join a simulated fabric; use --transport tcp or verbs');
   }

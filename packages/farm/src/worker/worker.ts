@@ -11,7 +11,7 @@ export interface ServeOptions extends Pick<WorkerOptions, 'join' | 'tls' | 'stay
 }
 
 const FIRST_PAUSE_MS = 50;
-const LONGEST_PAUSE_MS = 1000;
+const MAX_PAUSE_MS = 1000;
 
 /** A worker's life: find the coordinator, work until the job ends, and find it again whenever it is lost. */
 export async function serve(
@@ -57,7 +57,7 @@ async function findCoordinator(
   const { join, stay, signal, waitMs = DEFAULT_WAIT_MS } = options;
   const deadlineMs = stay ? Number.POSITIVE_INFINITY : clock.now() + waitMs;
   let told: string | undefined;
-  for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+  for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, MAX_PAUSE_MS)) {
     try {
       return await connect(endpoint, worker, options);
     } catch (error) {

@@ -4,7 +4,7 @@ import { powerOf, type SettingName, type Settings } from '../settings.js';
 /** Smaller changes come and go with the order in which the last tiles happen to fall. */
 export const NOTICEABLE = 1.02;
 /** The longer a frame's tail, the more is left to that luck; but never more than this. */
-const MOST_LUCK = 1.1;
+const MAX_LUCK = 1.1;
 /** A coordinator that spends this share of its time on messages serves them late, and their order decides much. */
 const SWAMPED = 0.75;
 
@@ -103,8 +103,8 @@ export function isTelling({ best, worst, ratio }: Comparison): boolean {
 }
 
 function luckOf({ timeShares, coordinatorBusy = 0, coordinatorMerging = 0 }: Completed): number {
-  if (coordinatorBusy - coordinatorMerging >= SWAMPED) return MOST_LUCK;
-  return Math.min(MOST_LUCK, 1 + (timeShares?.waiting ?? 0));
+  if (coordinatorBusy - coordinatorMerging >= SWAMPED) return MAX_LUCK;
+  return Math.min(MAX_LUCK, 1 + (timeShares?.waiting ?? 0));
 }
 
 /** How much the kernel's own speed differed between measured runs on as many threads, which no setting accounts for. */

@@ -10,13 +10,13 @@ import { PROFILE_VERSION, type Profile } from './profile.js';
 export const PROFILE_SAMPLES = 4_000_000;
 
 /** With fewer, setting up each pixel would be a noticeable part of the time, and the rate would come out too low. */
-const FEWEST_SPP = 4;
+const MIN_SPP = 4;
 const TILE = 64;
 /** Some systems count processor time in steps this long. */
 const COARSEST_TICK_SECONDS = 0.016;
 /** A frame that takes less thread time than this is rendered several times over, to be timed well. */
-const SHORTEST_TIMING_SECONDS = 0.2;
-const MOST_PASSES = 100;
+const MIN_TIMING_SECONDS = 0.2;
+const MAX_PASSES = 100;
 
 interface Effort {
   readonly work: number;
@@ -36,7 +36,7 @@ function standInFor(subject: Subject, mostSamples: number): StandIn {
   const region = regionOf(subject);
   const pixels = region.width * region.height;
   // Adaptive sampling's work is not in proportion to spp.
-  const fewest = settings.noise === undefined ? FEWEST_SPP : settings.spp;
+  const fewest = settings.noise === undefined ? MIN_SPP : settings.spp;
   const spp = Math.min(settings.spp, Math.max(fewest, Math.floor(mostSamples / pixels)));
   const scale = Math.min(1, Math.sqrt(mostSamples / (pixels * spp)));
   const start = (at: number): number => Math.floor(at * scale);
@@ -65,8 +65,8 @@ export async function recordProfile(subject: Subject, mostSamples: number, watch
   // A thread's first tile waits for the kernel to be compiled, which is no part of the rate.
   await render(Array(2 * subject.tracer.threads).fill(tiles[0]), silently);
   let timed = await render(tiles, watch);
-  if (timed.seconds < SHORTEST_TIMING_SECONDS) {
-    const passes = Math.min(MOST_PASSES, Math.ceil(SHORTEST_TIMING_SECONDS / timed.seconds));
+  if (timed.seconds < MIN_TIMING_SECONDS) {
+    const passes = Math.min(MAX_PASSES, Math.ceil(MIN_TIMING_SECONDS / timed.seconds));
     timed = await render(Array(passes).fill(tiles).flat(), silently);
   }
   const workPerSecond = timed.work / timed.seconds;

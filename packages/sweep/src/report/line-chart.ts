@@ -2,7 +2,7 @@ import * as Plot from '@observablehq/plot';
 import { formatNumber } from '../format.js';
 import { type Axis, drawPlot, HALF_WIDTH, MUTED, PALETTE, rule } from './plot.js';
 
-const MOST_TICKS = 12;
+const MAX_TICKS = 12;
 
 export interface Point {
   readonly x: number;
@@ -52,7 +52,7 @@ export function lineChart({ x, y, points, others = [], reference = [] }: LineCha
       marks: [
         Plot.gridY(up.grid),
         Plot.axisY(up.axis),
-        Plot.axisX({ ...across.axis, ...(xs.length <= MOST_TICKS && { ticks: xs }) }),
+        Plot.axisX({ ...across.axis, ...(xs.length <= MAX_TICKS && { ticks: xs }) }),
         Plot.line(reference, { ...along, stroke: MUTED, strokeDasharray: '5 4' }),
         ...lines,
       ],

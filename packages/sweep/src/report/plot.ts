@@ -10,16 +10,16 @@ export const MUTED = '#8a94a3';
 export const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#56b4e9', '#1c2430', '#8c6d31'];
 const CHARACTER_WIDTH = 6.8;
 const LEGEND_ROW = 18;
-const LONGEST_LABEL = 64;
-const MOST_TICKS = 10;
+const MAX_LABEL = 64;
+const MAX_TICKS = 10;
 const NARROWEST_LOG = 6;
 
 const { document } = parseHTML('<!doctype html><html></html>');
 
 /** Cuts the middle out of a label that would not fit, as paths differ most at their ends. */
 export function shorten(label: string): string {
-  const half = LONGEST_LABEL / 2;
-  return label.length > LONGEST_LABEL ? `${label.slice(0, half)}…${label.slice(1 - half)}` : label;
+  const half = MAX_LABEL / 2;
+  return label.length > MAX_LABEL ? `${label.slice(0, half)}…${label.slice(1 - half)}` : label;
 }
 
 /** The left margin that these labels need. */
@@ -114,6 +114,6 @@ function roundValues(low: number, high: number, base: number): number[] {
       .flatMap((power) => multiples.map((by) => by * power))
       .filter((tick) => tick >= low * 0.999 && tick <= high * 1.001),
   );
-  const round = series.find(({ length }) => length <= MOST_TICKS) ?? series[series.length - 1];
-  return round.filter((_, index) => index % Math.ceil(round.length / MOST_TICKS) === 0);
+  const round = series.find(({ length }) => length <= MAX_TICKS) ?? series[series.length - 1];
+  return round.filter((_, index) => index % Math.ceil(round.length / MAX_TICKS) === 0);
 }

@@ -8,7 +8,7 @@ const JOURNAL_VERSION = 1;
 
 /** The finished runs of a sweep that is under way, one to a line, so that the same command can carry on from them. */
 export class Journal {
-  readonly #results = new Map<string, Result>();
+  private readonly results = new Map<string, Result>();
 
   /** `circumstancesOf` gives all that decides a run's result besides its settings. Other runs' lines go unused. */
   constructor(
@@ -18,7 +18,7 @@ export class Journal {
     for (const line of existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []) {
       try {
         const { key, result } = JSON.parse(line);
-        this.#results.set(key, result);
+        this.results.set(key, result);
       } catch {
         // A line that a kill cut short costs only its own run.
       }
@@ -26,12 +26,12 @@ export class Journal {
   }
 
   find(settings: Settings): Result | undefined {
-    return this.#results.get(this.#keyOf(settings));
+    return this.results.get(this.keyOf(settings));
   }
 
   add(result: Result): void {
-    const key = this.#keyOf(result.settings);
-    this.#results.set(key, result);
+    const key = this.keyOf(result.settings);
+    this.results.set(key, result);
     // A failure may be the machine's, such as a worker that never came, so the next attempt runs it again.
     if (!isCompleted(result)) return;
     try {
@@ -45,7 +45,7 @@ export class Journal {
     rmSync(this.path, { force: true });
   }
 
-  #keyOf(settings: Settings): string {
+  private keyOf(settings: Settings): string {
     const decisive = [JOURNAL_VERSION, this.circumstancesOf(settings), Object.entries(settings).sort()];
     return createHash('sha256').update(JSON.stringify(decisive)).digest('hex');
   }

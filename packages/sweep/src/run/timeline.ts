@@ -1,12 +1,12 @@
 import { ACTIVITIES, type NodeTimeline } from '@rayfabric/farm';
 import type { Timeline } from '../results.js';
 
-const MOST_NODES = 32;
+const MAX_NODES = 32;
 const STEPS = 240;
 
 /** Reduces a replay's spans, which may be millions, to what a plot can show: evenly spaced nodes in equal steps. */
 export function sampleTimeline(timelines: readonly NodeTimeline[], seconds: number): Timeline {
-  const length = Math.min(timelines.length, MOST_NODES);
+  const length = Math.min(timelines.length, MAX_NODES);
   const ids = Array.from({ length }, (_, row) => Math.round((row * (timelines.length - 1)) / Math.max(1, length - 1)));
   return { seconds, nodes: ids.map((id) => ({ id, steps: stepsOf(timelines[id].spans, seconds / STEPS) })) };
 }

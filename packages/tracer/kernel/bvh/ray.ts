@@ -4,7 +4,7 @@ import { COORDINATE_BYTES, PLANE_BYTES } from './layout';
 /** A box counts as hit if the ray leaves it up to this many ulps before entering, which covers rounding (Ize 2013). */
 const SLACK_ULPS: i32 = 6;
 /** Stands in for a zero component of a direction, relative to the largest, so that no slab is 0 × ∞. */
-const LEAST_COMPONENT: f32 = 1e-18;
+const MIN_COMPONENT: f32 = 1e-18;
 
 /**
  * A ray, with all that can be worked out before traversal spread across four lanes. It lives in memory because V8
@@ -98,7 +98,7 @@ export class Ray {
     this.direction = direction;
     const size = f32x4.abs(direction);
     const longest = f32x4.pmax(f32x4.pmax(splatX(size), splatY(size)), splatZ(size));
-    const safeSize = f32x4.pmax(size, f32x4.mul(longest, splat(LEAST_COMPONENT)));
+    const safeSize = f32x4.pmax(size, f32x4.mul(longest, splat(MIN_COMPONENT)));
     const inverse = div(splat(1), v128.or(safeSize, v128.xor(direction, size)));
     this.originX = splatX(origin);
     this.originY = splatY(origin);

@@ -31,7 +31,7 @@ import { inLightBlob } from './lights';
 import type { LightSample } from './sample';
 
 /** In steradians. Single precision cannot cut up a smaller spherical triangle. */
-const LEAST_SOLID_ANGLE: f32 = 1e-3;
+const MIN_SOLID_ANGLE: f32 = 1e-3;
 
 let surface = changetype<Surface>(0);
 
@@ -136,7 +136,7 @@ export class TriangleLight extends Corners {
     const lengths = f32x4.sqrt(vec3(lengthSquared(a), lengthSquared(b), lengthSquared(c)));
     const volume: f32 = 2 * this.area * Mathf.abs(height);
     const spread = getX(lengths) * getY(lengths) * getZ(lengths) + dot(lengths, vec3(dot(b, c), dot(a, c), dot(a, b)));
-    return volume * 2 > LEAST_SOLID_ANGLE * spread ? 2 * atan2(volume, spread) : 0;
+    return volume * 2 > MIN_SOLID_ANGLE * spread ? 2 * atan2(volume, spread) : 0;
   }
 
   /** Arvo's (1995) map, in half angles: cuts off a share `u` of the spherical triangle, and goes `v` along the cut. */

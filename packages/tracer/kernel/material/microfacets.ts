@@ -22,7 +22,7 @@ import { directionAtHeight } from '../math/warp';
 
 /** Below this width single precision cannot tell a lobe from a mirror. */
 const MIRROR_ALPHA: f32 = 1e-3;
-const LEAST_COSINE: f32 = 1e-4;
+const MIN_COSINE: f32 = 1e-4;
 
 /**
  * The GGX distribution of facet normals with height-correlated Smith masking, as one viewer sees it. Directions are in
@@ -64,7 +64,7 @@ export class Microfacets extends Frame {
   /** @inline */
   private setWidths(worldWo: v128, along: f32, across: f32): void {
     const local = this.toLocal(worldWo);
-    const cosine = maxf(LEAST_COSINE, getZ(local));
+    const cosine = maxf(MIN_COSINE, getZ(local));
     this.wo = withZ(local, cosine);
     this.isSmooth = along < MIRROR_ALPHA;
     if (this.isSmooth) return;

@@ -12,7 +12,7 @@ import { beginImage, SAMPLE_WINDOW, startSampler } from './sampler';
 
 const PATCH_SIDE: u32 = 4;
 /** With fewer samples, a patch that has yet to see its one small bright light would pass for clean. */
-const LEAST_ADAPTIVE_SAMPLES: u32 = 32;
+const MIN_ADAPTIVE_SAMPLES: u32 = 32;
 
 let image = changetype<Image>(0);
 let pixels: usize = 0;
@@ -67,7 +67,7 @@ export function renderPatch(left: u32, top: u32, width: u32, height: u32, start:
     let error: f32 = 0;
     for (let i: u32 = 0; i < count; i++) error += pixelAt(i).endBlock(to);
     from = to;
-    if (to >= LEAST_ADAPTIVE_SAMPLES && error < square(image.noise) * <f32>count) {
+    if (to >= MIN_ADAPTIVE_SAMPLES && error < square(image.noise) * <f32>count) {
       for (let i: u32 = 0; i < count; i++) pixelAt(i).scale(<f32>end / <f32>to);
       break;
     }

@@ -11,7 +11,7 @@ import { beginPixel, beginSample, sample1d, sample4d } from './sampler';
 import { countWork, SAMPLE_WORK, takeWork } from './work';
 
 /** With fewer samples, finding where a pixel's rays should start costs more than it saves. */
-const LEAST_BEAM_SAMPLES: u32 = 32;
+const MIN_BEAM_SAMPLES: u32 = 32;
 /** Error is relative to a pixel's luminance plus this, so that black need not be perfect. */
 const DARK: f32 = 0.02;
 /** Beyond the sample groups of any path. */
@@ -59,7 +59,7 @@ export class Pixel extends Channels {
     this.right = <f32>x + 0.5 - 0.5 * <f32>image.width;
     this.up = <f32>image.height * 0.5 - <f32>y - 0.5;
     this.seen = image.world;
-    if (image.sampleCount >= LEAST_BEAM_SAMPLES) {
+    if (image.sampleCount >= MIN_BEAM_SAMPLES) {
       const scale: f32 = 2 / <f32>image.height;
       // The margin beyond √2 covers the rounding of a sample's place in a very large image.
       image.camera.enclose(beam, path, this.right * scale, this.up * scale, image.filterRadius * 1.5 * scale);

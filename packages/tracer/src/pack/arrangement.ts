@@ -7,7 +7,7 @@ import { affineAt, determinant, largestEntry } from './affine.js';
 /** Triangles that may be added to the scene by merging meshes that have several copies. */
 const DUPLICATION_BUDGET = 100_000;
 /** A transform that leaves less of a volume than this has no inverse worth the name. */
-const LEAST_VOLUME = 1e-9;
+const MIN_VOLUME = 1e-9;
 
 /** One copy of a mesh: `scene.instances[group]`'s matrix number `copy`. */
 export interface Copy {
@@ -45,7 +45,7 @@ function meshesToMerge({ meshes, instances }: FlatScene): Set<number> {
 function isFlattened(matrices: Float64Array, copy: number): boolean {
   const { linear } = affineAt(matrices, copy);
   const size = largestEntry(linear);
-  return !(Math.abs(determinant(linear)) > LEAST_VOLUME * size * size * size);
+  return !(Math.abs(determinant(linear)) > MIN_VOLUME * size * size * size);
 }
 
 export function arrange(scene: FlatScene): Arrangement {

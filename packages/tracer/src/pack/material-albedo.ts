@@ -7,8 +7,8 @@ const SIZE = 32;
 const ROW_FLOATS = 2 * SIZE;
 export const ALBEDO_TABLE_BYTES = SIZE * ROW_FLOATS * 4;
 
-const LEAST_COSINE = 1e-3;
-const LEAST_SHEEN_ROUGHNESS = 3 / (SIZE - 1);
+const MIN_COSINE = 1e-3;
+const MIN_SHEEN_ROUGHNESS = 3 / (SIZE - 1);
 
 /** The least and greatest roughness that a material can have. */
 export type RoughnessRange = readonly [least: number, greatest: number];
@@ -40,7 +40,7 @@ export class AlbedoTable {
   #integrate(roughness: number): Float32Array {
     const row = new Float32Array(ROW_FLOATS);
     for (let column = 0; column < SIZE; column++) {
-      row.set(this.#albedo(Math.max(LEAST_COSINE, (column / (SIZE - 1)) ** 2), roughness), 2 * column);
+      row.set(this.#albedo(Math.max(MIN_COSINE, (column / (SIZE - 1)) ** 2), roughness), 2 * column);
     }
     return row;
   }
@@ -103,7 +103,7 @@ function sheenShadowing(alpha: number): (cosine: number) => number {
 
 /** White sheen: its albedo, and log Λ at a cosine of a half, which saves the kernel a power. */
 export const SHEEN_ALBEDO = new AlbedoTable((cosine, roughness) => {
-  const alpha = Math.max(LEAST_SHEEN_ROUGHNESS, roughness) ** 2;
+  const alpha = Math.max(MIN_SHEEN_ROUGHNESS, roughness) ** 2;
   const shadowing = sheenShadowing(alpha);
   const viewShadowing = shadowing(cosine);
   let sum = 0;
@@ -118,5 +118,5 @@ export const SHEEN_ALBEDO = new AlbedoTable((cosine, roughness) => {
 });
 
 export function sheenRange([least, greatest]: RoughnessRange): RoughnessRange {
-  return [Math.max(LEAST_SHEEN_ROUGHNESS, least), Math.max(LEAST_SHEEN_ROUGHNESS, greatest)];
+  return [Math.max(MIN_SHEEN_ROUGHNESS, least), Math.max(MIN_SHEEN_ROUGHNESS, greatest)];
 }

@@ -34,7 +34,7 @@ const TEXTURE_SLOTS: readonly TextureSlot[] = [
 ];
 
 /** Closer to air than this, rough refraction blurs too little for single precision to follow. */
-const LEAST_BLURRING_IOR = 1.01;
+const MIN_BLURRING_IOR = 1.01;
 
 /** The blob names each image by its place in `images`. */
 export function packMaterials(given: readonly FlatMaterial[]): Packing & { images: FlatImage[] } {
@@ -116,7 +116,7 @@ function sheenRoughnessRange(material: FlatMaterial): RoughnessRange {
 }
 
 function blurs(material: FlatMaterial): boolean {
-  return isVolume(material) && canBeRough(material) && material.ior >= LEAST_BLURRING_IOR;
+  return isVolume(material) && canBeRough(material) && material.ior >= MIN_BLURRING_IOR;
 }
 
 function dielectricF0({ ior, specularColor: [r, g, b] }: FlatMaterial): Rgb {

@@ -2,7 +2,7 @@ export type Direction = readonly [number, number, number];
 
 /** A fit is rejected below this probability: 1% over the few hundred fits that the tests make. */
 export const SIGNIFICANCE = 0.01 / 300;
-const LEAST_EXPECTED = 10;
+const MIN_EXPECTED = 10;
 
 export interface Fit {
   /** The probability of so poor a fit if the samples did follow the density. */
@@ -16,7 +16,7 @@ export function chiSquare(counts: ArrayLike<number>, chances: ArrayLike<number>,
     name: `bin ${bin}`,
     seen,
     expected: chances[bin] * samples,
-  })).filter(({ expected }) => expected >= LEAST_EXPECTED);
+  })).filter(({ expected }) => expected >= MIN_EXPECTED);
   const rest = (field: 'seen' | 'expected') => samples - bins.reduce((sum, bin) => sum + bin[field], 0);
   bins.push({ name: 'the rest', seen: rest('seen'), expected: rest('expected') });
   // The rest is a difference of large sums, so it is known only as well as their quadrature.

@@ -4,7 +4,7 @@ import type { Clock } from '../clock.js';
 
 /** Only catches a hang, so it is generous enough for an emulator on a busy machine. */
 const PATIENCE_MS = 60_000;
-const LONGEST_STEP_MS = 16;
+const MAX_STEP_MS = 16;
 /** How long to watch for something that must not happen. A slow machine can only miss a fault, not invent one. */
 const WATCH_MS = 10;
 
@@ -14,7 +14,7 @@ export function pause(clock: Clock, ms = WATCH_MS): Promise<void> {
 
 export async function until(clock: Clock, what: string, holds: () => boolean): Promise<void> {
   const deadlineMs = clock.now() + PATIENCE_MS;
-  for (let stepMs = 1; !holds(); stepMs = Math.min(2 * stepMs, LONGEST_STEP_MS)) {
+  for (let stepMs = 1; !holds(); stepMs = Math.min(2 * stepMs, MAX_STEP_MS)) {
     assert(clock.now() < deadlineMs, `gave up waiting for ${what}`);
     await pause(clock, stepMs);
   }

@@ -8,17 +8,17 @@ import { connectPair, sleep } from './rig.js';
 
 // Each side's region: what the peer works on, then a slot for each of its own requests, then one for each receive.
 const SLOT = 2048;
-const MOST_STEPS = 12;
+const MAX_STEPS = 12;
 const TARGET_BYTES = 2 * SLOT;
 const ownSlot = (step) => TARGET_BYTES + step * SLOT;
-const receiveSlot = (step) => ownSlot(MOST_STEPS + step);
+const receiveSlot = (step) => ownSlot(MAX_STEPS + step);
 
 const step = fc.record({
   opcode: fc.constantFrom('send', 'write', 'read', 'fetch-add'),
   length: fc.oneof(fc.constantFrom(0, 256, SLOT), fc.nat(SLOT)),
   remoteOffset: fc.nat(SLOT / 8).map((word) => 8 * word),
 });
-const script = fc.array(step, { maxLength: MOST_STEPS, size: 'max' });
+const script = fc.array(step, { maxLength: MAX_STEPS, size: 'max' });
 const conditions = fc.record({
   seed: fc.nat(),
   read: fc.constantFrom(...READ_MODES),

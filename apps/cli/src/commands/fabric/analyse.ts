@@ -17,7 +17,7 @@ import { UsageError } from '../../usage-error.js';
 
 export const DEFAULT_PATTERN = 'all-to-all';
 export const DEFAULT_LOADS = [0.2, 1];
-const MOST_HOSTS_SIMULATED_UNASKED = 512;
+const MAX_HOSTS_SIMULATED_UNASKED = 512;
 const LINKS_LISTED = 5;
 
 export interface FabricFlags extends SubnetOptions {
@@ -72,7 +72,7 @@ export function analyse(subnet: Subnet, flags: FabricFlags): Analysis {
   const loads = linkLoads(subnet, { pattern, hosts, queues, seed });
   // Our own schemes cannot form one.
   const creditLoop = flags.tables !== undefined && hasCreditLoop(subnet);
-  const offered = flags.load ?? (hosts <= MOST_HOSTS_SIMULATED_UNASKED && !creditLoop ? DEFAULT_LOADS : []);
+  const offered = flags.load ?? (hosts <= MAX_HOSTS_SIMULATED_UNASKED && !creditLoop ? DEFAULT_LOADS : []);
   const results = offered.map((load) =>
     simulateTraffic(subnet, { pattern, hosts, queues, seed, link, mtu, lanes, load }),
   );

@@ -19,7 +19,7 @@ export interface Outcome extends FarmStatistics {
   warnings: string[];
 }
 
-const MOST_NODES_LISTED = 32;
+const MAX_NODES_LISTED = 32;
 
 /** Tells of joins and failures as they happen, and draws the progress of `frameCount` frames. */
 export function followProgress(
@@ -112,7 +112,7 @@ export function closingReport(outcome: Outcome): string {
 function nodeTable({ nodes, transport }: Outcome): string {
   const samples = nodes.reduce((sum, node) => sum + node.samples, 0);
   const rows = nodes
-    .slice(0, MOST_NODES_LISTED)
+    .slice(0, MAX_NODES_LISTED)
     .map((node) => [
       node.id,
       node.name,

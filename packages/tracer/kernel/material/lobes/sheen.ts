@@ -8,8 +8,8 @@ import { sharedTables } from '../material';
 import { nothing } from './lobe';
 
 /** Smoother sheen is a rim too thin to see. This is a row of the albedo table; src/pack/material-albedo.ts agrees. */
-const LEAST_ROUGHNESS: f32 = 3.0 / 31.0;
-const LEAST_COSINE: f32 = 1e-3;
+const MIN_ROUGHNESS: f32 = 3.0 / 31.0;
+const MIN_COSINE: f32 = 1e-3;
 
 /**
  * The fit covers cosines up to a half, and is reflected about that point for the rest.
@@ -33,8 +33,8 @@ export class SheenLobe extends Frame {
 
   /** Gives the albedo of white sheen; `color` scales it. */
   prepare(normal: v128, wo: v128, color: v128, givenRoughness: f32): f32 {
-    const roughness = maxf(LEAST_ROUGHNESS, givenRoughness);
-    const cosine = maxf(LEAST_COSINE, dot(normal, wo));
+    const roughness = maxf(MIN_ROUGHNESS, givenRoughness);
+    const cosine = maxf(MIN_COSINE, dot(normal, wo));
     const smoothness = square(1 - square(roughness));
     this.normal = normal;
     this.wo = wo;

@@ -4,11 +4,11 @@
 /** In a column of numbers that name things: none. */
 export const NONE = -1;
 
-const LEAST_ROWS = 64;
+const MIN_ROWS = 64;
 
 /** A copy with twice the room. */
 export function doubled(column: Int32Array): Int32Array<ArrayBuffer> {
-  const longer = new Int32Array(Math.max(LEAST_ROWS, 2 * column.length));
+  const longer = new Int32Array(Math.max(MIN_ROWS, 2 * column.length));
   longer.set(column);
   return longer;
 }

@@ -13,7 +13,7 @@ import { type IncomingRecord, Lane, parseFrame, SEQUENCE_MASK } from './wire.js'
 /** A heartbeat leaves within two ticks of the last frame, so this leaves half of the timeout for delays. */
 const TICKS_PER_TIMEOUT = 4;
 /** Idle connections give back their credits at a tick, so there are ticks even without heartbeats. */
-const LONGEST_TICK_MS = 2500;
+const MAX_TICK_MS = 2500;
 
 export interface LinkHandler {
   /** Gets every record once, in the order sent. To keep the frame past this call, `retain` it. */
@@ -45,7 +45,7 @@ export class Link implements QueueSetHandler {
     this.credits = new Credits(share.pool.budget, share.account, creditTerms);
     this.outbox = new Outbox({ resources, queues, credits: this.credits, pool: share.pool, counters, frameBytes });
     const timeouts = [resources.settings.heartbeatTimeoutMs, peerHeartbeatTimeoutMs].filter((ms) => ms > 0);
-    this.tickMs = Math.min(LONGEST_TICK_MS, ...timeouts.map((ms) => ms / TICKS_PER_TIMEOUT));
+    this.tickMs = Math.min(MAX_TICK_MS, ...timeouts.map((ms) => ms / TICKS_PER_TIMEOUT));
     this.timer = this.scheduleTick();
     queues.handler = this;
   }

@@ -8,12 +8,12 @@ type Attributes = Record<string, number | Buffer | undefined>;
 
 export const PSN_COUNT = 2 ** 24;
 /** The two ends must agree, and every adapter that we know of allows this many. */
-const MOST_READS_OUTSTANDING = 16;
+const MAX_READS_OUTSTANDING = 16;
 const LAST_UNICAST_LID = 0xbfff;
-const LARGEST_LMC = 7;
+const MAX_LMC = 7;
 
 export function attributesOf(transition: QueuePairTransition, local: ChosenPort, own: QueuePairAddress): Attributes {
-  const maxReads = Math.min(MOST_READS_OUTSTANDING, local.device.maxReads);
+  const maxReads = Math.min(MAX_READS_OUTSTANDING, local.device.maxReads);
   switch (transition.state) {
     case 'init': {
       // The queue pair allows everything; each region's own flags decide.
@@ -49,7 +49,7 @@ function pathAttributes(local: ChosenPort, path: Required<PathAttributes>): Attr
 function byLid(local: ChosenPort, remote: QueuePairAddress, pathIndex: number): Attributes {
   if (local.linkLayer === 'ethernet') return { destinationLid: 0, sourcePathBits: 0 };
   const baseLid = checkInteger("the remote address's lid", remote.lid, 1, LAST_UNICAST_LID);
-  const paths = 2 ** checkInteger("the remote address's lmc", remote.lmc, 0, LARGEST_LMC);
+  const paths = 2 ** checkInteger("the remote address's lmc", remote.lmc, 0, MAX_LMC);
   return { destinationLid: baseLid + (pathIndex % paths), sourcePathBits: pathIndex % 2 ** local.lmc };
 }
 

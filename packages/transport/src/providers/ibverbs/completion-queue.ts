@@ -7,9 +7,9 @@ import { COMPLETION } from './batches.js';
 import type { VerbsDevice } from './device.js';
 import type { VerbsQueuePair } from './queue-pair.js';
 
-const MOST_AT_ONCE = 64;
+const MAX_AT_ONCE = 64;
 /** Shared by all queues: no caller's code runs between filling it and reading it. */
-const records = new Float64Array(MOST_AT_ONCE * COMPLETION.doubles);
+const records = new Float64Array(MAX_AT_ONCE * COMPLETION.doubles);
 
 export class VerbsCompletionQueue extends Resource implements CompletionQueue {
   readonly device: VerbsDevice;
@@ -36,8 +36,8 @@ export class VerbsCompletionQueue extends Resource implements CompletionQueue {
   poll(max = Infinity): WorkCompletion[] {
     const completions = this.#backlog.splice(0, max);
     while (!this.destroyed && completions.length < max) {
-      const wanted = Math.min(MOST_AT_ONCE, max - completions.length);
-      const room = wanted === MOST_AT_ONCE ? records : records.subarray(0, wanted * COMPLETION.doubles);
+      const wanted = Math.min(MAX_AT_ONCE, max - completions.length);
+      const room = wanted === MAX_AT_ONCE ? records : records.subarray(0, wanted * COMPLETION.doubles);
       const count = attempt(() => this.device.native.poll(this.handle, room));
       for (let at = 0; at < count * COMPLETION.doubles; at += COMPLETION.doubles) {
         const completion = this.users.get(records[at + COMPLETION.queuePairNumber])?.complete(records, at);

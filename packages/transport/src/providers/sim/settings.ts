@@ -14,8 +14,8 @@ import {
   type SimulatedFabricOptions,
 } from './types.js';
 
-const MOST_HOSTS_WITHOUT_TRAINS = 256;
-const LONGEST_HEADER_BYTES = 64;
+const MAX_HOSTS_WITHOUT_TRAINS = 256;
+const MAX_HEADER_BYTES = 64;
 
 /** A fabric's options, checked and with their defaults. */
 export interface Settings {
@@ -36,7 +36,7 @@ export interface Settings {
 const TCP_PROTOCOL = { mtu: 4096, recovery: 'selective', read: 'r2w', connections: 'rc' } as const;
 
 export function resolveSettings(options: SimulatedFabricOptions, subnet: Subnet): Settings {
-  const { seed = 1, loss = 0, hosts = 2, trains = hosts > MOST_HOSTS_WITHOUT_TRAINS } = options;
+  const { seed = 1, loss = 0, hosts = 2, trains = hosts > MAX_HOSTS_WITHOUT_TRAINS } = options;
   if (!Number.isInteger(seed)) throw badValue('seed', seed, 'a whole number');
   if (!(loss >= 0 && loss < 1)) throw badValue('loss', loss, 'a chance from 0 up to, but not including, 1');
   const { tcp, network: link, adapter } = interconnectOf(options.link);
@@ -49,7 +49,7 @@ export function resolveSettings(options: SimulatedFabricOptions, subnet: Subnet)
   const { mtu, recovery, read, connections } = tcp ? TCP_PROTOCOL : chosen;
   const packetsGoAlike = loss === 0 && !subnet.adaptive && read !== 'ra';
   // A link stays full only if the buffer beyond it holds two trains.
-  const trainPackets = Math.floor(link.bufferBytes / 2 / (mtu + LONGEST_HEADER_BYTES));
+  const trainPackets = Math.floor(link.bufferBytes / 2 / (mtu + MAX_HEADER_BYTES));
   const unitBytes = trains && packetsGoAlike ? trainPackets * mtu : mtu;
   return { seed, loss, tcp, link, adapter, mtu, unitBytes, recovery, read, connections };
 }

@@ -7,7 +7,7 @@ import type { RunOptions } from './types.js';
 export const STALL_LIMIT_MS = 5 * 60_000;
 
 /** Node empties its tick and promise queues between immediates, even those of one turn of the event loop. */
-const MOST_TURNS_QUEUED = 64;
+const MAX_TURNS_QUEUED = 64;
 /** Events fired between chances for the real event loop to run, so that signals and progress bars are served. */
 const EVENTS_PER_TURN = 20_000;
 
@@ -107,7 +107,7 @@ export class VirtualClock {
     } catch (error) {
       if (!this.abortRuns(error)) throw error;
     } finally {
-      this.batch = active ? Math.min(2 * this.batch, MOST_TURNS_QUEUED) : 1;
+      this.batch = active ? Math.min(2 * this.batch, MAX_TURNS_QUEUED) : 1;
       if (active) this.wake();
     }
   };

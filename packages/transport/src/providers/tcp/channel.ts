@@ -14,8 +14,8 @@ import { TcpResponder } from './responder.js';
 import type { Stream } from './stream.js';
 
 /** A peer that makes us hold more than these is not reading, or not speaking our protocol. */
-const MOST_UNREAD_MESSAGES = 1024;
-const MOST_UNSENT_NOTICES = 65_536;
+const MAX_UNREAD_MESSAGES = 1024;
+const MAX_UNSENT_NOTICES = 65_536;
 /** How long a peer has to take the last bytes after a close. */
 const LINGER_MS = 2000;
 
@@ -166,7 +166,7 @@ export class TcpChannel implements ControlChannel, FrameSink, FrameSource {
   }
 
   #takeControlMessage(): void {
-    if (this.#inbox.waiting.length >= MOST_UNREAD_MESSAGES) throw violation('too many control messages');
+    if (this.#inbox.waiting.length >= MAX_UNREAD_MESSAGES) throw violation('too many control messages');
     const text = Buffer.concat(this.#controlPieces.splice(0)).toString();
     try {
       this.#inbox.put(JSON.parse(text));
@@ -178,7 +178,7 @@ export class TcpChannel implements ControlChannel, FrameSink, FrameSource {
   #announce(header: Header, payload?: Uint8Array): void {
     if (this.#reason) return;
     this.#notices.push({ header, payload });
-    if (this.#notices.length > MOST_UNSENT_NOTICES)
+    if (this.#notices.length > MAX_UNSENT_NOTICES)
       this.#stream.socket.destroy(violation('requests without reading the answers'));
     else this.#out.wake(this);
   }

@@ -16,7 +16,7 @@ import { type Role, shakeHands } from './handshake.js';
 
 const HANDSHAKE_MS = 10_000;
 /** Beyond this many unfinished handshakes the oldest is dropped, so that silent strangers cannot keep a peer out. */
-const MOST_HANDSHAKES = 512;
+const MAX_HANDSHAKES = 512;
 const BACKLOG = 4096;
 
 /** Verbs over ordinary sockets. All of a peer's traffic goes through the listener's one port. */
@@ -103,7 +103,7 @@ export class TcpDevice extends SoftwareDevice {
 
   async #accept(socket: Socket, handshakes: Set<Socket>, options: ListenOptions): Promise<void> {
     const address = formatAddress(socket.remoteAddress ?? '', socket.remotePort ?? 0);
-    if (handshakes.size >= MOST_HANDSHAKES) {
+    if (handshakes.size >= MAX_HANDSHAKES) {
       const [oldest] = handshakes;
       handshakes.delete(oldest);
       oldest.destroy();

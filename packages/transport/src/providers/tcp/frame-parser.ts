@@ -10,10 +10,10 @@ export interface FrameSink {
 }
 
 /** By frame type. */
-const MOST_PAYLOAD: number[] = [];
-for (const type of Object.values(FrameType)) MOST_PAYLOAD[type] = 0;
-for (const type of [FrameType.request, FrameType.data, FrameType.response]) MOST_PAYLOAD[type] = MAX_PAYLOAD_BYTES;
-MOST_PAYLOAD[FrameType.control] = MAX_CONTROL_BYTES;
+const MAX_PAYLOAD: number[] = [];
+for (const type of Object.values(FrameType)) MAX_PAYLOAD[type] = 0;
+for (const type of [FrameType.request, FrameType.data, FrameType.response]) MAX_PAYLOAD[type] = MAX_PAYLOAD_BYTES;
+MAX_PAYLOAD[FrameType.control] = MAX_CONTROL_BYTES;
 
 /** Cuts a byte stream into frames. It passes payloads on as they come, so it allocates nothing whatever they claim. */
 export class FrameParser {
@@ -59,7 +59,7 @@ export class FrameParser {
   #begin(): void {
     const header = this.#header;
     header.read(this.#headerView, 0);
-    const most = MOST_PAYLOAD[header.type];
+    const most = MAX_PAYLOAD[header.type];
     if (most === undefined) throw violation(`a frame of unknown type ${header.type}`);
     if (header.payloadBytes > most)
       throw violation(`a frame of ${header.payloadBytes} bytes, where the limit is ${most}`);

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { TransportError, violation } from '../../errors.js';
 import { deferred } from '../../promises.js';
 
-const LONGEST_LINE_BYTES = 1024;
+const MAX_LINE_BYTES = 1024;
 const NEWLINE = 0x0a;
 
 /** Reads the few short lines of a handshake. Unlike node:readline, it bounds them, and gives back the bytes after. */
@@ -21,7 +21,7 @@ export class LineReader {
   async next(): Promise<string> {
     for (;;) {
       const end = this.#unread.indexOf(NEWLINE);
-      if ((end < 0 ? this.#unread.length : end) > LONGEST_LINE_BYTES)
+      if ((end < 0 ? this.#unread.length : end) > MAX_LINE_BYTES)
         throw violation('something other than a rayfabric handshake');
       if (end >= 0) {
         const line = this.#unread.toString('utf8', 0, end);

@@ -4,7 +4,7 @@ import { Fifo } from '../../fifo.js';
 import { HEADER_BYTES, Header } from './frames.js';
 
 /** Below this, copying a payload costs less than giving the socket one more buffer. */
-export const LARGEST_COPY = 16 * 1024;
+export const MAX_COPY = 16 * 1024;
 const FIRST_SLAB_BYTES = 1024;
 /** Sources stop adding once the copied bytes reach this, so that a slow socket holds the rest back. */
 const BATCH_BYTES = 128 * 1024;

@@ -6,9 +6,9 @@ import { ackTimeoutMs, rnrDelayMs, UNLIMITED_RNR_RETRIES } from '../../verbs/tim
 import type { CompletionStatus } from '../../verbs/work.js';
 import type { SendWork, SoftwareQueuePair } from '../software/index.js';
 import { FrameType, HAS_IMMEDIATE, type Header, LAST, MAX_PAYLOAD_BYTES, OPCODES } from './frames.js';
-import { type FrameSource, LARGEST_COPY, type Outgoing } from './outgoing.js';
+import { type FrameSource, MAX_COPY, type Outgoing } from './outgoing.js';
 
-const LARGEST_TIMER_CODE = 31;
+const MAX_TIMER_CODE = 31;
 
 /** A queue pair's sending half. TCP loses nothing, so it goes back only when the peer has refused a request. */
 export class Requester implements FrameSource {
@@ -96,7 +96,7 @@ export class Requester implements FrameSource {
     if (attempt !== this.#attempt) return;
     const index = this.#countBefore(sequence);
     const work = this.#unfinished.at(index);
-    if (!work || code > LARGEST_TIMER_CODE) throw violation('a malformed receiver-not-ready NAK');
+    if (!work || code > MAX_TIMER_CODE) throw violation('a malformed receiver-not-ready NAK');
     this.queuePair.domain.device.totals.rnrNaks++;
     const { rnrRetry } = this.queuePair.retry;
     if (rnrRetry === UNLIMITED_RNR_RETRIES || this.#rnrRetries++ < rnrRetry) this.#goBack(index, rnrDelayMs(code));
@@ -135,7 +135,7 @@ export class Requester implements FrameSource {
     this.#offset = offset + (payload?.length ?? 0);
     // Borrowed bytes are never a request's last frame. If the work is flushed while the socket is still reading them,
     // and the caller reuses the memory, the peer must not take what it got for a whole message.
-    if (payload && payload.length > LARGEST_COPY) {
+    if (payload && payload.length > MAX_COPY) {
       out.addBorrowed(header, payload);
       return;
     }

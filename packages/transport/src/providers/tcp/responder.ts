@@ -7,7 +7,7 @@ import type { FrameSource, Outgoing } from './outgoing.js';
 
 const RESPONSE_FRAME_BYTES = 128 * 1024;
 /** Past this many unanswered Reads and atomics, a peer is told to try again, as if no receive were posted. */
-const MOST_RESPONSES = 4096;
+const MAX_RESPONSES = 4096;
 
 interface Response {
   sequence: number;
@@ -41,7 +41,7 @@ export class TcpResponder implements FrameSource {
     if (header.sequence !== this.#expected) return;
     const { length, remoteAddress, rkey, compare, operand } = header;
     const immediate = header.flags & HAS_IMMEDIATE ? header.immediate : undefined;
-    const isBusy = this.#responses.length >= MOST_RESPONSES;
+    const isBusy = this.#responses.length >= MAX_RESPONSES;
     const inbound = isBusy
       ? 'not-ready'
       : this.queuePair.admit({ opcode, length, immediate, remoteAddress, rkey, compare, operand });

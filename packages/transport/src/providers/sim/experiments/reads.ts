@@ -3,8 +3,8 @@ import { READ_MODES, type ReadMode } from '../types.js';
 import { measureOn, openFlow } from './flow.js';
 
 const READS_POSTED = 64;
-const LEAST_BYTES_STREAMED = 2 ** 25;
-const MOST_READS_STREAMED = 2000;
+const MIN_BYTES_STREAMED = 2 ** 25;
+const MAX_READS_STREAMED = 2000;
 /** What the responder has posted of its own when it is busy. */
 const OWN_WRITES = { bytes: 2 ** 20, count: 4, depth: 4 };
 
@@ -42,7 +42,7 @@ function measureRead(read: ReadMode, bytes: number, link: string | undefined): P
     const one = { opcode: 'read', bytes, count: 1 } as const;
     const alone = await flow.stream(one);
     const [busy] = await Promise.all([flow.stream(one), flow.peer.stream(OWN_WRITES)]);
-    const count = Math.min(MOST_READS_STREAMED, Math.ceil(LEAST_BYTES_STREAMED / bytes));
+    const count = Math.min(MAX_READS_STREAMED, Math.ceil(MIN_BYTES_STREAMED / bytes));
     const streaming = await flow.stream({ ...one, count, depth: READS_POSTED, endless: true });
     return {
       read,

@@ -1,6 +1,6 @@
 /** Enough for the queues on two lightly loaded paths to differ. */
 const FIRST_ALLOWANCE_NS = 10_000;
-const LONGEST_ALLOWANCE_NS = 1_000_000;
+const MAX_ALLOWANCE_NS = 1_000_000;
 
 /** How long a gap must stand before it counts as a loss: none on a fixed path, and more each time it proves short. */
 export class ReorderingAllowance {
@@ -15,6 +15,6 @@ export class ReorderingAllowance {
   widen(nowNs: number): void {
     if (nowNs - this.widenedAtNs < this.ns) return;
     this.widenedAtNs = nowNs;
-    this.ns = Math.min(Math.max(2 * this.ns, FIRST_ALLOWANCE_NS), LONGEST_ALLOWANCE_NS);
+    this.ns = Math.min(Math.max(2 * this.ns, FIRST_ALLOWANCE_NS), MAX_ALLOWANCE_NS);
   }
 }

@@ -2,7 +2,7 @@ import { Fifo } from '../../../fifo.js';
 import type { Message, ReportFrame } from './frames.js';
 
 /** A message so long that hardly any attempt survives whole would otherwise be sent for ever. */
-const MOST_ATTEMPTS = 1000;
+const MAX_ATTEMPTS = 1000;
 
 interface Outgoing<Body> extends Message<Body> {
   attempt: number;
@@ -97,7 +97,7 @@ export class Backlog<Body> {
       const [first, last] = wholeMessages ? [message.firstPsn, message.lastPsn] : [gap, gap];
       message.repairs ??= new Map();
       if (last >= settledPsn || (message.repairs.get(last) ?? 0) > settledSerial) continue;
-      if (wholeMessages && ++message.attempt >= MOST_ATTEMPTS) return false;
+      if (wholeMessages && ++message.attempt >= MAX_ATTEMPTS) return false;
       message.repairs.set(last, Infinity);
       for (let psn = first; psn <= last; psn++) this.repairs.push({ message, psn, isRepeat: true });
     }

@@ -1,7 +1,7 @@
 import { Alarm, type Timeline } from '../../../fabric/network/timeline.js';
 
 const FIRST_PROBE_NS = 100_000;
-const LEAST_PROBE_NS = 20_000;
+const MIN_PROBE_NS = 20_000;
 /** The weight of a new sample in the smoothed round trip, as in TCP. */
 const SAMPLE_WEIGHT = 1 / 8;
 
@@ -42,7 +42,7 @@ export class Watchdog {
     this.alarm.cancel();
     this.deadlineNs = Infinity;
     this.timeoutsInARow = 0;
-    this.patienceNs = this.roundTripNs === 0 ? FIRST_PROBE_NS : LEAST_PROBE_NS + 2 * this.roundTripNs;
+    this.patienceNs = this.roundTripNs === 0 ? FIRST_PROBE_NS : MIN_PROBE_NS + 2 * this.roundTripNs;
   }
 
   measure(roundTripNs: number): void {
