@@ -30,7 +30,7 @@ export function checkTiling({ tile, tilesInFlight, tileFormat = 'f32' }: Tiling,
     throw new FarmError('bad-option', `tileFormat is "${tileFormat}"; it must be one of ${TILE_FORMATS.join(', ')}`);
   }
   if (tileFormat === 'rgba8' && channels > 4) {
-    throw new FarmError('bad-option', 'the rgba8 tile format carries colour alone, and no other layer; use f16 or f32');
+    throw new FarmError('bad-option', 'the rgba8 tile format carries colour alone, and no other AOV; use f16 or f32');
   }
 }
 

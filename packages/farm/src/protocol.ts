@@ -1,6 +1,6 @@
 // The farm protocol. Each message is a JSON header; a scene's manifest and a tile's pixels follow as the body.
 import { TILE_FORMATS } from '@rayfabric/film';
-import { FILTERS, LAYERS, SCENE_FORMAT_VERSION } from '@rayfabric/tracer';
+import { AOVS, FILTERS, SCENE_FORMAT_VERSION } from '@rayfabric/tracer';
 import * as v from 'valibot';
 import { FarmError } from './errors.js';
 
@@ -59,7 +59,7 @@ const assignment = v.object({
     filter: v.picklist(FILTERS),
     clamp: v.optional(amount),
     noise: v.optional(amount),
-    layers: v.optional(v.pipe(v.array(v.picklist(LAYERS)), v.readonly())),
+    aovs: v.optional(v.pipe(v.array(v.picklist(AOVS)), v.readonly())),
     transparentBackground: v.optional(v.boolean()),
   }),
   format: v.picklist(TILE_FORMATS),

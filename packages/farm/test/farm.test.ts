@@ -21,7 +21,7 @@ test.each([
   [3, { tile: 5000, progressive: true }],
   [32, { progressive: true }],
   [2, { region: { x: 5, y: 9, width: 30, height: 1 } }],
-  [2, { settings: toySettings({ layers: ['albedo', 'depth'] }) }],
+  [2, { settings: toySettings({ aovs: ['albedo', 'depth'] }) }],
 ])('%i simulated nodes give the pixels of one thread with %j', async (nodes, more) => {
   const { farm, pack } = await start({ nodes });
   const request = { manifest: pack().manifest, settings, ...more };
@@ -86,7 +86,7 @@ test.each([
   [{ listen: '127.0.0.1:0' }, {}, /--transport tcp/],
   [{}, { tile: 0 }, /tile is 0/],
   [{}, { region: { x: 45, y: 0, width: 6, height: 6 } }, /does not lie within the 50x37 image/],
-  [{}, { tileFormat: 'rgba8', settings: toySettings({ layers: ['depth'] }) }, /rgba8/],
+  [{}, { tileFormat: 'rgba8', settings: toySettings({ aovs: ['depth'] }) }, /rgba8/],
 ])('%j with %j is refused', async (options, more, message) => {
   const rendered = start(options).then(({ farm, pack }) =>
     farm.render({ manifest: pack().manifest, settings, ...more }),

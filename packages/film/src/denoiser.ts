@@ -1,27 +1,27 @@
+import { type Aov, firstChannel, shadowOpacity } from './aovs.js';
 import type { Frame } from './frame.js';
-import { firstChannel, type Layer, shadowOpacity } from './layers.js';
 import { loadFilter } from './oidn.js';
 
 const ALPHA = 3;
 
-/** Denoises a finished frame's colour, and its shadow layer if it has one, guided by its albedo and normal layers. */
-export type Denoiser = (frame: Frame, layers: readonly Layer[]) => Promise<void>;
+/** Denoises a finished frame's colour, and its shadow AOV if it has one, guided by its albedo and normal AOVs. */
+export type Denoiser = (frame: Frame, aovs: readonly Aov[]) => Promise<void>;
 
 /** Call it before rendering, so that a missing library costs no time. */
 export async function loadDenoiser(): Promise<Denoiser> {
   const filter = await loadFilter();
-  return async (frame, layers) => {
-    const guides = { albedo: firstChannel('albedo', layers), normal: firstChannel('normal', layers) };
+  return async (frame, aovs) => {
+    const guides = { albedo: firstChannel('albedo', aovs), normal: firstChannel('normal', aovs) };
     averageInPlace(frame);
     await filter(frame, { color: 0, ...guides });
-    if (!layers.includes('shadow')) return;
-    const shadow = firstChannel('shadow', layers);
+    if (!aovs.includes('shadow')) return;
+    const shadow = firstChannel('shadow', aovs);
     await withAlphaAsGrey(frame, shadow, () => filter(frame, { color: shadow, ...guides }));
   };
 }
 
 /**
- * A caught shadow ends up in alpha, not in the colour. While `edit` runs, the shadow layer holds a grey picture of the
+ * A caught shadow ends up in alpha, not in the colour. While `edit` runs, the shadow AOV holds a grey picture of the
  * model's and the shadow's alpha together, since their noise cancels along the outline.
  */
 async function withAlphaAsGrey({ sums, channels }: Frame, shadow: number, edit: () => Promise<void>): Promise<void> {
@@ -31,7 +31,7 @@ async function withAlphaAsGrey({ sums, channels }: Frame, shadow: number, edit: 
   await edit();
   for (let at = 0; at < sums.length; at += channels) {
     const opacity = sums[at + ALPHA] < 1 ? sums[at + shadow + 1] - sums[at + ALPHA] : 0;
-    // In the layer's own terms: a catcher that covers this much of the pixel, and loses all of its light.
+    // In the AOV's own terms: a catcher that covers this much of the pixel, and loses all of its light.
     sums.set([opacity, 1, 0], at + shadow);
   }
 }

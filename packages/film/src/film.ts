@@ -1,5 +1,5 @@
+import { type Aov, type Pass, passOf, radianceOf } from './aovs.js';
 import type { Frame } from './frame.js';
-import { type Layer, type Pass, passOf, radianceOf } from './layers.js';
 import { type ExposureFault, LightMeter } from './light-meter.js';
 import { mapPixels, type Picture, RGBA, type Rgb, rowsOf } from './picture.js';
 import { encodeSrgb } from './srgb.js';
@@ -25,10 +25,10 @@ export class Film {
 
   constructor(
     private readonly frame: Frame,
-    private readonly layers: readonly Layer[] = [],
+    private readonly aovs: readonly Aov[] = [],
     private readonly look: Look = {},
   ) {
-    this.radiance = radianceOf(frame, layers, Boolean(look.transparent || look.backdrop));
+    this.radiance = radianceOf(frame, aovs, Boolean(look.transparent || look.backdrop));
     this.exposure = look.exposure === 'auto' ? new LightMeter(this.radiance).stopsToMiddleGrey() : (look.exposure ?? 0);
   }
 
@@ -38,7 +38,7 @@ export class Film {
 
   /** Values as they were traced, with no exposure or tone mapping. Alpha is premultiplied. */
   linear(pass?: Pass): Picture {
-    return pass ? passOf(this.frame, this.layers, pass) : this.overBackdrop(this.radiance);
+    return pass ? passOf(this.frame, this.aovs, pass) : this.overBackdrop(this.radiance);
   }
 
   /** sRGB in 0..1 with straight alpha. Normals become n / 2 + 1 / 2, and depth runs from black to the farthest white. */

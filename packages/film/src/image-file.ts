@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { open, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
+import type { Pass } from './aovs.js';
 import { FilmError } from './errors.js';
 import { writeExr } from './exr.js';
 import type { Film } from './film.js';
 import { formatOf } from './image-format.js';
-import type { Pass } from './layers.js';
 import { type Picture, quantize } from './picture.js';
 
 export interface FileOptions {

@@ -3,7 +3,7 @@ import { fromHalf, toHalf } from './half.js';
 
 export const TILE_FORMATS = ['f32', 'f16', 'rgba8'] as const;
 
-/** `f32` is exact. The others carry means, as sums would overflow them. `rgba8` holds r, g, b and a, and no layers. */
+/** `f32` is exact. The others carry means, as sums would overflow them. `rgba8` holds r, g, b and a, and no AOVs. */
 export type TileFormat = (typeof TILE_FORMATS)[number];
 
 const BYTES_PER_FLOAT: Record<TileFormat, number> = { f32: 4, f16: 2, rgba8: 1 };

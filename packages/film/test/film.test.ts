@@ -3,10 +3,10 @@ import { Color } from 'three';
 import { expect, test } from 'vitest';
 import { frameOf } from './support.js';
 
-const uniform = (pixel, look, layers = []) =>
+const uniform = (pixel, look, aovs = []) =>
   new Film(
     frameOf(1, 1, () => pixel),
-    layers,
+    aovs,
     look,
   );
 const bytes = (picture) => [...quantize(picture, 8, 4)];

@@ -63,7 +63,7 @@ export class Studio {
     const { frame, seconds, simulatedSeconds, resumedTiles, nodes, transport } = await this.farm.render(request, {
       signal,
     });
-    await this.denoiser?.(frame, this.settings.layers ?? []);
+    await this.denoiser?.(frame, this.settings.aovs ?? []);
     const film = this.develop(frame);
     this.hintOnce(film, output);
     const rendering = renderingOf(film, { seconds, simulatedSeconds, resumedTiles, nodes, transport }, this.options);
@@ -74,7 +74,7 @@ export class Studio {
 
   /** Works on a frame in progress too. */
   develop(frame: Frame): Film {
-    return new Film(frame, this.settings.layers, this.look);
+    return new Film(frame, this.settings.aovs, this.look);
   }
 
   async close(): Promise<void> {

@@ -1,20 +1,20 @@
 // The one flat set of options, as each package wants its share.
 import type { FarmOptions } from '@rayfabric/farm';
-import type { Layer, Look } from '@rayfabric/film';
+import type { Aov, Look } from '@rayfabric/film';
 import { type FlattenOptions, parseColor, type Rgb } from '@rayfabric/scene';
-import { checkSettings, LAYERS, type RenderSettings } from '@rayfabric/tracer';
+import { AOVS, checkSettings, type RenderSettings } from '@rayfabric/tracer';
 import type { CheckedOptions } from './check-options.js';
 import { OptionError } from './errors.js';
 
 const WHITE: Rgb = [1, 1, 1];
-const DENOISER_GUIDES: readonly Layer[] = ['albedo', 'normal'];
+const DENOISER_GUIDES: readonly Aov[] = ['albedo', 'normal'];
 
 export function settingsOf(options: CheckedOptions): RenderSettings {
   const { width, height, spp, bounces, seed, filter, clamp, noise, passes = [], denoise, floor } = options;
   const wanted = [...passes, ...(denoise ? DENOISER_GUIDES : []), ...(floor ? ['shadow'] : [])];
-  const layers = LAYERS.filter((layer) => wanted.includes(layer));
+  const aovs = AOVS.filter((aov) => wanted.includes(aov));
   const transparentBackground = Boolean(options.transparent || options.backdrop || floor);
-  const settings = { width, height, spp, bounces, seed, filter, clamp, noise, layers, transparentBackground };
+  const settings = { width, height, spp, bounces, seed, filter, clamp, noise, aovs, transparentBackground };
   checkSettings(settings);
   return settings;
 }

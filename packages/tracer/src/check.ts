@@ -1,5 +1,5 @@
 import { TracerError } from './errors.js';
-import { FILTERS, LAYERS, type RenderSettings, type Work } from './settings.js';
+import { AOVS, FILTERS, type RenderSettings, type Work } from './settings.js';
 
 /** The sampler's points repeat after this many. */
 const MAX_SPP = 2 ** 24;
@@ -29,8 +29,8 @@ export function checkSettings(settings: RenderSettings): void {
     const value = settings[name];
     if (value !== undefined && !(Number.isFinite(value) && value > 0)) refuse(name, value, 'a number above 0');
   }
-  for (const layer of settings.layers ?? []) {
-    if (!LAYERS.includes(layer)) refuse('a layer', layer, `one of ${LAYERS.join(', ')}`);
+  for (const aov of settings.aovs ?? []) {
+    if (!AOVS.includes(aov)) refuse('an AOV', aov, `one of ${AOVS.join(', ')}`);
   }
 }
 

@@ -5,12 +5,12 @@ export { type BlobInfo, type Manifest, SCENE_FORMAT_VERSION } from './manifest.j
 export { estimateMemory } from './pack/estimate.js';
 export {
   ADAPTIVE_PATCH,
+  AOV_CHANNELS,
+  AOVS,
+  type Aov,
   channelCount,
   FILTERS,
   type Filter,
-  LAYER_CHANNELS,
-  LAYERS,
-  type Layer,
   type Rect,
   type RenderSettings,
   sampleBlocks,

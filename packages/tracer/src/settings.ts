@@ -2,9 +2,9 @@
 export const FILTERS = ['box', 'tent', 'gaussian', 'blackman-harris'] as const;
 export type Filter = (typeof FILTERS)[number];
 
-/** The optional layers, in the order in which their channels follow r, g, b and a. */
-export const LAYERS = ['albedo', 'normal', 'depth', 'shadow'] as const;
-export type Layer = (typeof LAYERS)[number];
+/** The optional AOVs, in the order in which their channels follow r, g, b and a. */
+export const AOVS = ['albedo', 'normal', 'depth', 'shadow'] as const;
+export type Aov = (typeof AOVS)[number];
 
 /**
  * - `albedo`: the first surface's colour.
@@ -12,7 +12,7 @@ export type Layer = (typeof LAYERS)[number];
  * - `depth`: its distance along the camera's axis, 0 for a miss.
  * - `shadow`: a shadow catcher's coverage, then the luminance that reaches it without and with the scene in the way.
  */
-export const LAYER_CHANNELS: Readonly<Record<Layer, number>> = { albedo: 3, normal: 3, depth: 1, shadow: 3 };
+export const AOV_CHANNELS: Readonly<Record<Aov, number>> = { albedo: 3, normal: 3, depth: 1, shadow: 3 };
 
 /** Everything but the scene that decides a pixel. Plain JSON. */
 export interface RenderSettings {
@@ -28,7 +28,7 @@ export interface RenderSettings {
   clamp?: number;
   /** Adaptive sampling: a patch of pixels stops once its relative error is below this. Biased. */
   noise?: number;
-  layers?: readonly Layer[];
+  aovs?: readonly Aov[];
   /** Where the camera sees the environment, gives zero colour and zero alpha. */
   transparentBackground?: boolean;
 }
@@ -56,7 +56,7 @@ export interface Work {
 }
 
 export interface Tile {
-  /** Row by row, `channelCount(settings)` sums a pixel: premultiplied r g b a, then the layers. */
+  /** Row by row, `channelCount(settings)` sums a pixel: premultiplied r g b a, then the AOVs. */
   sums: Float32Array;
   /** Counted work: a weighted sum of node visits, triangle tests and shading. It repeats exactly on any machine. */
   work: number;
@@ -72,8 +72,8 @@ export const WORK_PER_SECOND = 1e8;
 /** Adaptive sampling decides for squares of this side, aligned to the image. Tiles that align with them waste nothing. */
 export const ADAPTIVE_PATCH = 4;
 
-export function channelCount(settings: Pick<RenderSettings, 'layers'>): number {
-  return LAYERS.reduce((sum, layer) => sum + (settings.layers?.includes(layer) ? LAYER_CHANNELS[layer] : 0), 4);
+export function channelCount(settings: Pick<RenderSettings, 'aovs'>): number {
+  return AOVS.reduce((sum, aov) => sum + (settings.aovs?.includes(aov) ? AOV_CHANNELS[aov] : 0), 4);
 }
 
 /** The sample ranges of a progressive render, in the order in which they must be added. */

@@ -81,7 +81,7 @@ test('any split into tiles, passes and threads gives the same bits and the same 
     filter: fc.constantFrom('box', 'blackman-harris'),
     clamp: fc.constantFrom(undefined, 0.5),
     noise: fc.constantFrom(undefined, undefined, 0.05),
-    layers: fc.subarray(['albedo', 'normal', 'depth', 'shadow']),
+    aovs: fc.subarray(['albedo', 'normal', 'depth', 'shadow']),
     transparentBackground: fc.boolean(),
   });
   const side = fc.integer({ min: 2, max: 9 });

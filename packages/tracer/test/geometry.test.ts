@@ -78,7 +78,7 @@ describe.each([
     const view = async (size: [number, number, number]) => {
       const material = lambert(1, { doubleSided: false });
       const things = [{ mesh: ball(16), material, at: place([0, 0, 0], [0, 0, 0], size), moving }];
-      return render(sceneOf(things, overhead(0.5), { lights: sunFrom(1, 1, 2) }), { layers: ['depth'] });
+      return render(sceneOf(things, overhead(0.5), { lights: sunFrom(1, 1, 2) }), { aovs: ['depth'] });
     };
     const [mirrored, plain] = [await view([x, y, z]), await view([Math.abs(x), Math.abs(y), Math.abs(z)])];
     expectWithin(mirrored.mean(), plain.mean());
@@ -143,7 +143,7 @@ describe.each([
     const things = [
       { mesh, material: lambert(1, { textures: { normal } }), at: place([0, 0, 0], [0, 0, 0], [mirror, 1, 1]), moving },
     ];
-    const picture = await render(sceneOf(things, overhead()), { layers: ['normal'], spp: 1 });
+    const picture = await render(sceneOf(things, overhead()), { aovs: ['normal'], spp: 1 });
     expectWithin(picture.mean(4), mirror / 3);
     expectWithin(picture.mean(5), ((w || 1) * 2) / 3);
   });
@@ -190,7 +190,7 @@ test('an empty scene shows the sky', async () => {
 
 test('a coarse ball with smooth normals has a smooth shadow edge', async () => {
   const scene = sceneOf([{ mesh: ball(12), material: lambert(1) }], overhead(0.6), { lights: sunFrom(1, 0.3, 0.25) });
-  const picture = await render(scene, { width: 48, height: 48, spp: 1, bounces: 0, layers: ['normal'] });
+  const picture = await render(scene, { width: 48, height: 48, spp: 1, bounces: 0, aovs: ['normal'] });
   const [x, y, z] = [4, 5, 6].map(picture.channel);
   const errors = picture
     .channel()

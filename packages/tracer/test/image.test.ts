@@ -70,10 +70,10 @@ test('a transparent background leaves premultiplied colour, and still lights the
   expectWithin(picture.mean(), 0.125);
 });
 
-test('layers follow the colour in a fixed order', async () => {
+test('AOVs follow the colour in a fixed order', async () => {
   const slope = { mesh: square(1), material: lambert([0.25, 0.5, 0.75]), at: place([0, 0, 0], [0, Math.asin(0.6), 0]) };
   const scene = sceneOf([slope], camera([0, 0, 3], [0, 0, 0]));
-  const picture = await render(scene, { width: 15, height: 15, layers: ['depth', 'normal', 'albedo'] });
+  const picture = await render(scene, { width: 15, height: 15, aovs: ['depth', 'normal', 'albedo'] });
   for (const [i, expected] of [0.25, 0.5, 0.75, 0.6, 0, 0.8, 3].entries()) {
     expect(picture.at(7, 7, 4 + i)).toBeCloseTo(expected, 2);
     expect(picture.at(0, 0, 4 + i)).toBe(0);
@@ -86,7 +86,7 @@ test('a shadow catcher records how much light the scene takes from it', async ()
     { mesh: ball(64), material: lambert(0), at: place([0, 0, 2]) },
   ];
   const picture = await render(sceneOf(things, overhead(1e-3, 0.1), { sky: 1 }), {
-    layers: ['shadow'],
+    aovs: ['shadow'],
     transparentBackground: true,
   });
   expect([picture.mean(0), picture.mean(3), picture.mean(4)]).toEqual([0, 0, 1]);

@@ -16,7 +16,9 @@ export const RECORD_HEAD_BYTES = FIELD_BYTES + 4;
 
 /** Nodes, threads, tile size and passes are left out, as they change no pixel. */
 export function headerFor(request: FrameRequest, { x, y, width, height }: Frame): Buffer {
-  const { manifest, settings } = request;
+  const { manifest } = request;
+  const { aovs: layers, ...others } = request.settings;
+  const settings = { ...others, layers };
   const given = Object.entries(settings).filter(([, value]) => value !== undefined);
   const identity = [manifest.version, manifest.root, given.sort(), [x, y, width, height], formatOf(request)];
   const digest = createHash('sha256').update(JSON.stringify(identity)).digest();

@@ -82,5 +82,15 @@ function instantOf(frame: number, { fps, turnFrames }: Sequence): Instant {
 function recipeOf({ manifest }: PackedScene, { settings, look, options }: Studio): object {
   const { region, tileFormat, denoise, bitDepth, quality } = options;
   const scene = { version: manifest.version, root: manifest.root };
-  return { scene, settings, region, tileFormat, denoise, look, bitDepth, quality };
+  const { aovs: layers, transparentBackground, ...sampling } = settings;
+  return {
+    scene,
+    settings: { ...sampling, layers, transparentBackground },
+    region,
+    tileFormat,
+    denoise,
+    look,
+    bitDepth,
+    quality,
+  };
 }

@@ -1,7 +1,7 @@
 import type { Camera } from './camera';
 
-/** A bit for each of LAYERS in src/settings.ts. */
-export enum Layer {
+/** A bit for each of AOVS in src/settings.ts. */
+export enum Aov {
   Albedo = 1,
   Normal = 2,
   Depth = 4,
@@ -24,7 +24,7 @@ export class Image {
   clamp: f32;
   /** Zero for no adaptive sampling. */
   noise: f32;
-  layers: u32;
+  aovs: u32;
   transparentBackground: bool;
 }
 

@@ -41,7 +41,7 @@ import {
   vec3,
 } from '../math/vector';
 import { reserveBytes } from '../scratch';
-import { type Channels, type Image, Layer } from './image';
+import { Aov, type Channels, type Image } from './image';
 import type { Path } from './path';
 import { sample4d } from './sampler';
 import { countWork, LAMBERT_WORK, LAYERED_WORK, LIGHT_WORK } from './work';
@@ -91,13 +91,13 @@ export function tracePath(path: Path, image: Image, seen: usize, sums: Channels)
     }
 
     prepareBsdf(bsdf, material, path.contact, negate(path.direction), path.interior);
-    if (image.layers && path.scatterings === 0) {
-      if (image.layers & Layer.Shadow && material.flags & MaterialFlag.ShadowCatcher) {
+    if (image.aovs && path.scatterings === 0) {
+      if (image.aovs & Aov.Shadow && material.flags & MaterialFlag.ShadowCatcher) {
         catchShadow(path, image, sums);
         alpha = clamp(1 - average(path.throughput), 0, 1);
         break;
       }
-      if (path.segments === 1) addLayers(path, image, sums);
+      if (path.segments === 1) addAovs(path, image, sums);
     }
     if (!bsdf.scatters) break;
     if (bsdf.isDiffuseOrGlossy) gatherLight(path, image);
@@ -211,7 +211,7 @@ function scatter(path: Path): bool {
   return true;
 }
 
-function addLayers(path: Path, image: Image, sums: Channels): void {
+function addAovs(path: Path, image: Image, sums: Channels): void {
   const depth = image.camera.depthOf(path.contact.position);
   sums.albedo = add(sums.albedo, bsdf.albedo);
   sums.normalAndDepth = add(sums.normalAndDepth, f32x4.replace_lane(bsdf.normal, 3, depth));

@@ -42,8 +42,8 @@ export function bindSampling(seed: u32, sampleCount: u32, bounces: u32, clamp: f
   image.noise = noise;
 }
 
-export function bindOutput(layers: u32, transparentBackground: bool): void {
-  image.layers = layers;
+export function bindOutput(aovs: u32, transparentBackground: bool): void {
+  image.aovs = aovs;
   image.transparentBackground = transparentBackground;
 }
 

@@ -19,7 +19,7 @@ interface Kernel {
   bindLights(lights: number, maps: number): void;
   bindView(world: number, camera: number, width: number, height: number, filter: number): void;
   bindSampling(seed: number, sampleCount: number, bounces: number, clamp: number, noise: number): void;
-  bindOutput(layers: number, transparentBackground: boolean): void;
+  bindOutput(aovs: number, transparentBackground: boolean): void;
   renderPatch(left: number, top: number, width: number, height: number, start: number, end: number): number;
 }
 

@@ -1,10 +1,10 @@
 import { move, transferableSymbol, valueSymbol } from 'piscina';
 import {
   ADAPTIVE_PATCH,
+  AOVS,
+  type Aov,
   channelCount,
   FILTERS,
-  LAYERS,
-  type Layer,
   type Rect,
   type RenderSettings,
   type Tile,
@@ -39,7 +39,7 @@ export interface RenderTask {
 /** The kernel's `Pixel`, in 32-bit words. */
 const PIXEL_WORDS = 96;
 const RGBA_WORDS = [0, 1, 2, 3];
-const LAYER_WORDS: Record<Layer, number[]> = {
+const AOV_WORDS: Record<Aov, number[]> = {
   albedo: [4, 5, 6],
   normal: [8, 9, 10],
   depth: [11],
@@ -48,13 +48,13 @@ const LAYER_WORDS: Record<Layer, number[]> = {
 const WORK_WORD = 16;
 
 function bind({ scene, settings }: RenderTask): void {
-  const layers = LAYERS.reduce((bits, layer, bit) => (settings.layers?.includes(layer) ? bits | (1 << bit) : bits), 0);
+  const aovs = AOVS.reduce((bits, aov, bit) => (settings.aovs?.includes(aov) ? bits | (1 << bit) : bits), 0);
   kernel.bindInstances(scene.instances, scene.meshes, scene.geometries);
   kernel.bindMaterials(scene.materials, scene.images);
   kernel.bindLights(scene.lights, scene.maps);
   kernel.bindView(scene.world, scene.camera, settings.width, settings.height, FILTERS.indexOf(settings.filter));
   kernel.bindSampling(settings.seed, settings.spp, settings.bounces, settings.clamp ?? Infinity, settings.noise ?? 0);
-  kernel.bindOutput(layers, settings.transparentBackground ?? false);
+  kernel.bindOutput(aovs, settings.transparentBackground ?? false);
 }
 
 function overlap(a: Rect, b: Rect): Rect {
@@ -82,10 +82,7 @@ function renderTile(task: RenderTask): Tile | undefined {
   const { settings, aborted } = task;
   const { rect, sampleStart, sampleEnd, countPerPixel } = task.work;
   const started = performance.now();
-  const words = [
-    RGBA_WORDS,
-    ...LAYERS.map((layer) => (settings.layers?.includes(layer) ? LAYER_WORDS[layer] : [])),
-  ].flat();
+  const words = [RGBA_WORDS, ...AOVS.map((aov) => (settings.aovs?.includes(aov) ? AOV_WORDS[aov] : []))].flat();
   const sums = new Uint32Array(rect.width * rect.height * channelCount(settings));
   const pixelWork = countPerPixel ? new Uint32Array(rect.width * rect.height) : undefined;
   // Adaptive sampling judges whole patches, even where they reach outside the tile.

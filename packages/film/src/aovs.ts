@@ -4,24 +4,24 @@ import type { Frame } from './frame.js';
 import { type Picture, RGBA, saturate } from './picture.js';
 
 /** What may follow a pixel's r, g, b and a, in this order, and the channels that each takes. */
-const LAYER_CHANNELS = { albedo: 3, normal: 3, depth: 1, shadow: 3 } as const;
+const AOV_CHANNELS = { albedo: 3, normal: 3, depth: 1, shadow: 3 } as const;
 
-export type Layer = keyof typeof LAYER_CHANNELS;
+export type Aov = keyof typeof AOV_CHANNELS;
 
-/** The layers that are pictures in their own right. */
+/** The AOVs that are pictures in their own right. */
 export const PASSES = ['albedo', 'normal', 'depth'] as const;
 export type Pass = (typeof PASSES)[number];
 
-export function firstChannel(layer: Layer, layers: readonly Layer[]): number {
-  assert(layers.includes(layer), `the frame has no ${layer} layer`);
-  const order = Object.keys(LAYER_CHANNELS) as Layer[];
-  const before = order.slice(0, order.indexOf(layer)).filter((name) => layers.includes(name));
-  return before.reduce((channel, name) => channel + LAYER_CHANNELS[name], RGBA);
+export function firstChannel(aov: Aov, aovs: readonly Aov[]): number {
+  assert(aovs.includes(aov), `the frame has no ${aov} AOV`);
+  const order = Object.keys(AOV_CHANNELS) as Aov[];
+  const before = order.slice(0, order.indexOf(aov)).filter((name) => aovs.includes(name));
+  return before.reduce((channel, name) => channel + AOV_CHANNELS[name], RGBA);
 }
 
 /** Mean radiance, premultiplied by alpha. A shadow on a shadow catcher becomes black of that opacity. */
-export function radianceOf(frame: Frame, layers: readonly Layer[], hasAlpha: boolean): Picture {
-  const shadow = layers.includes('shadow') ? firstChannel('shadow', layers) : undefined;
+export function radianceOf(frame: Frame, aovs: readonly Aov[], hasAlpha: boolean): Picture {
+  const shadow = aovs.includes('shadow') ? firstChannel('shadow', aovs) : undefined;
   const { sums } = frame;
   return meansOf(frame, hasAlpha, (from, weight, rgba, at) => {
     for (let c = 0; c < 3; c++) rgba[at + c] = sums[from + c] * weight;
@@ -31,7 +31,7 @@ export function radianceOf(frame: Frame, layers: readonly Layer[], hasAlpha: boo
   });
 }
 
-/** The shadow layer's pixel at `at`, as the opacity of black. */
+/** The shadow AOV's pixel at `at`, as the opacity of black. */
 export function shadowOpacity(sums: Float32Array, at: number): number {
   const coverage = sums[at];
   const unshadowed = sums[at + 1];
@@ -40,9 +40,9 @@ export function shadowOpacity(sums: Float32Array, at: number): number {
 }
 
 /** Depth is repeated in r, g and b. */
-export function passOf(frame: Frame, layers: readonly Layer[], pass: Pass): Picture {
-  const first = firstChannel(pass, layers);
-  const channels = LAYER_CHANNELS[pass];
+export function passOf(frame: Frame, aovs: readonly Aov[], pass: Pass): Picture {
+  const first = firstChannel(pass, aovs);
+  const channels = AOV_CHANNELS[pass];
   return meansOf(frame, false, (from, weight, rgba, at) => {
     for (let c = 0; c < 3; c++) rgba[at + c] = frame.sums[from + first + (c % channels)] * weight;
   });
