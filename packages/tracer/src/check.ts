@@ -1,4 +1,5 @@
 import { TracerError } from './errors.js';
+import { isRenderableRange } from './sample-blocks.js';
 import { AOVS, FILTERS, type RenderSettings, type Work } from './settings.js';
 
 /** The sampler's points repeat after this many. */
@@ -42,11 +43,10 @@ export function checkWork({ width, height, spp, noise }: RenderSettings, { rect,
   checkInteger('sampleStart', sampleStart, 0, spp - 1);
   checkInteger('sampleEnd', sampleEnd, sampleStart + 1, spp);
   const range = `[${sampleStart}, ${sampleEnd})`;
-  const isBoundary = (sample: number): boolean => sample === spp || (sample & (sample - 1)) === 0;
   if (noise !== undefined && sampleEnd - sampleStart < spp) {
     refuse('the sample range', range, 'all the samples, since sampling is adaptive');
   }
-  if (!isBoundary(sampleStart) || !isBoundary(sampleEnd) || (sampleStart > 0 && sampleEnd > 2 * sampleStart)) {
+  if (!isRenderableRange({ sampleStart, sampleEnd }, spp)) {
     refuse('the sample range', range, 'a prefix of the sample blocks, or one of them');
   }
 }

@@ -1,8 +1,10 @@
 export type { Blobs, HeldBlob, PackedScene, Reservation, Tracer, TracerOptions } from './api.js';
 export { checkSettings } from './check.js';
 export { TracerError, type TracerErrorCode } from './errors.js';
+export { kernelIdentity } from './identity.js';
 export { type BlobInfo, type Manifest, SCENE_FORMAT_VERSION } from './manifest.js';
 export { estimateMemory } from './pack/estimate.js';
+export { endsSampleBlock, type SampleRange, sampleBlockEnd, sampleBlocks } from './sample-blocks.js';
 export {
   ADAPTIVE_PATCH,
   AOV_CHANNELS,
@@ -13,7 +15,6 @@ export {
   type Filter,
   type Rect,
   type RenderSettings,
-  sampleBlocks,
   type Tile,
   WORK_PER_SECOND,
   type Work,

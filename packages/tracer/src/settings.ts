@@ -1,3 +1,5 @@
+import type { SampleRange } from './sample-blocks.js';
+
 /** How a sample's position in its pixel is drawn. `box` is one pixel wide. */
 export const FILTERS = ['box', 'tent', 'gaussian', 'blackman-harris'] as const;
 export type Filter = (typeof FILTERS)[number];
@@ -41,16 +43,9 @@ export interface Rect {
   height: number;
 }
 
-/**
- * A unit of work. Samples are summed in blocks [0,1) [1,2) [2,4) [4,8)..., the last cut short at `spp`, and the range
- * is either a prefix of those blocks or one later block. Units added in order in f32 then equal one unit bit for bit.
- * With `noise`, the range is all the samples.
- */
-export interface Work {
+/** A unit of work. `isRenderableRange` says which samples it may take; with `noise`, it takes them all. */
+export interface Work extends SampleRange {
   rect: Rect;
-  sampleStart: number;
-  /** Exclusive. */
-  sampleEnd: number;
   /** Asks for `Tile.pixelWork`. */
   countPerPixel?: boolean;
 }
@@ -74,13 +69,4 @@ export const ADAPTIVE_PATCH = 4;
 
 export function channelCount(settings: Pick<RenderSettings, 'aovs'>): number {
   return AOVS.reduce((sum, aov) => sum + (settings.aovs?.includes(aov) ? AOV_CHANNELS[aov] : 0), 4);
-}
-
-/** The sample ranges of a progressive render, in the order in which they must be added. */
-export function sampleBlocks(spp: number): Pick<Work, 'sampleStart' | 'sampleEnd'>[] {
-  const blocks = [];
-  for (let start = 0, end = 1; start < spp; start = end, end *= 2) {
-    blocks.push({ sampleStart: start, sampleEnd: Math.min(end, spp) });
-  }
-  return blocks;
 }
