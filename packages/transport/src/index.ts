@@ -8,7 +8,6 @@ export type {
   Endpoint,
   EndpointCounters,
   Loan,
-  Memory,
   Message,
   Payload,
   RdmaOptions,

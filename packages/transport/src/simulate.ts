@@ -3,7 +3,7 @@ import type { Endpoint } from './messaging/api.js';
 import { createEndpoint } from './messaging/endpoint.js';
 import { resolveOptions } from './option-specs.js';
 import type { MessagingOptions, TransportOptions } from './options.js';
-import type { SimulatedDevice, SimulatedFabric } from './providers/sim/types.js';
+import type { SimulatedDevice, SimulatedFabric, SimulatedFabricOptions } from './providers/sim/types.js';
 
 export interface SimulatedEndpoint extends Endpoint {
   readonly device: SimulatedDevice;
@@ -16,14 +16,16 @@ export interface Simulation {
   endpoint(host: number, options?: MessagingOptions): SimulatedEndpoint;
 }
 
+type SimulationOptions = TransportOptions & Pick<SimulatedFabricOptions, 'payloads'> & { hosts: number };
+
 /** A simulated fabric of `hosts` hosts, on which any messaging program runs unchanged, in simulated time. */
-export async function simulate({ hosts, ...options }: TransportOptions & { hosts: number }): Promise<Simulation> {
+export async function simulate({ hosts, payloads, ...options }: SimulationOptions): Promise<Simulation> {
   const resolved = resolveOptions(options);
   if (resolved.transport !== 'sim') {
     throw new TransportError('invalid-option', `${resolved.transport} is not simulated; call openEndpoint() for it`);
   }
   const { createFabricWith } = await import('./providers/sim/fabric.js');
-  const fabric = createFabricWith({}, { ...resolved, hosts });
+  const fabric = createFabricWith({}, { ...resolved, hosts, payloads });
   return {
     fabric,
     endpoint: (host, overrides) =>

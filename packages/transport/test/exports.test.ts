@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 
 // Whatever is exported is supported for good, so adding a name is a decision, and removing one is a major release.
 const EXPORTS = {
-  '.': 'OPTION_SPECS TransportError connect connectQueuePair createBroadcastRoot createEndpoint joinBroadcast listDevices listen openDevice openEndpoint realClock resolveLink resolveOptions simulate',
+  '.': 'OPTION_SPECS TransportError connect connectQueuePair createBroadcastRoot createEndpoint joinBroadcast listDevices listen openDevice openEndpoint realClock resolveLink resolveOptions simulate sliceMemory',
   './bench': 'BENCH_LAYERS BENCH_OPERATIONS BENCH_TESTS MAX_BENCH_BYTES calibrate openBench serveBench',
   './conformance': 'CONFORMANCE_CHECKS',
   './fabric':

@@ -1,10 +1,7 @@
 import type { Duplex } from 'node:stream';
 import type { Clock } from '../clock.js';
 import type { TransportError } from '../errors.js';
-import type { Device, DialOptions, SecurityOptions, SizeOnlyMemory } from '../verbs/index.js';
-
-/** The caller's own memory, on any kind of buffer. On a simulated fabric it may be just a size. */
-export type Memory = ArrayBufferView | SizeOnlyMemory;
+import type { Device, DialOptions, Memory, SecurityOptions } from '../verbs/index.js';
 
 /** A string travels as UTF-8. */
 export type Payload = Memory | string;
@@ -142,6 +139,8 @@ export interface Endpoint {
   readonly clock: Clock;
   listen(options?: ServerOptions): Promise<Server>;
   connect(address: string, options?: ConnectOptions): Promise<Connection>;
+  /** New, zeroed memory: a Uint8Array, or just a size in a simulation whose `payloads` are `sizes`. */
+  allocate(byteLength: number): Memory;
   /** Lets any connected peer that is told `remote` use this memory. */
   lend(memory: Memory, access: { read?: boolean; write?: boolean }): Loan;
   /** Totals over every connection, past and present. */

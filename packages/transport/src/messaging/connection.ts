@@ -2,11 +2,11 @@ import type { Duplex } from 'node:stream';
 import { inspect } from 'node:util';
 import { TransportError } from '../errors.js';
 import type { ControlChannel } from '../verbs/index.js';
+import { checkMemory, type Memory } from '../verbs/memory.js';
 import type {
   Abortable,
   Connection,
   Endpoint,
-  Memory,
   Message,
   Payload,
   RdmaOptions,
@@ -14,8 +14,8 @@ import type {
   SendOptions,
   TrafficCounters,
 } from './api.js';
+import { memoryOf } from './encode.js';
 import { superviseListener } from './listener.js';
-import { checkMemory, memoryOf } from './memory.js';
 import type { Session } from './session.js';
 import { ConnectionStream } from './stream.js';
 

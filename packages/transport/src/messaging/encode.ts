@@ -1,7 +1,13 @@
 import { TransportError } from '../errors.js';
-import type { Memory } from './api.js';
+import type { Device } from '../verbs/index.js';
+import { bytesOf, checkMemory, type Memory, NO_BYTES } from '../verbs/memory.js';
+import type { Payload } from './api.js';
 import { Kind, MAX_BODY_BYTES, MAX_HEADER_BYTES, type OutgoingRecord } from './link/wire.js';
-import { bytesOf } from './memory.js';
+
+export function memoryOf(payload: Payload, device: Device): Memory {
+  if (typeof payload !== 'string') return checkMemory(payload, device);
+  return payload === '' ? NO_BYTES : Buffer.from(payload);
+}
 
 /** The record that carries, or offers, a caller's message. Throws if the message is past a limit. */
 export function encodeMessage(

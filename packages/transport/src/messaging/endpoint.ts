@@ -4,14 +4,15 @@ import { TransportError } from '../errors.js';
 import { resolveOptions } from '../option-specs.js';
 import type { TransportOptions } from '../options.js';
 import { onAbort } from '../promises.js';
+import { checkInteger } from '../verbs/checks.js';
 import type { ControlChannel, Device } from '../verbs/index.js';
+import { checkMemory, type Memory } from '../verbs/memory.js';
 import type {
   Connection,
   ConnectOptions,
   Endpoint,
   EndpointCounters,
   Loan,
-  Memory,
   Server,
   ServerOptions,
   TrafficCounters,
@@ -19,7 +20,6 @@ import type {
 import { SessionConnection } from './connection.js';
 import { shakeHands } from './link/handshake.js';
 import { Resources } from './link/resources.js';
-import { checkMemory } from './memory.js';
 import { ConnectionServer } from './server.js';
 import { emptyCounters, Session } from './session.js';
 
@@ -66,6 +66,11 @@ export class DeviceEndpoint implements Endpoint {
     this.#checkOpen();
     checkKeys(options, CONNECT_KEYS);
     return this.#establish(await this.device.dial(address, options), options);
+  }
+
+  allocate(byteLength: number): Memory {
+    checkInteger('byteLength', byteLength, 0, Number.MAX_SAFE_INTEGER);
+    return this.device.allocate?.(byteLength) ?? new Uint8Array(byteLength);
   }
 
   lend(memory: Memory, { read = false, write = false }: { read?: boolean; write?: boolean } = {}): Loan {

@@ -1,9 +1,9 @@
 import { TransportError } from '../errors.js';
 import { RESOLVED } from '../promises.js';
-import type { Abortable, Memory, Message, Payload, SendOptions } from './api.js';
+import { bytesOf, checkMemory, type Memory, sliceMemory } from '../verbs/memory.js';
+import type { Abortable, Message, Payload, SendOptions } from './api.js';
 import type { ReceivedFrame } from './link/received-frame.js';
 import { type IncomingRecord, Kind, MessageFlag } from './link/wire.js';
-import { bytesOf, checkMemory, slice } from './memory.js';
 
 /** What a message needs of its connection. */
 export interface MessageSource {
@@ -57,7 +57,7 @@ export class IncomingMessage implements Message {
       }
       this.#take(options);
       const { kind, bodyOffset } = this.#record;
-      if (kind === Kind.offer) return this.#accept(slice(memory, 0, this.byteLength), options?.signal);
+      if (kind === Kind.offer) return this.#accept(sliceMemory(memory, 0, this.byteLength), options?.signal);
       if (ArrayBuffer.isView(memory) && this.byteLength > 0) {
         this.#frameBytes.copy(bytesOf(memory), 0, bodyOffset, bodyOffset + this.byteLength);
       }

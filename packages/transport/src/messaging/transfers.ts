@@ -1,7 +1,8 @@
 import { TransportError } from '../errors.js';
 import { type Deferred, deferred, ignorable, onAbort } from '../promises.js';
 import type { MemoryRegion, ProtectionDomain } from '../verbs/index.js';
-import type { Memory, TrafficCounters } from './api.js';
+import type { Memory } from '../verbs/memory.js';
+import type { TrafficCounters } from './api.js';
 import type { Link } from './link/link.js';
 import { type IncomingRecord, Kind, type OutgoingRecord, signalRecord } from './link/wire.js';
 

@@ -1,28 +1,8 @@
 // The checks and defaults of making verbs objects, which every provider shares.
-import { TransportError } from '../errors.js';
 import { checkInteger, invalidArgument, type QueueSize } from './checks.js';
 import type { Capabilities, Device } from './device.js';
-import type { Access, SizeOnlyMemory } from './memory.js';
 import type { QueuePairOptions, SharedReceiveQueueOptions } from './queues.js';
 import { Resource } from './resource.js';
-
-const NO_BYTES = new Uint8Array(0);
-
-/** Gives no bytes for size-only memory. */
-export function bytesToRegister(memory: ArrayBufferView | SizeOnlyMemory, device: Device): Uint8Array {
-  if (ArrayBuffer.isView(memory)) {
-    if (memory.byteLength > 0) return new Uint8Array(memory.buffer, memory.byteOffset, memory.byteLength);
-    throw invalidArgument('cannot register empty memory; post work with no segments instead');
-  }
-  if (!memory?.sizeOnly) throw invalidArgument('memory to register must be a typed array, Buffer or DataView');
-  if (device.capabilities.sizeOnlyMemory) return NO_BYTES;
-  throw new TransportError('unsupported', `the ${device.provider} provider needs real memory, not a size`);
-}
-
-export function resolveAccess(access: Access): Required<Access> {
-  const { localWrite = false, remoteWrite = false, remoteRead = false, remoteAtomic = false } = access;
-  return { localWrite: localWrite || remoteWrite || remoteAtomic, remoteWrite, remoteRead, remoteAtomic };
-}
 
 function resolveMaxSegments({ maxSegments = 1 }: { maxSegments?: number }, limits: Capabilities): number {
   return checkInteger('maxSegments', maxSegments, 1, limits.maxSegments);

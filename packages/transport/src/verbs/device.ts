@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.js';
 import type { ConnectionManager } from './connection-manager.js';
-import type { Access, MemoryRegion, SizeOnlyMemory } from './memory.js';
+import type { Access, Memory, MemoryRegion } from './memory.js';
 import type {
   CompletionQueue,
   CompletionQueueOptions,
@@ -13,7 +13,7 @@ import type {
 /** A queue pair can use, and expose to its peer, only the regions of its own domain. */
 export interface ProtectionDomain {
   /** The view may be of any kind of buffer, but must not be empty, nor be detached or shrunk while registered. */
-  registerMemory(memory: ArrayBufferView | SizeOnlyMemory, access?: Access): MemoryRegion;
+  registerMemory(memory: Memory, access?: Access): MemoryRegion;
   createSharedReceiveQueue(options: SharedReceiveQueueOptions): SharedReceiveQueue;
   /** The queue pair starts in `reset`. */
   createQueuePair(options: QueuePairOptions): QueuePair;
@@ -60,6 +60,8 @@ export interface Device extends ConnectionManager {
   readonly name: string;
   readonly clock: Clock;
   readonly capabilities: Capabilities;
+  /** For a device that does not want ordinary memory, such as one that simulates payloads. */
+  allocate?(byteLength: number): Memory;
   allocateProtectionDomain(): ProtectionDomain;
   createCompletionQueue(options: CompletionQueueOptions): CompletionQueue;
   /** Listens for asynchronous events, which come from the event loop. Returns a function that stops listening. */

@@ -7,7 +7,14 @@ export type {
   SecurityOptions,
 } from './connection-manager.js';
 export type { AsyncEvent, Capabilities, Device, DeviceCounters, ProtectionDomain } from './device.js';
-export type { Access, MemoryRegion, Segment, SizeOnlyMemory } from './memory.js';
+export {
+  type Access,
+  type Memory,
+  type MemoryRegion,
+  type Segment,
+  type SizeOnlyMemory,
+  sliceMemory,
+} from './memory.js';
 export {
   type CompletionQueue,
   type CompletionQueueOptions,

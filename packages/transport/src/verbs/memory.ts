@@ -1,3 +1,7 @@
+import { TransportError } from '../errors.js';
+import { checkInteger, invalidArgument } from './checks.js';
+import type { Device } from './device.js';
+
 /** What may be done to a region besides reading it locally. Remote write and atomic access imply `localWrite`. */
 export interface Access {
   /** Needed by receive buffers, and by the destinations of Reads and atomics. */
@@ -12,6 +16,9 @@ export interface SizeOnlyMemory {
   readonly sizeOnly: true;
   readonly byteLength: number;
 }
+
+/** The caller's own memory, on any kind of buffer. On a simulated fabric it may be just a size. */
+export type Memory = ArrayBufferView | SizeOnlyMemory;
 
 /** The caller's own memory, never a copy, made known to a device. */
 export interface MemoryRegion {
@@ -35,4 +42,37 @@ export interface Segment {
   region: MemoryRegion;
   offset: number;
   length: number;
+}
+
+export const NO_BYTES = new Uint8Array(0);
+
+export function withoutContents(byteLength: number): Memory {
+  return { sizeOnly: true, byteLength };
+}
+
+/** Empty if the memory has no contents. */
+export function bytesOf(memory: Memory): Uint8Array {
+  if (memory instanceof Uint8Array) return memory;
+  return ArrayBuffer.isView(memory) ? new Uint8Array(memory.buffer, memory.byteOffset, memory.byteLength) : NO_BYTES;
+}
+
+/** Checks what came from a caller who may not have a type checker and, given a device, that it can use it. */
+export function checkMemory(memory: Memory, device?: Device): Memory {
+  if (ArrayBuffer.isView(memory)) return memory;
+  if (memory?.sizeOnly !== true || !Number.isSafeInteger(memory.byteLength) || memory.byteLength < 0) {
+    throw invalidArgument(
+      `expected a typed array, Buffer or DataView, and got ${Object.prototype.toString.call(memory)}; ` +
+        'wrap an ArrayBuffer in a Uint8Array, and send an object as JSON text or as the header',
+    );
+  }
+  if (!device || device.capabilities.sizeOnlyMemory) return memory;
+  throw new TransportError('unsupported', `the ${device.provider} provider needs real memory, not a size`);
+}
+
+/** `byteLength` bytes of any memory from byte `offset` on, and by default the rest. It is never a copy. */
+export function sliceMemory(memory: Memory, offset: number, byteLength = memory.byteLength - offset): Memory {
+  checkInteger('offset', offset, 0, checkMemory(memory).byteLength);
+  checkInteger('byteLength', byteLength, 0, memory.byteLength - offset);
+  if (!ArrayBuffer.isView(memory)) return withoutContents(byteLength);
+  return new Uint8Array(memory.buffer, memory.byteOffset + offset, byteLength);
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { simulate } from '../../src/index.js';
+import { simulate, sliceMemory } from '../../src/index.js';
 import { Mailbox } from '../../src/mailbox.js';
 import { cluster, join, pattern, sleep, withPair } from './support.js';
 
@@ -94,4 +94,17 @@ test('a size takes exactly the time that its bytes would', async () => {
     });
   };
   expect(await timeWith((byteLength) => ({ sizeOnly: true, byteLength }))).toEqual(await timeWith(pattern));
+});
+
+test('only a simulation of sizes allocates memory without contents, and either kind is sliced alike', async () => {
+  const allocate = async (transport, options) => (await (await cluster(transport, options)).endpoint(0)).allocate(12);
+  expect(await allocate('tcp')).toEqual(new Uint8Array(12));
+  expect(await allocate('sim')).toEqual(new Uint8Array(12));
+  const size = await allocate('sim', { payloads: 'sizes' });
+  expect(sliceMemory(size, 4)).toEqual({ sizeOnly: true, byteLength: 8 });
+
+  const floats = new Float32Array(4).subarray(1);
+  sliceMemory(floats, 4, 4).set(new Uint8Array(new Float32Array([2.5]).buffer));
+  expect([...floats]).toEqual([0, 2.5, 0]);
+  for (const memory of [size, floats]) expect(() => sliceMemory(memory, 8, 5)).toThrow(/byteLength is 5.*0 to 4/);
 });

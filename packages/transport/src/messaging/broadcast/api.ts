@@ -1,5 +1,6 @@
 import type { SecurityOptions } from '../../verbs/index.js';
-import type { Abortable, Connection, Memory } from '../api.js';
+import type { Memory } from '../../verbs/memory.js';
+import type { Abortable, Connection } from '../api.js';
 
 export interface BroadcastRootOptions {
   /** How many members pull a blob from any one node at once. Default 2. */

@@ -1,6 +1,6 @@
 import { TransportError } from '../../errors.js';
 import { deferred, ignore, onAbort } from '../../promises.js';
-import { slice } from '../memory.js';
+import { sliceMemory } from '../../verbs/memory.js';
 import { type NoteLine, type NoteOf, SMALL_BLOB_BYTES } from './protocol.js';
 import type { Stock } from './shelf.js';
 
@@ -95,7 +95,7 @@ export class Download {
     const { host, name, stock } = this;
     const { arrived: offset, memory } = stock;
     const { byteLength } = memory;
-    const loan = source.connection.endpoint.lend(slice(memory, offset, byteLength - offset), { write: true });
+    const loan = source.connection.endpoint.lend(sliceMemory(memory, offset, byteLength - offset), { write: true });
     const { address, rkey } = loan.remote;
     const terms = { id: host.nextPullId(), offset, address, rkey, chunkBytes: host.chunkBytes() };
     this.pulling = { source, id: terms.id };

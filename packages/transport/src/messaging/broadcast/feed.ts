@@ -1,7 +1,7 @@
 import { Fifo } from '../../fifo.js';
 import { deferred } from '../../promises.js';
-import type { Memory, Message } from '../api.js';
-import { slice } from '../memory.js';
+import { type Memory, sliceMemory } from '../../verbs/memory.js';
+import type { Message } from '../api.js';
 import { MIN_CHUNK_BYTES, type NoteLine, type NoteOf } from './protocol.js';
 
 /** Enough to keep a link busy until the oldest is acknowledged. */
@@ -72,7 +72,7 @@ export class Feed {
     this.chunks.push(chunk);
     this.posted = end;
     this.writesInFlight++;
-    const bytes = slice(this.supply.memory, start, end - start);
+    const bytes = sliceMemory(this.supply.memory, start, end - start);
     this.line.write(bytes, pull.address + start - pull.offset, pull.rkey, onLanded).then(onSettled, onSettled);
   }
 

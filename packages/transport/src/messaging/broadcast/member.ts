@@ -1,8 +1,8 @@
 import { TransportError } from '../../errors.js';
 import { deferred, ignore, onAbort } from '../../promises.js';
 import type { SecurityOptions } from '../../verbs/index.js';
-import type { Abortable, Connection, Memory, Server } from '../api.js';
-import { checkMemory } from '../memory.js';
+import { checkMemory, type Memory } from '../../verbs/memory.js';
+import type { Abortable, Connection, Server } from '../api.js';
 import type { BroadcastMember, JoinOptions } from './api.js';
 import { Download, type DownloadHost, withdrawn } from './download.js';
 import { checkName, MIN_CHUNK_BYTES, type Note, NoteLine, SMALL_BLOB_BYTES } from './protocol.js';

@@ -1,5 +1,6 @@
 import { TransportError, violation } from '../../errors.js';
-import type { Connection, Memory, Message } from '../api.js';
+import type { Memory } from '../../verbs/memory.js';
+import type { Connection, Message } from '../api.js';
 import { SessionConnection } from '../connection.js';
 import { MessageFlag } from '../link/wire.js';
 import type { Session } from '../session.js';

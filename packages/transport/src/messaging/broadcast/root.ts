@@ -1,7 +1,7 @@
 import type { Timer } from '../../clock.js';
 import { TransportError } from '../../errors.js';
-import type { Connection, Endpoint, Memory, Message } from '../api.js';
-import { bytesOf, checkMemory } from '../memory.js';
+import { bytesOf, checkMemory, type Memory } from '../../verbs/memory.js';
+import type { Connection, Endpoint, Message } from '../api.js';
 import type { BroadcastRoot, BroadcastRootOptions } from './api.js';
 import { checkName, type Note, NoteLine, type NoteOf, SMALL_BLOB_BYTES } from './protocol.js';
 import { Shelf, Stock } from './shelf.js';

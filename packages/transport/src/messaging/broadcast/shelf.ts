@@ -1,4 +1,5 @@
-import type { Memory, Message } from '../api.js';
+import type { Memory } from '../../verbs/memory.js';
+import type { Message } from '../api.js';
 import { Feed, type Supply } from './feed.js';
 import type { Note, NoteLine, NoteOf } from './protocol.js';
 

@@ -1,5 +1,5 @@
 import type { ProtectionDomain } from '../../verbs/device.js';
-import type { Access, Segment, SizeOnlyMemory } from '../../verbs/memory.js';
+import type { Access, Memory, Segment } from '../../verbs/memory.js';
 import type { QueuePairOptions, SharedReceiveQueueOptions } from '../../verbs/queues.js';
 import { Resource } from '../../verbs/resource.js';
 import { attempt, type Handle } from './addon.js';
@@ -20,7 +20,7 @@ export class VerbsDomain extends Resource implements ProtectionDomain {
     this.handle = handle;
   }
 
-  registerMemory(memory: ArrayBufferView | SizeOnlyMemory, access: Access = {}): VerbsRegion {
+  registerMemory(memory: Memory, access: Access = {}): VerbsRegion {
     return new VerbsRegion(this, memory, access);
   }
 

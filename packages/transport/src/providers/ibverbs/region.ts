@@ -1,50 +1,35 @@
-import { bytesToRegister, resolveAccess } from '../../verbs/creation.js';
-import type { Access, MemoryRegion, SizeOnlyMemory } from '../../verbs/memory.js';
-import { Resource } from '../../verbs/resource.js';
+import { type Access, bytesOf, type Memory } from '../../verbs/memory.js';
+import { checkRegistrable, Region, resolveAccess } from '../../verbs/region.js';
 import { attempt, type Handle } from './addon.js';
 import { accessFlags } from './codes.js';
 import type { VerbsDomain } from './domain.js';
 
 /** The addon pins the memory, and keeps it from the garbage collector, until the device has given up the key. */
-export class VerbsRegion extends Resource implements MemoryRegion {
-  readonly sizeOnly = false;
-  readonly bytes: Uint8Array;
-  readonly length: number;
+export class VerbsRegion extends Region {
   readonly address: number;
   readonly lkey: number;
   readonly rkey: number;
-  readonly #domain: VerbsDomain;
-  readonly #handle: Handle;
-  readonly #writable: boolean;
+  private readonly domain: VerbsDomain;
+  private readonly handle: Handle;
 
-  constructor(domain: VerbsDomain, memory: ArrayBufferView | SizeOnlyMemory, access: Access) {
+  constructor(domain: VerbsDomain, memory: Memory, access: Access) {
     domain.checkAlive();
-    const bytes = bytesToRegister(memory, domain.device);
-    const granted = resolveAccess(access);
-    const { native } = domain.device;
-    const { handle, address, lkey, rkey } = attempt(() =>
-      native.registerMemory(domain.handle, bytes, accessFlags(granted)),
-    );
-    super('memory region', [domain]);
-    this.bytes = bytes;
-    this.length = bytes.length;
-    this.address = address;
-    this.lkey = lkey;
-    this.rkey = rkey;
-    this.#domain = domain;
-    this.#handle = handle;
-    this.#writable = granted.localWrite;
+    checkRegistrable(memory, domain.device);
+    const flags = accessFlags(resolveAccess(access));
+    const made = attempt(() => domain.device.native.registerMemory(domain.handle, bytesOf(memory), flags));
+    super(domain, memory, access);
+    this.address = made.address;
+    this.lkey = made.lkey;
+    this.rkey = made.rkey;
+    this.domain = domain;
+    this.handle = made.handle;
   }
 
   allows(domain: VerbsDomain, writing: boolean): boolean {
-    return domain === this.#domain && !this.destroyed && (this.#writable || !writing);
-  }
-
-  deregister(): void {
-    this.destroy();
+    return domain === this.domain && !this.destroyed && (this.access.localWrite || !writing);
   }
 
   protected release(): void {
-    this.#domain.device.forget(this.#handle);
+    this.domain.device.forget(this.handle);
   }
 }

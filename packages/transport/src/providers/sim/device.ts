@@ -8,6 +8,7 @@ import type {
   PathAttributes,
   QueuePairAddress,
 } from '../../verbs/index.js';
+import { type Memory, withoutContents } from '../../verbs/memory.js';
 import { SOFTWARE_CAPABILITIES, SoftwareDevice, type SoftwareQueuePair } from '../software/index.js';
 import type { SoftwareRegion } from '../software/region.js';
 import type { Adapter } from './adapter/adapter.js';
@@ -57,6 +58,10 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
   async dial(address: string, options?: DialOptions): Promise<ControlChannel> {
     this.checkAlive();
     return this.world.directory.dial(this, address, options);
+  }
+
+  allocate(byteLength: number): Memory {
+    return this.world.settings.payloads === 'sizes' ? withoutContents(byteLength) : new Uint8Array(byteLength);
   }
 
   get chargedMs(): number {

@@ -25,6 +25,7 @@ const OPTIONS: (keyof SimulatedFabricOptions)[] = [
   'read',
   'connections',
   'trains',
+  'payloads',
   'seed',
 ];
 

@@ -30,6 +30,7 @@ export interface Settings {
   readonly recovery: RecoveryMode;
   readonly read: ReadMode;
   readonly connections: ConnectionScheme;
+  readonly payloads: 'bytes' | 'sizes';
 }
 
 /** The nearest that the model has to a byte stream: one ordered, selectively repaired flow each way. */
@@ -51,7 +52,8 @@ export function resolveSettings(options: SimulatedFabricOptions, subnet: Subnet)
   // A link stays full only if the buffer beyond it holds two trains.
   const trainPackets = Math.floor(link.bufferBytes / 2 / (mtu + MAX_HEADER_BYTES));
   const unitBytes = trains && packetsGoAlike ? trainPackets * mtu : mtu;
-  return { seed, loss, tcp, link, adapter, mtu, unitBytes, recovery, read, connections };
+  const payloads = oneOf('payloads', options.payloads ?? 'bytes', ['bytes', 'sizes'] as const);
+  return { seed, loss, tcp, link, adapter, mtu, unitBytes, recovery, read, connections, payloads };
 }
 
 function oneOf<Choice>(name: string, value: Choice, choices: readonly Choice[]): Choice {

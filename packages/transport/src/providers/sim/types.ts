@@ -33,6 +33,8 @@ export interface SimulatedFabricOptions extends SubnetOptions {
    * quicker to simulate. Ignored with `loss`, adaptive routing or `ra`. Default: true above 256 hosts.
    */
   readonly trains?: boolean;
+  /** With `sizes`, memory from `allocate` has no contents, and takes the same time to move. Default `bytes`. */
+  readonly payloads?: 'bytes' | 'sizes';
 }
 
 export interface RunOptions {

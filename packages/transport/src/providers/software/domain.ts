@@ -1,5 +1,5 @@
 import type { ProtectionDomain } from '../../verbs/device.js';
-import type { Access, SizeOnlyMemory } from '../../verbs/memory.js';
+import type { Access, Memory } from '../../verbs/memory.js';
 import type { QueuePairOptions, SharedReceiveQueueOptions } from '../../verbs/queues.js';
 import { Resource } from '../../verbs/resource.js';
 import type { SoftwareDevice } from './device.js';
@@ -15,7 +15,7 @@ export class SoftwareDomain extends Resource implements ProtectionDomain {
     this.device = device;
   }
 
-  registerMemory(memory: ArrayBufferView | SizeOnlyMemory, access: Access = {}): SoftwareRegion {
+  registerMemory(memory: Memory, access: Access = {}): SoftwareRegion {
     return new SoftwareRegion(this, memory, access);
   }
 

@@ -2,7 +2,7 @@ import type { Segment } from '../../verbs/memory.js';
 import type { SoftwareDomain } from './domain.js';
 import { SoftwareRegion } from './region.js';
 
-/** A scatter/gather list seen as one run of bytes. Copies to or from size-only memory do nothing. */
+/** A scatter/gather list seen as one run of bytes. Copies to or from memory that has no contents do nothing. */
 export class Span {
   readonly length: number = 0;
   readonly #segments: readonly Segment[];
@@ -22,12 +22,11 @@ export class Span {
     return true;
   }
 
-  /** The longest contiguous piece that starts at `offset` and has at most `maxLength` bytes. Empty if size-only. */
+  /** The longest contiguous piece that starts at `offset` and has at most `maxLength` bytes. Empty without contents. */
   view(offset: number, maxLength: number): Uint8Array {
     let skip = offset;
     for (const segment of this.#segments) {
       if (skip < segment.length) {
-        if (segment.region.sizeOnly) return segment.region.bytes;
         const start = segment.offset + skip;
         return segment.region.bytes.subarray(start, start + Math.min(maxLength, segment.length - skip));
       }

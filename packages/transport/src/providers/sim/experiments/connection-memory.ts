@@ -1,4 +1,5 @@
 import { connectQueuePair, type QueuePair } from '../../../verbs/index.js';
+import { withoutContents } from '../../../verbs/memory.js';
 import { createSimulatedFabric } from '../fabric.js';
 import { CONNECTION_SCHEMES, type ConnectionMemory, type ConnectionScheme, type SimulatedFabric } from '../types.js';
 import { joinDevices, measureOn, openFlow } from './flow.js';
@@ -55,7 +56,7 @@ async function connectToAll(
   const domain = device.allocateProtectionDomain();
   const cq = device.createCompletionQueue({ depth: SHARED_BUFFERS });
   const registerBuffers = (count: number): void => {
-    domain.registerMemory({ sizeOnly: true, byteLength: count * BUFFER_BYTES }, { localWrite: true });
+    domain.registerMemory(withoutContents(count * BUFFER_BYTES), { localWrite: true });
   };
   const srq = sharesBuffers ? domain.createSharedReceiveQueue({ depth: SHARED_BUFFERS }) : undefined;
   if (srq) registerBuffers(SHARED_BUFFERS);

@@ -7,10 +7,11 @@ import {
   type QueuePair,
   type WorkCompletion,
 } from '../../../verbs/index.js';
+import { withoutContents } from '../../../verbs/memory.js';
 import type { SimulatedDevice, SimulatedFabric } from '../types.js';
 
 const QUEUE_DEPTH = 256;
-const SIZE_ONLY = { sizeOnly: true, byteLength: 2 ** 30 } as const;
+const FLOW_MEMORY = withoutContents(2 ** 30);
 
 export interface FlowOptions {
   readonly queues?: number;
@@ -38,7 +39,7 @@ export async function joinDevices(caller: SimulatedDevice, callee: SimulatedDevi
   return [dialled, ...accepted];
 }
 
-/** A process with queue pairs to one peer, and size-only memory that the peer may read and write. */
+/** A process with queue pairs to one peer, and memory without contents that the peer may read and write. */
 class FlowEnd {
   readonly queuePairs: QueuePair[];
   readonly region: MemoryRegion;
@@ -58,7 +59,7 @@ class FlowEnd {
     });
     const options = { sendCq: cq, receiveCq: cq, sendDepth: QUEUE_DEPTH };
     this.queuePairs = Array.from({ length: queues }, () => domain.createQueuePair(options));
-    this.region = domain.registerMemory(SIZE_ONLY, { remoteWrite: true, remoteRead: true });
+    this.region = domain.registerMemory(FLOW_MEMORY, { remoteWrite: true, remoteRead: true });
   }
 
   /** Writes to the peer, or reads from it, and gives the simulated seconds until `count` requests have completed. */
