@@ -8,9 +8,9 @@ import { bindScratch } from './scratch';
 // What JavaScript calls; src/kernel.ts gives the types on that side.
 
 export { referenceInstance, referencePiece } from './builder/link';
-export { chopTriangles, plan, splitTriangles } from './builder/plan';
+export { plan, preSplitTriangles, splitTriangles } from './builder/plan';
 export { referenceTriangles } from './builder/reference';
-export { measureTree, writeTree } from './builder/write';
+export { measureBvh, writeBvh } from './builder/write';
 export { bindInstances } from './geometry/instance';
 export { bindLights } from './light';
 export { bindMaterials } from './material';

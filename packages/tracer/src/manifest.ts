@@ -24,9 +24,9 @@ export interface Root {
   camera: string;
   instances: string;
   meshes: string[];
-  /** The pieces of the tree over the merged instances. */
+  /** The pieces of the BVH over the merged instances. */
   world: string[];
-  /** The pieces of each tree that instances share. */
+  /** The pieces of each BVH that instances share. */
   geometries: string[][];
   /** The first instance that is not merged, and the number of all. */
   firstShared: number;

@@ -11,8 +11,8 @@ export const THREAD_SCRATCH_BYTES = 128 * 1024;
 /** The threads that run the kernel over one heap. */
 export class Pool {
   readonly threads: number;
-  readonly #piscina: Piscina;
-  #isClosed = false;
+  private readonly piscina: Piscina;
+  private isClosed = false;
 
   constructor(heap: Heap, threads: number) {
     const workerData: ThreadData = {
@@ -22,7 +22,7 @@ export class Pool {
       taken: new Int32Array(new SharedArrayBuffer(4)),
     };
     this.threads = threads;
-    this.#piscina = new Piscina({
+    this.piscina = new Piscina({
       filename: new URL('./thread/index.js', import.meta.url).href,
       minThreads: threads,
       maxThreads: threads,
@@ -31,7 +31,7 @@ export class Pool {
       concurrentTasksPerWorker: 2,
       loadBalancer: ({ name }, workers) =>
         workers.find(({ currentUsage }) => currentUsage === 0) ??
-        (this.#mayQueueOnThread(name) ? workers.find(({ currentUsage }) => currentUsage === 1) : null) ??
+        (this.mayQueueOnThread(name) ? workers.find(({ currentUsage }) => currentUsage === 1) : null) ??
         null,
       workerData,
       // The program's own flags, such as --input-type or a loader, are not meant for these threads.
@@ -39,31 +39,31 @@ export class Pool {
       recordTiming: false,
     });
     // A result that crosses with the end of its thread is reported as an error.
-    this.#piscina.on('error', (error) => {
-      if (!this.#isClosed) throw error;
+    this.piscina.on('error', (error) => {
+      if (!this.isClosed) throw error;
     });
   }
 
   async run<Name extends keyof Tasks>(name: Name, task: Parameters<Tasks[Name]>[0]): Promise<ReturnType<Tasks[Name]>> {
     try {
-      if (!this.#isClosed) return await this.#piscina.run(task, { name });
+      if (!this.isClosed) return await this.piscina.run(task, { name });
     } catch (error) {
-      if (!this.#isClosed) throw error;
+      if (!this.isClosed) throw error;
     }
     throw new TracerError('closed', 'the tracer is closed');
   }
 
   async close(): Promise<void> {
-    this.#isClosed = true;
-    await this.#piscina.destroy();
+    this.isClosed = true;
+    await this.piscina.destroy();
   }
 
   /**
    * A thread that holds its next tile does not wait for the main thread between two. Once too few are left to go round,
    * they stay in the common queue, for whichever thread is free first.
    */
-  #mayQueueOnThread(task: string): boolean {
-    return task === 'render' && this.#piscina.queueSize >= this.threads - 1;
+  private mayQueueOnThread(task: string): boolean {
+    return task === 'render' && this.piscina.queueSize >= this.threads - 1;
   }
 }
 

@@ -3,12 +3,12 @@ import type { FlatScene } from '@rayfabric/scene';
 import type { Blobs, PackedScene, Tracer, TracerOptions } from './api.js';
 import { checkInteger, checkSettings, checkWork } from './check.js';
 import { TracerError } from './errors.js';
+import { LinkedScene } from './linked-scene.js';
 import type { Manifest } from './manifest.js';
-import { OpenScene } from './open-scene.js';
-import { Memo } from './pack/memo.js';
+import { PackCache } from './pack/cache.js';
 import { Packer } from './pack/packer.js';
+import { Runtime } from './runtime.js';
 import type { RenderSettings, Tile, Work } from './settings.js';
-import { Workshop } from './workshop.js';
 
 const MAX_THREADS = 1024;
 
@@ -20,39 +20,39 @@ export function createTracer({ threads = availableParallelism() }: TracerOptions
 class PooledTracer implements Tracer {
   readonly threads: number;
   readonly blobs: Blobs;
-  readonly #workshop: Workshop;
-  readonly #memo: Memo;
+  private readonly runtime: Runtime;
+  private readonly cache: PackCache;
   /** By root hash: all who open the same scene share one. */
-  readonly #open = new Map<string, OpenScene>();
-  readonly #handles = new WeakMap<PackedScene, OpenScene>();
+  private readonly linked = new Map<string, LinkedScene>();
+  private readonly handles = new WeakMap<PackedScene, LinkedScene>();
   /** Scenes are packed in turn, so that each can reuse the blobs of the one before. */
-  #lastPack: Promise<unknown> = Promise.resolve();
+  private lastPack: Promise<unknown> = Promise.resolve();
 
   constructor(threads: number) {
     this.threads = threads;
-    this.#workshop = new Workshop(threads);
-    this.blobs = this.#workshop.blobs;
-    this.#memo = new Memo(this.blobs);
+    this.runtime = new Runtime(threads);
+    this.blobs = this.runtime.blobs;
+    this.cache = new PackCache(this.blobs);
   }
 
   pack(scene: FlatScene): Promise<PackedScene> {
-    const packed = this.#lastPack.then(() => this.#pack(scene));
-    this.#lastPack = packed.catch(() => {});
+    const packed = this.lastPack.then(() => this.packNow(scene));
+    this.lastPack = packed.catch(() => {});
     return packed;
   }
 
   open(manifest: Manifest): PackedScene {
     const { root } = manifest;
-    const scene = this.#open.get(root) ?? new OpenScene(this.#workshop, manifest, () => this.#open.delete(root));
+    const scene = this.linked.get(root) ?? new LinkedScene(this.runtime, manifest, () => this.linked.delete(root));
     const handle: PackedScene = {
       manifest,
       release: () => {
-        if (this.#handles.delete(handle)) scene.release();
+        if (this.handles.delete(handle)) scene.release();
       },
     };
     scene.retain();
-    this.#open.set(root, scene);
-    this.#handles.set(handle, scene);
+    this.linked.set(root, scene);
+    this.handles.set(handle, scene);
     return handle;
   }
 
@@ -65,7 +65,7 @@ class PooledTracer implements Tracer {
     checkSettings(settings);
     checkWork(settings, work);
     signal?.throwIfAborted();
-    const scene = this.#handles.get(handle);
+    const scene = this.handles.get(handle);
     if (!scene) throw new TracerError('closed', 'the scene has been released');
     // Piscina would abort a task by ending its thread; a flag that the thread looks at lets it live.
     const aborted = signal && new Int32Array(new SharedArrayBuffer(4));
@@ -73,7 +73,7 @@ class PooledTracer implements Tracer {
     signal?.addEventListener('abort', abort);
     scene.retain();
     try {
-      const tile = await this.#workshop.pool.run('render', { scene: await scene.bindings, settings, work, aborted });
+      const tile = await this.runtime.pool.run('render', { scene: await scene.bindings, settings, work, aborted });
       if (!tile) throw signal?.reason;
       return tile;
     } finally {
@@ -83,13 +83,13 @@ class PooledTracer implements Tracer {
   }
 
   close(): Promise<void> {
-    return this.#workshop.pool.close();
+    return this.runtime.pool.close();
   }
 
-  async #pack(scene: FlatScene): Promise<PackedScene> {
-    const packer = new Packer(this.#workshop, this.#memo);
+  private async packNow(scene: FlatScene): Promise<PackedScene> {
+    const packer = new Packer(this.runtime, this.cache);
     try {
-      this.#memo.forgetFreed();
+      this.cache.forgetFreed();
       return this.open(await packer.pack(scene));
     } finally {
       packer.release();

@@ -113,7 +113,7 @@ test.each([
   ['a pinhole', {}],
   ['a lens', { apertureRadius: 0.1, focusDistance: 3, near: 1 }],
   ['an orthographic camera', { projection: 'orthographic', halfHeight: 3 }],
-] as const)("starting a pixel's rays deep in the tree changes nothing for %s", async (_name, lens) => {
+] as const)("starting a pixel's rays deep in the BVH changes nothing for %s", async (_name, lens) => {
   const random = randomNumbers(3);
   const at = Array.from({ length: 400 }, () => place([6 * random() - 3, 6 * random() - 3, random()], [0, 0, 0], 0.1));
   const specks = sceneOf([{ mesh: ball(8), material: lambert(0.5), at }], camera([0, -1, 6], [0, 0, 0], lens), {

@@ -2,10 +2,10 @@ import { fileURLToPath } from 'node:url';
 import type { FlatMesh, FlatScene } from '@rayfabric/scene';
 import { BoxGeometry, CylinderGeometry, Matrix4, Ray, Vector3 } from 'three';
 import { afterAll, describe, expect, test } from 'vitest';
-import { OpenScene } from '../dist/open-scene.js';
-import { Memo } from '../dist/pack/memo.js';
+import { LinkedScene } from '../dist/linked-scene.js';
+import { PackCache } from '../dist/pack/cache.js';
 import { Packer } from '../dist/pack/packer.js';
-import { Workshop } from '../dist/workshop.js';
+import { Runtime } from '../dist/runtime.js';
 import { compileKernel } from '../scripts/compile-kernel.js';
 import {
   ball,
@@ -23,8 +23,8 @@ import {
 const probe = new WebAssembly.Module(
   await compileKernel(fileURLToPath(new URL('kernel/rays.ts', import.meta.url)), { optimize: false }),
 );
-const workshop = new Workshop(1);
-afterAll(() => workshop.pool.close());
+const runtime = new Runtime(1);
+afterAll(() => runtime.pool.close());
 const material = lambert(1);
 
 type Shape = Omit<Thing, 'material'> & Partial<Thing>;
@@ -35,15 +35,15 @@ async function open(things: Shape[]) {
     things.map((thing) => ({ material, ...thing })),
     camera([0, 0, 3], [0, 0, 0]),
   );
-  const manifest = await new Packer(workshop, new Memo(workshop.blobs)).pack(scene);
-  const opened = new OpenScene(workshop, manifest, () => {});
+  const manifest = await new Packer(runtime, new PackCache(runtime.blobs)).pack(scene);
+  const opened = new LinkedScene(runtime, manifest, () => {});
   opened.retain();
   const { world, instances, meshes, geometries, materials, images } = await opened.bindings;
-  const kernel = new WebAssembly.Instance(probe, { env: { memory: workshop.heap.memory } }).exports as Record<
+  const kernel = new WebAssembly.Instance(probe, { env: { memory: runtime.heap.memory } }).exports as Record<
     string,
     (...args: number[]) => number
   >;
-  kernel.start(workshop.heap.allocateZeroed(65536).byteOffset, 65536);
+  kernel.start(runtime.heap.allocateZeroed(65536).byteOffset, 65536);
   kernel.bindInstances(instances, meshes, geometries);
   kernel.bindMaterials(materials, images);
   return {
@@ -124,7 +124,7 @@ describe('traversal agrees with brute force, ray by ray', () => {
     ['small triangles', 1000, () => [{ mesh: soup(2000, 0.1) }]],
     ['long triangles among small ones', 1000, () => [{ mesh: soup(60, 1.5) }, { mesh: soup(1000, 0.05) }]],
     ['slivers', 1000, () => [{ mesh: meshOf(new CylinderGeometry(0.5, 0.4, 5, 200, 1, true)), at: scattered(10) }]],
-    ['a lopsided tree', 1000, () => [{ mesh: telescope(200) }]],
+    ['a lopsided BVH', 1000, () => [{ mesh: telescope(200) }]],
     [
       'instances among merged meshes',
       1000,
@@ -133,7 +133,7 @@ describe('traversal agrees with brute force, ray by ray', () => {
         { mesh: soup(100, 0.2), at: scattered(3) },
       ],
     ],
-    ['a tree in several pieces', 40, () => [{ mesh: soup(70_000, 0.02) }]],
+    ['a BVH in several pieces', 40, () => [{ mesh: soup(70_000, 0.02) }]],
     [
       'an instance in several pieces',
       40,
@@ -162,7 +162,7 @@ describe('traversal agrees with brute force, ray by ray', () => {
   });
 });
 
-test('thousands of triangles in the very same place make a tree that works', async () => {
+test('thousands of triangles in the very same place make a BVH that works', async () => {
   const { positions, indices } = square();
   const world = await open([
     { mesh: { positions, indices: Uint32Array.from({ length: 30_000 }, (_, i) => indices[i % 6]), uvs: [] } },
@@ -197,7 +197,7 @@ test.each([false, true])('no ray aimed at an edge or a vertex leaves a closed me
   }
 });
 
-describe('the quality of trees', () => {
+describe('the quality of BVHs', () => {
   async function workPerRay(things: Shape[]) {
     const world = await open(things);
     world.kernel.takeWork();
@@ -218,17 +218,17 @@ describe('the quality of trees', () => {
     expect((await workPerRay([room, detail])) / (await workPerRay([room]))).toBeLessThan(1.5);
   });
 
-  test('chopping long, thin triangles saves most of the work', async () => {
+  test('pre-splitting long, thin triangles saves most of the work', async () => {
     const mesh = meshOf(new CylinderGeometry(0.005, 0.005, 2, 12, 1, true));
     const at = Array.from({ length: 200 }, () =>
       place([signed(), signed(), signed()], [3 * signed(), 3 * signed(), 3 * signed()]),
     );
-    // Glass is never chopped.
+    // Glass is never pre-split.
     const whole = await workPerRay([{ mesh, at, material: lambert(1, { transmission: 1 }) }]);
     expect((await workPerRay([{ mesh, at }])) / whole).toBeLessThan(1 / 4);
   });
 
-  test('a tree takes under 85 bytes a triangle', async () => {
+  test('a BVH takes under 85 bytes a triangle', async () => {
     const mesh = { ...ball(256, false), uvs: [] };
     const { manifest } = await open([{ mesh }]);
     expect(Math.max(...manifest.blobs.map(({ size }) => size)) / (mesh.indices.length / 3)).toBeLessThan(85);

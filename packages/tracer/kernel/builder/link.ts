@@ -4,8 +4,8 @@ import { add, scale, sub } from '../math/vector';
 import { reserve } from '../scratch';
 import { type Box, referenceAt } from './reference';
 
-// Trees over triangles are built in pieces, one to a blob. Opening a scene joins the pieces, and the instances, under
-// small trees whose links lead from blob to blob. These functions list what goes under such a tree.
+// BVHs over triangles are built in pieces, one to a blob. Opening a scene joins the pieces, and the instances, under
+// small BVHs whose links lead from blob to blob. These functions list what goes under such a BVH.
 
 /** Covers the rounding of a box on its way to the world, and of a ray on its way back. */
 const TRANSFORM_ERROR: f32 = 1 / <f32>(1 << 20);

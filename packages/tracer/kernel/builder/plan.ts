@@ -1,12 +1,12 @@
 import { BLOCK_TRIANGLES, WIDTH } from '../bvh/layout';
 import { minf } from '../math/scalar';
 import { reserve } from '../scratch';
-import { chop, startChopper } from './chop';
+import { preSplit, startPreSplitter } from './pre-split';
 import { Box, REFERENCE_BYTES } from './reference';
 import { halfArea, type Run, split, startSplitter } from './split';
 
-// A tree is planned as a binary one. On the way back up, each branch learns the least that it can cost when given one
-// to seven of a wide node's slots, from which the best eight-wide tree follows (Ylitie, Karras and Laine 2017).
+// A BVH is planned as a binary one. On the way back up, each branch learns the least that it can cost when given one
+// to seven of a wide node's slots, from which the best eight-wide BVH follows (Ylitie, Karras and Laine 2017).
 
 export const BRANCH_BYTES: u32 = 80;
 
@@ -70,7 +70,7 @@ let run = changetype<Run>(0);
 
 export function startPlanner(): void {
   startSplitter();
-  startChopper();
+  startPreSplitter();
   run = reserve<Run>();
 }
 
@@ -81,9 +81,9 @@ export function splitTriangles(references: usize, count: u32, depth: u32): u32 {
 }
 
 /** Copies references to `target`, with several for each long, thin triangle; returns their number. */
-export function chopTriangles(references: usize, count: u32, parts: usize, target: usize): u32 {
+export function preSplitTriangles(references: usize, count: u32, parts: usize, target: usize): u32 {
   run.measure(references, count);
-  return chop(run, parts, target);
+  return preSplit(run, parts, target);
 }
 
 function price(branch: Branch): void {
@@ -95,7 +95,7 @@ function price(branch: Branch): void {
 }
 
 /**
- * Plans a tree over triangles, or else over links, which get a leaf each. It takes up to 2 × `count` branches from
+ * Plans a BVH over triangles, or else over links, which get a leaf each. It takes up to 2 × `count` branches from
  * `at`, root first, and returns where they end.
  */
 export function plan(at: usize, references: usize, count: u32, ofTriangles: bool, depth: u32): usize {

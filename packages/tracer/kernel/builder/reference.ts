@@ -70,15 +70,15 @@ export function referenceAt(references: usize, index: u32): Reference {
   return changetype<Reference>(references + index * REFERENCE_BYTES);
 }
 
-/** One of the meshes that go into a tree, already in the tree's space. */
+/** One of the meshes that go into a BVH, already in the BVH's space. */
 @unmanaged
 export class Part {
   /** xyz per vertex, and four readable bytes after the last. */
   positions: usize;
   indices: usize;
   triangleCount: u32;
-  /** A ray may meet a chopped triangle twice, and glass must dim it only once. */
-  mayBeChopped: u32;
+  /** A ray may meet a pre-split triangle twice, and glass must dim it only once. */
+  mayBePreSplit: u32;
 
   /** @inline */
   vertex(triangle: u32, corner: u32): u32 {

@@ -5,7 +5,7 @@ import { Box, REFERENCE_BYTES, type Reference, referenceAt } from './reference';
 // Splits a run of references in two by the surface area heuristic, over bins along all three axes (Wald 2007).
 
 const MAX_BINS: u32 = 32;
-/** From here down, runs are halved whatever the cost, which bounds the depth of any tree. */
+/** From here down, runs are halved whatever the cost, which bounds the depth of any BVH. */
 const HALVING_DEPTH: u32 = 40;
 /** Halving uses up 2³² references. */
 export const MAX_DEPTH: u32 = HALVING_DEPTH + 32;
@@ -135,7 +135,7 @@ function sweep(total: Bin, bin: Bin, blockShift: u32): v128 {
     halfArea(total.box(2).lower, total.box(2).upper),
     Infinity,
   );
-  // The usual heuristic takes a side's cost to be its size, but a side will be a tree, whose cost grows more slowly.
+  // The usual heuristic takes a side's cost to be its size, but a side will be a BVH, whose cost grows more slowly.
   const sizes = f32x4.convert_i32x4_s(blocks);
   return mul(areas, f32x4.sqrt(mul(sizes, f32x4.sqrt(sizes))));
 }

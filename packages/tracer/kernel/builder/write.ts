@@ -4,7 +4,7 @@ import type { Branch } from './plan';
 import { partAt, referenceAt } from './reference';
 import { MAX_DEPTH } from './split';
 
-// Turns a planned tree into eight-wide nodes. The root is always a node, and comes first.
+// Turns a planned BVH into eight-wide nodes. The root is always a node, and comes first.
 
 const LIST_BYTES: u32 = WIDTH * 4;
 
@@ -85,11 +85,11 @@ function writeNode(node: Node, branch: Branch, parts: usize, list: usize, end: u
   return end;
 }
 
-export function measureTree(root: Branch, ofTriangles: bool): usize {
+export function measureBvh(root: Branch, ofTriangles: bool): usize {
   return measureNode(root, ofTriangles, lists);
 }
 
-/** Fills `measureTree` bytes at `target`. `parts` is zero for a tree over links. */
-export function writeTree(root: Branch, parts: usize, target: usize): void {
+/** Fills `measureBvh` bytes at `target`. `parts` is zero for a BVH over links. */
+export function writeBvh(root: Branch, parts: usize, target: usize): void {
   writeNode(changetype<Node>(target), root, parts, lists, target + NODE_BYTES);
 }

@@ -7,7 +7,7 @@ import { LINK_KIND, type Node, WIDTH } from './layout';
 const MARGIN: f32 = 1e-5;
 
 /**
- * Holds a bundle of rays, such as all those through a pixel. They go down the top of the tree together, so that part is
+ * Holds a bundle of rays, such as all those through a pixel. They go down the top of the BVH together, so that part is
  * walked once, and each ray starts from a node of the few subtrees that remain (Reshetov, Soupikov and Hurley 2005).
  */
 @unmanaged

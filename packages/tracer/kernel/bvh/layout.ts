@@ -75,7 +75,7 @@ export class Triangle {
   vertex2: u32;
   /** The triangle's number in its mesh. */
   index: u32;
-  /** Which of the meshes that share the tree it belongs to. */
+  /** Which of the meshes that share the BVH it belongs to. */
   part: u32;
 }
 

@@ -1,6 +1,6 @@
-import type { Contact } from '../geometry/contact';
 import { Hit } from '../geometry/hit';
 import { INSTANCE_BYTES, type Instance } from '../geometry/instance';
+import type { SurfaceInteraction } from '../geometry/interaction';
 import { MaterialFlag, materialAt, opacity, shadowTransmittance } from '../material';
 import { isBlack, mul } from '../math/vector';
 import { hash, sample1d } from '../render/sampler';
@@ -9,11 +9,11 @@ import type { Block } from './layout';
 import type { Ray } from './ray';
 
 let candidate = changetype<Hit>(0);
-let probe = changetype<Contact>(0);
+let probe = changetype<SurfaceInteraction>(0);
 
 export function startQueries(): void {
   candidate = reserve<Hit>();
-  probe = reserve<Contact>();
+  probe = reserve<SurfaceInteraction>();
 }
 
 /** A search along a ray: which triangles count, and the hit found. Until there is one, `distance` is the ray's reach. */
@@ -28,7 +28,7 @@ export class Query extends Hit {
   /** The triangle that the ray leaves from, which it cannot hit again. */
   startInstance: usize;
   startTriangle: u32;
-  /** Tells apart the rays of a path, so that each draws its own lots for partly transparent surfaces. */
+  /** Tells apart the rays of a path, so that each draws its own samples for partly transparent surfaces. */
   dimension: u32;
 
   /**
@@ -65,7 +65,7 @@ export class Query extends Hit {
     if (flags & MaterialFlag.HasAlpha) {
       probe.describeColor(candidate, material);
       const alpha = opacity(material, probe);
-      if (alpha <= 0 || (alpha < 1 && this.lotOf(candidate) >= alpha)) return true;
+      if (alpha <= 0 || (alpha < 1 && this.alphaSample(candidate) >= alpha)) return true;
     }
     if (!(flags & MaterialFlag.SeeThrough)) return false;
     probe.describe(candidate, material);
@@ -74,7 +74,7 @@ export class Query extends Hit {
   }
 
   /** Each triangle has a sample dimension of its own, so the order in which triangles are met does not matter. */
-  private lotOf(hit: Hit): f32 {
+  private alphaSample(hit: Hit): f32 {
     return sample1d(hash(hash(this.dimension ^ (hit.instance.number << 12)) + hit.triangle.index));
   }
 }

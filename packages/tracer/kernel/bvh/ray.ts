@@ -43,7 +43,7 @@ export class Ray {
   weights2: v128;
   areas: v128;
 
-  /** The instance of part 0 of the tree that the ray is in. */
+  /** The instance of part 0 of the BVH that the ray is in. */
   firstInstance: usize;
 
   /** Where a node keeps the planes that the ray meets first, and last. */

@@ -7,11 +7,11 @@ import type { Ray } from './ray';
 // high half, so that entries sort as whole numbers. `top` is the address of the entry being visited.
 
 const ENTRY_BYTES: u32 = 8;
-/** A descent passes through the world's tree, the tree that joins a mesh's pieces, and one piece. */
+/** A descent passes through the world's BVH, the BVH that joins a mesh's pieces, and one piece. */
 const CAPACITY: u32 = 3 * MAX_DEPTH * (WIDTH - 1);
 
 let bottom: usize = 0;
-/** The builder keeps trees shallow enough, so only one from elsewhere can reach this. */
+/** The builder keeps BVHs shallow enough, so only one from elsewhere can reach this. */
 let guard: usize = 0;
 
 export function startStack(): void {

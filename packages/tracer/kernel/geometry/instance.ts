@@ -26,14 +26,14 @@ export class Matrix {
 export const INSTANCE_BYTES: u32 = 208;
 
 /**
- * One copy of a mesh. A merged instance has its triangles in the world's own tree, already transformed; any other
- * shares a tree in object space with the other copies.
+ * One copy of a mesh. A merged instance has its triangles in the world's own BVH, already transformed; any other
+ * shares a BVH in object space with the other copies.
  */
 @unmanaged
 export class Instance {
   material: u32;
   mesh: u32;
-  /** Which tree it shares; −1 if it is merged. */
+  /** Which BVH it shares; −1 if it is merged. */
   geometry: i32;
   /** The number among emitters of its first triangle; −1 if it is not sampled as a light. */
   firstEmitter: i32;

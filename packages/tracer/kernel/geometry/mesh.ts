@@ -4,7 +4,7 @@ import { meshAddress } from './instance';
 
 /**
  * The head of a mesh's blob, which src/pack/mesh.ts writes. Interleaved vertices follow it, without their positions,
- * which are in the tree. Each attribute is known by its offset in the blob for vertex 0, and 0 says that it is absent.
+ * which are in the BVH. Each attribute is known by its offset in the blob for vertex 0, and 0 says that it is absent.
  */
 @unmanaged
 export class Mesh {

@@ -45,7 +45,7 @@ function sectorOf(normal: v128): u32 {
 /**
  * An equirectangular image, and for each sector of normals a density that follows its radiance times the cosine, so
  * that few samples fall below a surface's horizon. Directions are in the map's own space.
- * src/pack/light-map.ts writes it.
+ * src/pack/light/map.ts writes it.
  */
 @unmanaged
 export class EnvironmentMap extends Wrapping {

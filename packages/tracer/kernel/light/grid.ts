@@ -3,7 +3,7 @@ import { getX, getY, scale, splat, sub, vec3 } from '../math/vector';
 
 // A density over the unit square, as nested grids of 16 × 16 cells. Inverting running sums keeps well-spread random
 // numbers well spread, which an alias table would not, and sixteen sums are searched at once with no branch.
-// src/pack/light-grid.ts writes a grid as:
+// src/pack/light/grid.ts writes a grid as:
 //
 //   16 × f32        the running sum of the rows' chances
 //   16 × 16 × f32   for each row, the running sum of its cells' chances

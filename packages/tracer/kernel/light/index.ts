@@ -16,21 +16,21 @@ export { LIGHT_SAMPLE_BYTES, LightSample } from './sample';
 
 /** A path asks about each vertex twice: to sample a light, and when its next ray finds one. */
 @unmanaged
-class LastWeighing {
+class GroupChanceCache {
   position: v128;
   normal: v128;
   chances: v128;
 }
 
 let spare = changetype<LightSample>(0);
-let last = changetype<LastWeighing>(0);
+let last = changetype<GroupChanceCache>(0);
 
 /** Points this thread at a scene's lights blob, and at a table of its environment maps' addresses. */
 export function bindLights(address: usize, mapTable: usize): void {
   bindLightBlob(address, mapTable);
   if (changetype<usize>(spare) === 0) {
     spare = reserve<LightSample>();
-    last = reserve<LastWeighing>();
+    last = reserve<GroupChanceCache>();
     reserveEmitterScratch();
     reserveTreeScratch();
   }

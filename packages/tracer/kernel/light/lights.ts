@@ -1,4 +1,4 @@
-/** The start of the lights blob, which src/pack/light.ts writes. Offsets are from here; 0 means none. */
+/** The start of the lights blob, which src/pack/light/index.ts writes. Offsets are from here; 0 means none. */
 @unmanaged
 export class Lights {
   /** 1 in the lane of each group that has a light to sample: the sky, the list and the tree. */

@@ -6,7 +6,7 @@ import type { LightSample } from './sample';
 
 const PUNCTUAL_BYTES = 80;
 
-/** A directional, point or spot light, by KHR_lights_punctual. src/pack/light-punctual.ts writes it. */
+/** A directional, point or spot light, by KHR_lights_punctual. src/pack/light/punctual.ts writes it. */
 @unmanaged
 export class PunctualLight {
   position: v128;

@@ -3,7 +3,7 @@ import type { EnvironmentMap } from './environment-map';
 import { mapAddress } from './lights';
 import type { LightSample } from './sample';
 
-/** Radiance from infinity: a colour, times a map if there is one. src/pack/light.ts writes it. */
+/** Radiance from infinity: a colour, times a map if there is one. src/pack/light/index.ts writes it. */
 @unmanaged
 export class Sky {
   private color: v128;

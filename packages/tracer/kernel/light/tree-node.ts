@@ -20,7 +20,7 @@ function dotLanes(v: v128, x: v128, y: v128, z: v128): v128 {
   return add(add(mul(splatX(v), x), mul(splatY(v), y)), mul(splatZ(v), z));
 }
 
-/** Four clusters of lights, one in each lane. src/pack/light-tree.ts writes it. */
+/** Four clusters of lights, one in each lane. src/pack/light/tree.ts writes it. */
 @unmanaged
 export class TreeNode {
   centreX: v128;

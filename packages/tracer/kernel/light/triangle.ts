@@ -52,7 +52,7 @@ class Corners {
   }
 }
 
-/** An emissive triangle, or half of a rectangle light, in world space. src/pack/light-emitters.ts writes it. */
+/** An emissive triangle, or half of a rectangle light, in world space. src/pack/light/emitters.ts writes it. */
 @unmanaged
 export class TriangleLight extends Corners {
   /** Unit, out of the front. */

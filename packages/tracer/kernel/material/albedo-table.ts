@@ -11,7 +11,7 @@ const LAST: f32 = <f32>(SIZE - 1) - <f32>1e-4;
 
 /**
  * How much light a lobe scatters in all, as two numbers whose meaning depends on the lobe. A table has a row for each
- * roughness and a column for each √cos θ of the viewer; src/pack/material-albedo.ts integrates it.
+ * roughness and a column for each √cos θ of the viewer; src/pack/material/albedo.ts integrates it.
  * @inline
  */
 export function lookUpAlbedo(table: u32, cosine: f32, roughness: f32): v128 {

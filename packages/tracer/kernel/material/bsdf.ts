@@ -17,9 +17,9 @@ export enum Scatter {
   Straight,
 }
 
-/** The record, the lobes' chances and each lobe have a compartment of this size. */
-const COMPARTMENT_BYTES = 192;
-export const BSDF_BYTES = (2 + Lobe.Count) * COMPARTMENT_BYTES;
+/** The record, the lobes' chances and each lobe have a slot of this size. */
+const SLOT_BYTES = 192;
+export const BSDF_BYTES = (2 + Lobe.Count) * SLOT_BYTES;
 
 /** The lobes that one point of a surface shows to one viewer. `prepareBsdf` fills it in. */
 @unmanaged
@@ -78,7 +78,7 @@ export class Bsdf {
     if (!(chance > 0)) return;
     this.lobes |= 1 << lobe;
     if (!isSmooth) this.roughLobes |= 1 << lobe;
-    store<f32>(changetype<usize>(this) + (lobe << 2), chance, COMPARTMENT_BYTES);
+    store<f32>(changetype<usize>(this) + (lobe << 2), chance, SLOT_BYTES);
     this.totalChance += chance;
   }
 
@@ -92,7 +92,7 @@ export class Bsdf {
 
   /** @inline */
   chance(lobe: Lobe): f32 {
-    return load<f32>(changetype<usize>(this) + (lobe << 2), COMPARTMENT_BYTES);
+    return load<f32>(changetype<usize>(this) + (lobe << 2), SLOT_BYTES);
   }
 
   /** @inline */
@@ -102,37 +102,37 @@ export class Bsdf {
 
   /** @inline */
   get diffuse(): DiffuseLobe {
-    return this.compartment<DiffuseLobe>(Lobe.Diffuse);
+    return this.slot<DiffuseLobe>(Lobe.Diffuse);
   }
 
   /** @inline */
   get specular(): SpecularLobe {
-    return this.compartment<SpecularLobe>(Lobe.Specular);
+    return this.slot<SpecularLobe>(Lobe.Specular);
   }
 
   /** @inline */
   get thinWall(): ThinWallLobe {
-    return this.compartment<ThinWallLobe>(Lobe.ThinWall);
+    return this.slot<ThinWallLobe>(Lobe.ThinWall);
   }
 
   /** @inline */
   get glass(): GlassLobe {
-    return this.compartment<GlassLobe>(Lobe.Glass);
+    return this.slot<GlassLobe>(Lobe.Glass);
   }
 
   /** @inline */
   get sheen(): SheenLobe {
-    return this.compartment<SheenLobe>(Lobe.Sheen);
+    return this.slot<SheenLobe>(Lobe.Sheen);
   }
 
   /** @inline */
   get clearcoat(): SpecularLobe {
-    return this.compartment<SpecularLobe>(Lobe.Clearcoat);
+    return this.slot<SpecularLobe>(Lobe.Clearcoat);
   }
 
   /** @inline */
-  private compartment<T>(lobe: Lobe): T {
-    if (<i32>offsetof<T>() > COMPARTMENT_BYTES) ERROR('A lobe has outgrown its compartment');
-    return changetype<T>(changetype<usize>(this) + (2 + lobe) * COMPARTMENT_BYTES);
+  private slot<T>(lobe: Lobe): T {
+    if (<i32>offsetof<T>() > SLOT_BYTES) ERROR('A lobe has outgrown its slot');
+    return changetype<T>(changetype<usize>(this) + (2 + lobe) * SLOT_BYTES);
   }
 }

@@ -2,7 +2,7 @@ import { splat } from '../math/vector';
 import { bindTextures, type Texture } from '../texture/texture';
 import type { Surface } from './surface';
 
-// The materials blob, which src/pack/material.ts writes: a header, the sRGB table, the materials, and then the
+// The materials blob, which src/pack/material/index.ts writes: a header, the sRGB table, the materials, and then the
 // textures and albedo tables that they name by offset. Offset 0 means none.
 
 const SRGB_TABLE_OFFSET = 64;

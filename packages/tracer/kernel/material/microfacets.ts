@@ -1,4 +1,4 @@
-import { Frame } from '../math/frame';
+import { Basis } from '../math/basis';
 import { clamp, INV_PI, maxf, minf, safeSqrt, square } from '../math/scalar';
 import {
   add,
@@ -29,7 +29,7 @@ const MIN_COSINE: f32 = 1e-4;
  * the local frame unless they say otherwise.
  */
 @unmanaged
-export class Microfacets extends Frame {
+export class Microfacets extends Basis {
   wo: v128;
   /** (αx, αy, 1): stretches the facets into a hemisphere. */
   private stretch: v128;

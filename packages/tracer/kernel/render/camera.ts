@@ -20,7 +20,7 @@ export class Camera extends Matrix {
    * Starts a path at the near plane. (`x`, `y`) is from the image's centre, upwards, in half heights.
    * @inline
    */
-  shoot(path: Path, x: f32, y: f32, lensU: f32, lensV: f32): void {
+  generateRay(path: Path, x: f32, y: f32, lensU: f32, lensV: f32): void {
     const onImage = vec3(x * this.halfHeight + this.shiftX, y * this.halfHeight + this.shiftY, 0);
     let start = this.isOrthographic ? onImage : splat(0);
     // One unit of `step` is one unit of depth.
@@ -34,11 +34,11 @@ export class Camera extends Matrix {
     path.direction = normalize(this.times(step));
   }
 
-  /** Makes `beam` hold every ray that `shoot` gives within `reach` of (`x`, `y`). It uses `path` as scratch. */
+  /** Makes `beam` hold every ray that `generateRay` gives within `reach` of (`x`, `y`). It uses `path` as scratch. */
   enclose(beam: Beam, path: Path, x: f32, y: f32, reach: f32): void {
     const onImage = reach * this.halfHeight;
     const ofLens: f32 = this.apertureRadius > 0 ? this.apertureRadius / this.focusDistance : 0;
-    this.shoot(path, x, y, 0, 0);
+    this.generateRay(path, x, y, 0, 0);
     beam.origin = path.origin;
     beam.direction = path.direction;
     beam.spread = this.isOrthographic ? ofLens : ofLens + onImage;

@@ -11,7 +11,7 @@ export enum Aov {
 /** What is being rendered, and how. */
 @unmanaged
 export class Image {
-  /** The root of the world's tree. */
+  /** The root of the world's BVH. */
   world: usize;
   camera: Camera;
   width: u32;

@@ -62,7 +62,7 @@ export function startIntegrator(): void {
   light = changetype<LightSample>(reserveBytes(LIGHT_SAMPLE_BYTES));
 }
 
-/** Follows a path that the camera has aimed into the tree `seen`, and adds what it finds to `sums`. */
+/** Follows a path that the camera has aimed into the BVH `seen`, and adds what it finds to `sums`. */
 export function tracePath(path: Path, image: Image, seen: usize, sums: Channels): void {
   let alpha: f32 = 1;
   while (true) {
@@ -79,18 +79,18 @@ export function tracePath(path: Path, image: Image, seen: usize, sums: Channels)
     const isSpent = path.scatterings > image.bounces;
     if (isSpent && !(material.flags & (MaterialFlag.Emissive | MaterialFlag.SeeThrough))) break;
     countWork(material.flags & MaterialFlag.Lambert ? LAMBERT_WORK : LAYERED_WORK);
-    path.contact.describe(path.hit, material);
+    path.interaction.describe(path.hit, material);
     if (material.flags & MaterialFlag.Emissive) gatherEmission(path, image, material);
     if (path.segments > path.scatterings + MAX_PANES) break;
     if (isSpent) {
       if (!(material.flags & MaterialFlag.SeeThrough)) break;
       // Shadow rays go on through such glass, so the ray that shares their light must too.
-      path.throughput = mul(path.throughput, shadowTransmittance(material, path.contact, path.direction));
+      path.throughput = mul(path.throughput, shadowTransmittance(material, path.interaction, path.direction));
       path.leave(path.direction, true);
       continue;
     }
 
-    prepareBsdf(bsdf, material, path.contact, negate(path.direction), path.interior);
+    prepareBsdf(bsdf, material, path.interaction, negate(path.direction), path.interior);
     if (image.aovs && path.scatterings === 0) {
       if (image.aovs & Aov.Shadow && material.flags & MaterialFlag.ShadowCatcher) {
         catchShadow(path, image, sums);
@@ -156,9 +156,9 @@ function gatherRectangles(path: Path, image: Image, reach: f32): void {
 }
 
 function gatherEmission(path: Path, image: Image, material: Material): void {
-  let radiance = emission(material, path.contact, negate(path.direction));
+  let radiance = emission(material, path.interaction, negate(path.direction));
   if (path.pdf > 0 && !isBlack(radiance)) {
-    const lightPdf = emitterPdf(path.hit.emitter, path.vertexPosition, path.vertexNormal, path.contact.position);
+    const lightPdf = emitterPdf(path.hit.emitter, path.vertexPosition, path.vertexNormal, path.interaction.position);
     radiance = scale(radiance, misWeight(path.pdf, lightPdf));
   }
   gather(path, image, radiance, path.scatterings);
@@ -170,7 +170,7 @@ function gatherEmission(path: Path, image: Image, material: Material): void {
  */
 function unshadowedLight(path: Path): v128 {
   const u = sample4d(2 * path.segments - 1);
-  if (!sampleLight(light, path.contact.position, bsdf.receivingNormal, getZ(u), getX(u), getY(u))) return splat(0);
+  if (!sampleLight(light, path.interaction.position, bsdf.receivingNormal, getZ(u), getX(u), getY(u))) return splat(0);
   countWork(LIGHT_WORK);
   const reflected = mul(evaluateBsdf(bsdf, light.direction), light.radiance);
   return scale(reflected, (light.hittable ? misWeight(light.pdf, bsdf.pdf) : 1) / light.pdf);
@@ -203,7 +203,7 @@ function scatter(path: Path): bool {
     }
     path.scatterings++;
     path.pdf = bsdf.event === Scatter.Specular ? 0 : bsdf.pdf;
-    path.vertexPosition = path.contact.position;
+    path.vertexPosition = path.interaction.position;
     path.vertexNormal = bsdf.receivingNormal;
   }
   path.throughput = throughput;
@@ -212,21 +212,21 @@ function scatter(path: Path): bool {
 }
 
 function addAovs(path: Path, image: Image, sums: Channels): void {
-  const depth = image.camera.depthOf(path.contact.position);
+  const depth = image.camera.depthOf(path.interaction.position);
   sums.albedo = add(sums.albedo, bsdf.albedo);
   sums.normalAndDepth = add(sums.normalAndDepth, f32x4.replace_lane(bsdf.normal, 3, depth));
 }
 
 /** Measures the direct light on a shadow catcher twice over, with the same samples: as it is, and with nothing in the way. */
 function catchShadow(path: Path, image: Image, sums: Channels): void {
-  const contact = path.contact;
+  const interaction = path.interaction;
   let unshadowed = unshadowedLight(path);
   let shadowed = isBlack(unshadowed) ? unshadowed : mul(unshadowed, lightVisibility(path, image));
   const u = sample4d(2 * path.segments);
   if (sampleBsdf(bsdf, getZ(u), getX(u), getY(u))) {
     const direction = bsdf.direction;
     const lightPdf =
-      bsdf.event === Scatter.Specular ? <f32>0 : skyPdf(direction, contact.position, bsdf.receivingNormal);
+      bsdf.event === Scatter.Specular ? <f32>0 : skyPdf(direction, interaction.position, bsdf.receivingNormal);
     const sky = scale(mul(bsdf.weight, skyRadiance(direction)), misWeight(bsdf.pdf, lightPdf));
     const visible = path.visibility(image.world, direction, Infinity, false);
     unshadowed = add(unshadowed, sky);

@@ -1,6 +1,6 @@
 import type { NearestQuery, Query, ShadowQuery } from '../bvh/query';
 import { search } from '../bvh/traverse';
-import type { Contact } from '../geometry/contact';
+import type { SurfaceInteraction } from '../geometry/interaction';
 import { type Interior, MaterialFlag } from '../material';
 import { addScaled, div, dot, length, maxComponent, negate, splat, sub } from '../math/vector';
 import { reserve } from '../scratch';
@@ -30,14 +30,14 @@ export class Path {
   segments: u32;
   /** The search along the current ray, and so its hit. */
   hit: NearestQuery;
-  contact: Contact;
+  interaction: SurfaceInteraction;
   interior: Interior;
   private shadowQuery: ShadowQuery;
 
   static create(): Path {
     const path = reserve<Path>();
     path.hit = reserve<NearestQuery>();
-    path.contact = reserve<Contact>();
+    path.interaction = reserve<SurfaceInteraction>();
     path.interior = reserve<Interior>();
     path.shadowQuery = reserve<ShadowQuery>();
     path.shadowQuery.passes = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough;
@@ -77,18 +77,24 @@ export class Path {
     const side = this.startSide(this.hit, direction, passesThrough);
     // Under the horizon, a ray must see what a shadow ray would, or the light there would be counted twice.
     const isUnderHorizon = this.hit.startInstance === 0;
-    this.origin = isUnderHorizon ? this.contact.liftedOriginOn(side, this.hit, direction) : this.contact.originOn(side);
+    this.origin = isUnderHorizon
+      ? this.interaction.liftedOriginOn(side, this.hit, direction)
+      : this.interaction.originOn(side);
     this.direction = direction;
   }
 
   /** The share of light that reaches the current hit from `distance` away in `direction`. */
   visibility(world: usize, direction: v128, distance: f32, passesThrough: bool): v128 {
     const query = this.shadowQuery;
-    const origin = this.contact.liftedOriginOn(this.startSide(query, direction, passesThrough), this.hit, direction);
+    const origin = this.interaction.liftedOriginOn(
+      this.startSide(query, direction, passesThrough),
+      this.hit,
+      direction,
+    );
     query.direction = direction;
     query.distance = f32.MAX_VALUE;
     if (distance < Infinity) {
-      const target = addScaled(this.contact.position, direction, distance);
+      const target = addScaled(this.interaction.position, direction, distance);
       const way = length(sub(target, origin));
       query.direction = div(sub(target, origin), splat(way));
       query.distance = way * (1 - SHADOW_SHORTFALL) - maxComponent(f32x4.abs(target)) * SHADOW_CLEARANCE;
@@ -105,7 +111,7 @@ export class Path {
    * @inline
    */
   private startSide(query: Query, direction: v128, passesThrough: bool): v128 {
-    const normal = this.contact.geometricNormal;
+    const normal = this.interaction.geometricNormal;
     const side = passesThrough ? this.direction : negate(this.direction);
     const headsAway = dot(side, normal) * dot(direction, normal) > 0;
     query.startInstance = select(changetype<usize>(this.hit.instance), 0, headsAway);

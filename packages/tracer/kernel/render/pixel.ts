@@ -39,7 +39,7 @@ export class Pixel extends Channels {
   /** Its centre from the image's, in pixels. */
   private right: f32;
   private up: f32;
-  /** The tree that holds all that its camera rays can hit. */
+  /** The BVH that holds all that its camera rays can hit. */
   private seen: usize;
 
   /**
@@ -77,7 +77,7 @@ export class Pixel extends Channels {
       beginSample(sample);
       const u = sample4d(0);
       const offset = filterOffset(u);
-      camera.shoot(path, (this.right + getX(offset)) * scale, (this.up + getY(offset)) * scale, getZ(u), getW(u));
+      camera.generateRay(path, (this.right + getX(offset)) * scale, (this.up + getY(offset)) * scale, getZ(u), getW(u));
       path.begin(camera.apertureRadius > 0 ? sample1d(WAVELENGTH_GROUP) : getZ(u));
       tracePath(path, image, this.seen, this.block);
     }

@@ -25,28 +25,28 @@ const aligned = (size: number): number => Math.max(1, Math.ceil(size / ALIGNMENT
 export class Heap {
   readonly memory = new WebAssembly.Memory({ initial: STATIC_BYTES / PAGE_BYTES, maximum: MAX_PAGES, shared: true });
   /** In order of address; no two touch. */
-  readonly #free: Range[] = [{ start: STATIC_BYTES, end: MEMORY_LIMIT_BYTES }];
+  private readonly freeRanges: Range[] = [{ start: STATIC_BYTES, end: MEMORY_LIMIT_BYTES }];
   /** Nothing from here up has ever been handed out, so it is still zero. */
-  #highWater = STATIC_BYTES;
+  private highWater = STATIC_BYTES;
 
   /** The bytes hold whatever was there before. */
   allocate(size: number): Uint8Array {
     const room = aligned(size);
-    const index = this.#free.findIndex(({ start, end }) => end - start >= room);
+    const index = this.freeRanges.findIndex(({ start, end }) => end - start >= room);
     if (index < 0) {
       throw new TracerError('out-of-memory', `no room for another ${size} bytes in the tracer's 4 GiB of memory`);
     }
-    const range = this.#free[index];
+    const range = this.freeRanges[index];
     const address = range.start;
-    this.#growTo(address + room);
+    this.growTo(address + room);
     range.start += room;
-    if (range.start === range.end) this.#free.splice(index, 1);
-    this.#highWater = Math.max(this.#highWater, address + room);
+    if (range.start === range.end) this.freeRanges.splice(index, 1);
+    this.highWater = Math.max(this.highWater, address + room);
     return new Uint8Array(this.memory.buffer, address, size);
   }
 
   allocateZeroed(size: number): Uint8Array {
-    const untouched = this.#highWater;
+    const untouched = this.highWater;
     const bytes = this.allocate(size);
     const used = Math.max(0, Math.min(size, untouched - bytes.byteOffset));
     Buffer.from(bytes.buffer, bytes.byteOffset, used).fill(0);
@@ -55,14 +55,14 @@ export class Heap {
 
   free(bytes: Uint8Array): void {
     const freed = { start: bytes.byteOffset, end: bytes.byteOffset + aligned(bytes.byteLength) };
-    let first = this.#free.findLastIndex(({ start }) => start < freed.start) + 1;
+    let first = this.freeRanges.findLastIndex(({ start }) => start < freed.start) + 1;
     let last = first;
-    if (this.#free[first - 1]?.end === freed.start) freed.start = this.#free[--first].start;
-    if (this.#free[last]?.start === freed.end) freed.end = this.#free[last++].end;
-    this.#free.splice(first, last - first, freed);
+    if (this.freeRanges[first - 1]?.end === freed.start) freed.start = this.freeRanges[--first].start;
+    if (this.freeRanges[last]?.start === freed.end) freed.end = this.freeRanges[last++].end;
+    this.freeRanges.splice(first, last - first, freed);
   }
 
-  #growTo(end: number): void {
+  private growTo(end: number): void {
     const size = this.memory.buffer.byteLength;
     if (end <= size) return;
     const target = Math.min(MEMORY_LIMIT_BYTES, Math.ceil(end / GROWTH_BYTES) * GROWTH_BYTES);
@@ -72,16 +72,16 @@ export class Heap {
 
 /** Allocations that are freed together. */
 export class Arena {
-  readonly #heap: Heap;
-  readonly #allocations: Uint8Array[] = [];
+  private readonly heap: Heap;
+  private readonly allocations: Uint8Array[] = [];
 
   constructor(heap: Heap) {
-    this.#heap = heap;
+    this.heap = heap;
   }
 
   allocate(size: number): Uint8Array {
-    const bytes = this.#heap.allocate(size);
-    this.#allocations.push(bytes);
+    const bytes = this.heap.allocate(size);
+    this.allocations.push(bytes);
     return bytes;
   }
 
@@ -93,6 +93,6 @@ export class Arena {
   }
 
   free(): void {
-    for (const bytes of this.#allocations.splice(0)) this.#heap.free(bytes);
+    for (const bytes of this.allocations.splice(0)) this.heap.free(bytes);
   }
 }

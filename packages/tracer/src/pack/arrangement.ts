@@ -1,8 +1,8 @@
 import type { FlatMesh, FlatScene } from '@rayfabric/scene';
 import { affineAt, determinant, largestEntry } from './affine.js';
 
-// Rays are quickest through one tree over all triangles, but that stores each copy of a mesh and must be rebuilt when
-// anything in it moves. This decides which copies are merged into that tree, and which share a tree of their mesh's.
+// Rays are quickest through one BVH over all triangles, but that stores each copy of a mesh and must be rebuilt when
+// anything in it moves. This decides which copies are merged into that BVH, and which share a BVH of their mesh's.
 
 /** Triangles that may be added to the scene by merging meshes that have several copies. */
 const DUPLICATION_BUDGET = 100_000;
@@ -18,7 +18,7 @@ export interface Copy {
 export interface Arrangement {
   merged: Copy[];
   shared: Copy[];
-  /** For each mesh that has shared copies, by its index in the scene, the number of its tree. */
+  /** For each mesh that has shared copies, by its index in the scene, the number of its BVH. */
   geometries: Map<number, number>;
 }
 

@@ -2,18 +2,18 @@ import type { FlatImage, FlatMesh, FlatScene } from '@rayfabric/scene';
 import { TracerError } from '../errors.js';
 import { MEMORY_LIMIT_BYTES } from '../memory/heap.js';
 import { type Arrangement, arrange, triangleCount } from './arrangement.js';
+import { PLAN_BYTES, plannersBytes, REFERENCE_BYTES } from './bvh.js';
 import { INSTANCE_BYTES } from './instances.js';
-import { packEnvironmentMap } from './light-map.js';
-import { packMaterials } from './material.js';
+import { packEnvironmentMap } from './light/map.js';
+import { packMaterials } from './material/index.js';
 import { packMesh } from './mesh.js';
 import { packImage } from './texture.js';
-import { PLAN_BYTES, plannersBytes, REFERENCE_BYTES } from './tree.js';
 
-/** Trees over real meshes take 70 to 80 bytes a triangle. */
-const TREE_BYTES_PER_TRIANGLE = 80;
-/** A triangle that is sampled as a light, with its share of the tree over lights. */
+/** BVHs over real meshes take 70 to 80 bytes a triangle. */
+const BVH_BYTES_PER_TRIANGLE = 80;
+/** A triangle that is sampled as a light, with its share of the light tree. */
 const EMITTER_BYTES = 192;
-/** An instance's share of the world's tree, and of its planning. */
+/** An instance's share of the world's BVH, and of its planning. */
 const INSTANCE_LINK_BYTES = 64 + REFERENCE_BYTES + PLAN_BYTES;
 /** Static data, the threads' scratch, and small blobs. */
 const FIXED_BYTES = 4 * 2 ** 20;
@@ -22,10 +22,10 @@ const TEXTURE_SIZES = [8192, 4096, 2048, 1024, 512, 256, 128, 64];
 const sum = <T>(items: Iterable<T>, measure: (item: T) => number): number =>
   [...items].reduce((total, item) => total + measure(item), 0);
 
-/** A mesh's share of a tree, and of what building it takes. */
-function treeBytes(mesh: FlatMesh): number {
+/** A mesh's share of a BVH, and of what building it takes. */
+function bvhBytes(mesh: FlatMesh): number {
   const inputBytes = mesh.positions.byteLength + mesh.indices.byteLength;
-  return inputBytes + triangleCount(mesh) * (TREE_BYTES_PER_TRIANGLE + REFERENCE_BYTES);
+  return inputBytes + triangleCount(mesh) * (BVH_BYTES_PER_TRIANGLE + REFERENCE_BYTES);
 }
 
 function emitterCount({ instances, materials, meshes }: FlatScene): number {
@@ -36,14 +36,14 @@ function emitterCount({ instances, materials, meshes }: FlatScene): number {
 /** The peak while packing, but for textures. */
 function untexturedBytes(scene: FlatScene, { merged, shared, geometries }: Arrangement): number {
   const { meshes, instances, environment } = scene;
-  const inTrees = [...merged.map(({ group }) => instances[group].mesh), ...geometries.keys()].map(
+  const inBvhs = [...merged.map(({ group }) => instances[group].mesh), ...geometries.keys()].map(
     (mesh) => meshes[mesh],
   );
   const maps = new Set([environment.lighting.map, environment.background?.map]);
   return (
     FIXED_BYTES +
-    sum(inTrees, treeBytes) +
-    plannersBytes(sum(inTrees, triangleCount)) +
+    sum(inBvhs, bvhBytes) +
+    plannersBytes(sum(inBvhs, triangleCount)) +
     sum(meshes, (mesh) => packMesh(mesh).byteLength) +
     (merged.length + shared.length) * INSTANCE_BYTES +
     shared.length * INSTANCE_LINK_BYTES +

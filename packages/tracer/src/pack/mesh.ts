@@ -5,7 +5,7 @@ const HEADER_WORDS = 8;
 /** The kernel reads four floats wherever it reads any. */
 const PADDING_WORDS = 4;
 
-/** The vertices' attributes, as the kernel's `Mesh`. Positions and indices go into the tree instead. */
+/** The vertices' attributes, as the kernel's `Mesh`. Positions and indices go into the BVH instead. */
 export function packMesh(mesh: FlatMesh): Packing {
   const vertexCount = mesh.positions.length / 3;
   const attributes: { values: Float32Array; width: number; offset: number }[] = [];

@@ -3,56 +3,56 @@ import type { FlatScene, Vector } from '@rayfabric/scene';
 import type { HeldBlob } from '../api.js';
 import { hashOf, type Manifest, type Root, SCENE_FORMAT_VERSION } from '../manifest.js';
 import { allFinished } from '../pool.js';
-import type { Workshop } from '../workshop.js';
+import type { Runtime } from '../runtime.js';
 import { type Arrangement, arrange } from './arrangement.js';
+import { buildBvhs } from './bvh.js';
+import type { PackCache } from './cache.js';
 import { packCamera } from './camera.js';
 import { refuseIfTooLarge } from './estimate.js';
 import { packInstances } from './instances.js';
-import { packLights } from './light.js';
-import { packEnvironmentMap } from './light-map.js';
-import { packMaterials } from './material.js';
-import type { Memo } from './memo.js';
+import { packLights } from './light/index.js';
+import { packEnvironmentMap } from './light/map.js';
+import { packMaterials } from './material/index.js';
 import { packMesh } from './mesh.js';
 import { worldOrigin } from './origin.js';
 import type { Packing } from './packing.js';
-import { type Part, partsOfTrees } from './parts.js';
+import { type Part, partsOfBvhs } from './parts.js';
 import { packImage } from './texture.js';
-import { buildTrees } from './tree.js';
 
 /** Turns one scene into blobs, which it holds until `release`. */
 export class Packer {
-  readonly #workshop: Workshop;
-  readonly #memo: Memo;
-  readonly #held: HeldBlob[] = [];
+  private readonly runtime: Runtime;
+  private readonly cache: PackCache;
+  private readonly held: HeldBlob[] = [];
 
-  constructor(workshop: Workshop, memo: Memo) {
-    this.#workshop = workshop;
-    this.#memo = memo;
+  constructor(runtime: Runtime, cache: PackCache) {
+    this.runtime = runtime;
+    this.cache = cache;
   }
 
   async pack(scene: FlatScene): Promise<Manifest> {
     const arrangement = arrange(scene);
     refuseIfTooLarge(scene, arrangement);
     const origin = worldOrigin(scene);
-    // The threads build trees while this one packs the rest.
-    const trees = this.#trees(partsOfTrees(scene, arrangement, origin));
-    const rest = this.#allButTrees(scene, arrangement, origin);
-    await allFinished<unknown>([trees, rest]);
-    const [world, ...geometries] = await trees;
+    // The threads build BVHs while this one packs the rest.
+    const bvhs = this.bvhs(partsOfBvhs(scene, arrangement, origin));
+    const rest = this.allButBvhs(scene, arrangement, origin);
+    await allFinished<unknown>([bvhs, rest]);
+    const [world, ...geometries] = await bvhs;
     const root: Root = { ...(await rest), world, geometries };
     const json = Buffer.from(JSON.stringify(root));
-    const rootHash = await this.#blob({ byteLength: json.length, write: (target) => target.set(json) });
-    const sizes = new Map(this.#held.map(({ hash, size }) => [hash, size]));
+    const rootHash = await this.blob({ byteLength: json.length, write: (target) => target.set(json) });
+    const sizes = new Map(this.held.map(({ hash, size }) => [hash, size]));
     // Blobs finish in any order, and the manifest must not show it.
     const blobs = [...sizes].map(([hash, size]) => ({ hash, size })).sort((a, b) => (a.hash < b.hash ? -1 : 1));
     return { version: SCENE_FORMAT_VERSION, root: rootHash, blobs };
   }
 
   release(): void {
-    for (const blob of this.#held) blob.release();
+    for (const blob of this.held) blob.release();
   }
 
-  async #allButTrees(
+  private async allButBvhs(
     scene: FlatScene,
     arrangement: Arrangement,
     origin: Vector,
@@ -61,10 +61,10 @@ export class Packer {
     const lights = packLights(scene, origin);
     const instances = packInstances(scene, arrangement, origin, lights.firstEmitter);
     const [singles, meshes, images, maps] = await allFinished([
-      allFinished([packCamera(scene.camera, origin), instances, materials, lights].map((part) => this.#blob(part))),
-      this.#blobsOf(scene.meshes, packMesh),
-      this.#blobsOf(materials.images, packImage),
-      this.#blobsOf(lights.maps, packEnvironmentMap),
+      allFinished([packCamera(scene.camera, origin), instances, materials, lights].map((part) => this.blob(part))),
+      this.blobsOf(scene.meshes, packMesh),
+      this.blobsOf(materials.images, packImage),
+      this.blobsOf(lights.maps, packEnvironmentMap),
     ]);
     return {
       version: SCENE_FORMAT_VERSION,
@@ -80,44 +80,47 @@ export class Packer {
     };
   }
 
-  #keep(blob: HeldBlob): string {
-    this.#held.push(blob);
+  private keep(blob: HeldBlob): string {
+    this.held.push(blob);
     return blob.hash;
   }
 
-  async #blob(packing: Packing): Promise<string> {
-    return this.#keep(await this.#workshop.writeBlob(packing));
+  private async blob(packing: Packing): Promise<string> {
+    return this.keep(await this.runtime.writeBlob(packing));
   }
 
   /** A blob for each source, made only if there is none from an earlier frame. */
-  #blobsOf<Source extends object>(sources: readonly Source[], pack: (source: Source) => Packing): Promise<string[]> {
+  private blobsOf<Source extends object>(
+    sources: readonly Source[],
+    pack: (source: Source) => Packing,
+  ): Promise<string[]> {
     return allFinished(
       sources.map(async (source) => {
         // Between sources, the threads get a chance to be handed their next task.
         await setImmediate();
-        const key = this.#memo.nameOf(source);
-        const [blob] = this.#memo.recall(key) ?? [await this.#workshop.writeBlob(pack(source))];
-        this.#memo.remember(key, [blob]);
-        return this.#keep(blob);
+        const key = this.cache.nameOf(source);
+        const [blob] = this.cache.recall(key) ?? [await this.runtime.writeBlob(pack(source))];
+        this.cache.remember(key, [blob]);
+        return this.keep(blob);
       }),
     );
   }
 
-  /** The pieces of each tree, built only if there are none from an earlier frame. */
-  async #trees(trees: readonly Part[][]): Promise<string[][]> {
-    const keys = trees.map((parts) => {
-      const description = JSON.stringify(parts.map((part) => ({ ...part, mesh: this.#memo.nameOf(part.mesh) })));
+  /** The pieces of each BVH, built only if there are none from an earlier frame. */
+  private async bvhs(bvhs: readonly Part[][]): Promise<string[][]> {
+    const keys = bvhs.map((parts) => {
+      const description = JSON.stringify(parts.map((part) => ({ ...part, mesh: this.cache.nameOf(part.mesh) })));
       return hashOf(Buffer.from(description));
     });
-    const hashes = keys.map((key) => this.#memo.recall(key)?.map((blob) => this.#keep(blob)));
-    const missing = [...trees.keys()].filter((tree) => !hashes[tree]);
-    const built = await buildTrees(
-      this.#workshop,
-      missing.map((tree) => trees[tree]),
+    const hashes = keys.map((key) => this.cache.recall(key)?.map((blob) => this.keep(blob)));
+    const missing = [...bvhs.keys()].filter((bvh) => !hashes[bvh]);
+    const built = await buildBvhs(
+      this.runtime,
+      missing.map((bvh) => bvhs[bvh]),
     );
-    missing.forEach((tree, i) => {
-      this.#memo.remember(keys[tree], built[i]);
-      hashes[tree] = built[i].map((blob) => this.#keep(blob));
+    missing.forEach((bvh, i) => {
+      this.cache.remember(keys[bvh], built[i]);
+      hashes[bvh] = built[i].map((blob) => this.keep(blob));
     });
     return hashes.map((pieces) => pieces ?? []);
   }

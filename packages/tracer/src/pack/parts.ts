@@ -10,7 +10,7 @@ const IDENTITY: Linear = [
   [0, 0, 1],
 ];
 
-/** A mesh, and where it goes in a tree's space. */
+/** A mesh, and where it goes in a BVH's space. */
 export interface Part {
   mesh: FlatMesh;
   transform: Affine;
@@ -18,8 +18,8 @@ export interface Part {
   transmits: boolean;
 }
 
-/** What goes into the world's tree, and then into each shared one. */
-export function partsOfTrees(scene: FlatScene, { merged, geometries }: Arrangement, origin: Vector): Part[][] {
+/** What goes into the world's BVH, and then into each shared one. */
+export function partsOfBvhs(scene: FlatScene, { merged, geometries }: Arrangement, origin: Vector): Part[][] {
   const { instances, materials, meshes } = scene;
   const glass = new Set(
     instances.filter(({ material }) => materials[material].transmission > 0).map(({ mesh }) => mesh),

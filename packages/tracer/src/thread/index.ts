@@ -27,32 +27,32 @@ export function splitTriangles({ references, count, depth }: Run & { depth: numb
   return kernel.splitTriangles(references, count, depth);
 }
 
-/** Returns the size of the tree. */
-export function planPiece(task: Run & { parts: number; chopped: number; branches: number }): number {
-  const count = kernel.chopTriangles(task.references, task.count, task.parts, task.chopped);
-  kernel.plan(task.branches, task.chopped, count, true, 0);
-  return kernel.measureTree(task.branches, true) >>> 0;
+/** Returns the size of the BVH. */
+export function planPiece(task: Run & { parts: number; fragments: number; branches: number }): number {
+  const count = kernel.preSplitTriangles(task.references, task.count, task.parts, task.fragments);
+  kernel.plan(task.branches, task.fragments, count, true, 0);
+  return kernel.measureBvh(task.branches, true) >>> 0;
 }
 
-/** Returns the hash of the tree. */
+/** Returns the hash of the BVH. */
 export function writePiece(task: { branches: number; parts: number; address: number; size: number }): string {
-  kernel.writeTree(task.branches, task.parts, task.address);
+  kernel.writeBvh(task.branches, task.parts, task.address);
   return hash(task);
 }
 
-export interface Joint {
+export interface TopLevel {
   /** The address of each piece. */
   pieces: number[];
   shared?: InstanceBindings & { first: number; end: number };
 }
 
-/** Plans a tree over pieces and instances, and returns its size. */
-export function planJoint({
+/** Plans a BVH over pieces and instances, and returns its size. */
+export function planTopLevel({
   pieces,
   shared,
   references,
   branches,
-}: Joint & { references: number; branches: number }): number {
+}: TopLevel & { references: number; branches: number }): number {
   let count = 0;
   for (const piece of pieces) count = kernel.referencePiece(piece, references, count);
   if (shared) {
@@ -60,9 +60,9 @@ export function planJoint({
     for (let i = shared.first; i < shared.end; i++) count = kernel.referenceInstance(i, references, count);
   }
   kernel.plan(branches, references, count, false, 0);
-  return kernel.measureTree(branches, false) >>> 0;
+  return kernel.measureBvh(branches, false) >>> 0;
 }
 
-export function writeJoint({ branches, address }: { branches: number; address: number }): void {
-  kernel.writeTree(branches, 0, address);
+export function writeTopLevel({ branches, address }: { branches: number; address: number }): void {
+  kernel.writeBvh(branches, 0, address);
 }

@@ -9,10 +9,10 @@ interface Kernel {
   referencePiece(root: number, references: number, count: number): number;
   referenceInstance(index: number, references: number, count: number): number;
   splitTriangles(references: number, count: number, depth: number): number;
-  chopTriangles(references: number, count: number, parts: number, target: number): number;
+  preSplitTriangles(references: number, count: number, parts: number, target: number): number;
   plan(branches: number, references: number, count: number, ofTriangles: boolean, depth: number): number;
-  measureTree(branches: number, ofTriangles: boolean): number;
-  writeTree(branches: number, parts: number, target: number): void;
+  measureBvh(branches: number, ofTriangles: boolean): number;
+  writeBvh(branches: number, parts: number, target: number): void;
 
   bindInstances(instances: number, meshes: number, geometries: number): void;
   bindMaterials(materials: number, images: number): void;

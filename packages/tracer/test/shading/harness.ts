@@ -7,9 +7,9 @@ import {
   type Vector,
 } from '@rayfabric/scene';
 import { expect } from 'vitest';
-import { packLights } from '../../src/pack/light.js';
-import { packEnvironmentMap } from '../../src/pack/light-map.js';
-import { packMaterials } from '../../src/pack/material.js';
+import { packLights } from '../../src/pack/light/index.js';
+import { packEnvironmentMap } from '../../src/pack/light/map.js';
+import { packMaterials } from '../../src/pack/material/index.js';
 import type { Packing } from '../../src/pack/packing.js';
 import { packImage } from '../../src/pack/texture.js';
 import { loadKernel } from '../support/load-kernel.js';

@@ -65,7 +65,7 @@ export interface Thing {
   mesh: FlatMesh;
   material: FlatMaterial;
   at?: Matrix4 | Matrix4[];
-  /** Keeps the copies out of the world's tree. */
+  /** Keeps the copies out of the world's BVH. */
   moving?: boolean;
   colors?: Float32Array;
 }

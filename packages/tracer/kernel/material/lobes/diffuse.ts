@@ -1,11 +1,11 @@
-import { Frame } from '../../math/frame';
+import { Basis } from '../../math/basis';
 import { INV_PI, maxf } from '../../math/scalar';
 import { dot, scale, withW } from '../../math/vector';
 import { cosineHemisphere } from '../../math/warp';
 
 /** Lambert's reflection. */
 @unmanaged
-export class DiffuseLobe extends Frame {
+export class DiffuseLobe extends Basis {
   /** With 1 in the fourth lane, since the density has the shape of the value. */
   color: v128;
 

@@ -1,4 +1,4 @@
-import { Frame } from '../../math/frame';
+import { Basis } from '../../math/basis';
 import { exp, pow4 } from '../../math/functions';
 import { maxf, minf, square, TWO_PI } from '../../math/scalar';
 import { add, dot, getW, getX, getY, getZ, lengthSquared, lerp, scale, splat, vec3, withW } from '../../math/vector';
@@ -7,7 +7,7 @@ import { lookUpAlbedo } from '../albedo-table';
 import { sharedTables } from '../material';
 import { nothing } from './lobe';
 
-/** Smoother sheen is a rim too thin to see. This is a row of the albedo table; src/pack/material-albedo.ts agrees. */
+/** Smoother sheen is a rim too thin to see. This is a row of the albedo table; src/pack/material/albedo.ts agrees. */
 const MIN_ROUGHNESS: f32 = 3.0 / 31.0;
 const MIN_COSINE: f32 = 1e-3;
 
@@ -21,7 +21,7 @@ function fitArgument(cosine: f32): f32 {
 
 /** The glow of cloth at grazing angles: the "Charlie" fibres of Conty and Kulla (2017), as in KHR_materials_sheen. */
 @unmanaged
-export class SheenLobe extends Frame {
+export class SheenLobe extends Basis {
   private color: v128;
   private wo: v128;
   /** The fit to the fibres' shadowing is a / (1 + b xᶜ) + d x + e; these are a to d. */

@@ -4,15 +4,15 @@ import { reserve } from '../scratch';
 import { type Box, partAt, REFERENCE_BYTES, type Reference, referenceAt } from './reference';
 import { halfArea, type Run } from './split';
 
-// A long, thin triangle that lies askew has a large box with almost nothing in it. Before a tree is planned, such
-// triangles are chopped into several references with small boxes (after Karras and Aila 2013).
+// A long, thin triangle that lies askew has a large box with almost nothing in it. Before a BVH is planned, such
+// triangles are pre-split into several references with small boxes (after Karras and Aila 2013).
 
-// Chopping may add GROWTH references for each that there is, and SMALL_GROWTH more for each of the first SMALL_COUNT.
-// src/pack/tree.ts leaves room for them.
+// Pre-splitting may add GROWTH references for each that there is, and SMALL_GROWTH more for each of the first SMALL_COUNT.
+// src/pack/bvh.ts leaves room for them.
 const GROWTH: f32 = 0.5;
 const SMALL_GROWTH: f32 = 3;
 const SMALL_COUNT: u32 = 8192;
-/** Chopping stops when a box wastes this many times its share of the whole run's area. */
+/** Pre-splitting stops when a box wastes this many times its share of the whole run's area. */
 const TOLERATED_WASTE: f32 = 4;
 /** A box may be this many times the size of its triangle's shadows on the three axis planes before it wastes anything. */
 const TOLERATED_SLACK: f32 = 3;
@@ -30,7 +30,7 @@ let corners = changetype<Corners>(0);
 let below = changetype<Box>(0);
 let above = changetype<Box>(0);
 
-export function startChopper(): void {
+export function startPreSplitter(): void {
   corners = reserve<Corners>();
   below = reserve<Box>();
   above = reserve<Box>();
@@ -41,7 +41,7 @@ function rootWaste(reference: Reference, parts: usize, tolerated: f32): f32 {
   const part = partAt(parts, reference.part);
   const area = halfArea(reference.lower, reference.upper);
   // Most boxes are too small to matter whatever is in them, which saves fetching the corners.
-  if (!part.mayBeChopped || area < tolerated * tolerated) return 0;
+  if (!part.mayBePreSplit || area < tolerated * tolerated) return 0;
   corners.a = part.position(reference.item, 0);
   corners.b = part.position(reference.item, 1);
   corners.c = part.position(reference.item, 2);
@@ -49,8 +49,8 @@ function rootWaste(reference: Reference, parts: usize, tolerated: f32): f32 {
   return Mathf.sqrt(maxf(0, area - TOLERATED_SLACK * shadows));
 }
 
-/** Copies a run's references to `target`, chopping those that gain by it, and returns their new number. */
-export function chop(run: Run, parts: usize, target: usize): u32 {
+/** Copies a run's references to `target`, pre-splitting those that gain by it, and returns their new number. */
+export function preSplit(run: Run, parts: usize, target: usize): u32 {
   const tolerated = Mathf.sqrt((TOLERATED_WASTE * halfArea(run.lower, run.upper)) / <f32>run.count);
   let total: f64 = 0;
   for (let i: u32 = 0; i < run.count; i++) {

@@ -1,6 +1,8 @@
 import type { EnvironmentMap, FlatLight, FlatScene, FlatSky, Vector } from '@rayfabric/scene';
-import { mean } from './light-cluster.js';
-import { Emitters } from './light-emitters.js';
+import type { Packing } from '../packing.js';
+import { RecordWriter } from '../record-writer.js';
+import { mean } from './cluster.js';
+import { Emitters } from './emitters.js';
 import {
   type PositionedLight,
   PUNCTUAL_BYTES,
@@ -8,10 +10,8 @@ import {
   punctualInTree,
   shines,
   writePunctual,
-} from './light-punctual.js';
-import { LightTree } from './light-tree.js';
-import type { Packing } from './packing.js';
-import { RecordWriter } from './record-writer.js';
+} from './punctual.js';
+import { LightTree } from './tree.js';
 
 // The lights blob: the kernel's `Lights`, the two skies, the punctual lights, the triangles, the emitters' places in
 // the tree, and the tree.

@@ -18,25 +18,25 @@ function accumulate(weights: Float64Array, from: number, sums: Float32Array, to:
 }
 
 export class Grids {
-  readonly #floats: Float32Array;
-  readonly #shorts: Uint16Array;
-  readonly #rowTotals = new Float64Array(GRID_SIDE);
+  private readonly floats: Float32Array;
+  private readonly shorts: Uint16Array;
+  private readonly rowTotals = new Float64Array(GRID_SIDE);
 
   constructor(bytes: Uint8Array) {
-    this.#floats = new Float32Array(bytes.buffer, bytes.byteOffset, bytes.byteLength / 4);
-    this.#shorts = new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.byteLength / 2);
+    this.floats = new Float32Array(bytes.buffer, bytes.byteOffset, bytes.byteLength / 4);
+    this.shorts = new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.byteLength / 2);
   }
 
   /** Makes a grid follow the weights of its cells, whose rows start `stride` apart. Gives their total. */
   write(grid: number, weights: Float64Array, first = 0, stride = GRID_SIDE): number {
     const start = (grid * GRID_BYTES) / 4;
     for (let row = 0; row < GRID_SIDE; row++) {
-      this.#rowTotals[row] = accumulate(weights, first + row * stride, this.#floats, start + (1 + row) * GRID_SIDE);
+      this.rowTotals[row] = accumulate(weights, first + row * stride, this.floats, start + (1 + row) * GRID_SIDE);
     }
-    return accumulate(this.#rowTotals, 0, this.#floats, start);
+    return accumulate(this.rowTotals, 0, this.floats, start);
   }
 
   divide(grid: number, cell: number, child: number): void {
-    this.#shorts[(grid * GRID_BYTES) / 2 + 2 * SUMS_FLOATS + cell] = child;
+    this.shorts[(grid * GRID_BYTES) / 2 + 2 * SUMS_FLOATS + cell] = child;
   }
 }

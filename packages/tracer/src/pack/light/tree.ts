@@ -1,4 +1,4 @@
-import { type Cluster, length, merge, type TreeLight } from './light-cluster.js';
+import { type Cluster, length, merge, type TreeLight } from './cluster.js';
 
 const WIDTH = 4;
 const NODE_BYTES = 256;
@@ -21,51 +21,51 @@ interface Span {
 export class LightTree {
   /** For each light, the link to its place. */
   readonly places: Uint32Array;
-  readonly #lightAt: (index: number) => TreeLight;
-  readonly #offset: number;
-  readonly #order: Uint32Array;
-  readonly #centres: Float32Array;
-  readonly #floats: Float32Array;
-  readonly #words: Uint32Array;
-  #nodeCount = 0;
+  private readonly lightAt: (index: number) => TreeLight;
+  private readonly offset: number;
+  private readonly order: Uint32Array;
+  private readonly centres: Float32Array;
+  private readonly floats: Float32Array;
+  private readonly words: Uint32Array;
+  private nodeCount = 0;
 
   /** `offset` is where the root will be in the blob. */
   constructor(count: number, lightAt: (index: number) => TreeLight, offset: number) {
-    this.#lightAt = lightAt;
-    this.#offset = offset;
+    this.lightAt = lightAt;
+    this.offset = offset;
     this.places = new Uint32Array(count);
-    this.#order = this.places.map((_, index) => index);
-    this.#centres = new Float32Array(3 * count);
+    this.order = this.places.map((_, index) => index);
+    this.centres = new Float32Array(3 * count);
     for (let index = 0; index < count; index++) {
       const { low, high } = lightAt(index);
-      for (let axis = 0; axis < 3; axis++) this.#centres[3 * index + axis] = (low[axis] + high[axis]) / 2;
+      for (let axis = 0; axis < 3; axis++) this.centres[3 * index + axis] = (low[axis] + high[axis]) / 2;
     }
-    this.#floats = new Float32Array(count * NODE_WORDS);
-    this.#words = new Uint32Array(this.#floats.buffer);
-    if (count > 0) this.#build(this.#measure(0, count), 0);
+    this.floats = new Float32Array(count * NODE_WORDS);
+    this.words = new Uint32Array(this.floats.buffer);
+    if (count > 0) this.build(this.measure(0, count), 0);
   }
 
   get bytes(): Uint8Array {
-    return new Uint8Array(this.#floats.buffer, 0, this.#nodeCount * NODE_BYTES);
+    return new Uint8Array(this.floats.buffer, 0, this.nodeCount * NODE_BYTES);
   }
 
-  #build(whole: Span, parent: number): Cluster {
-    const node = this.#nodeCount++;
-    this.#words[node * NODE_WORDS + PARENT_WORD] = parent;
-    const clusters = this.#quarter(whole).map((span, lane) => {
-      const place = this.#offset + node * NODE_BYTES + lane;
-      const light = this.#order[span.start];
-      const leaf = span.end - span.start === 1 ? this.#lightAt(light) : undefined;
+  private build(whole: Span, parent: number): Cluster {
+    const node = this.nodeCount++;
+    this.words[node * NODE_WORDS + PARENT_WORD] = parent;
+    const clusters = this.quarter(whole).map((span, lane) => {
+      const place = this.offset + node * NODE_BYTES + lane;
+      const light = this.order[span.start];
+      const leaf = span.end - span.start === 1 ? this.lightAt(light) : undefined;
       if (leaf) this.places[light] = place;
-      const link = leaf?.link ?? this.#offset + this.#nodeCount * NODE_BYTES;
-      const cluster = leaf ?? this.#build(span, place);
-      this.#writeLane(node * NODE_WORDS + lane, cluster, link);
+      const link = leaf?.link ?? this.offset + this.nodeCount * NODE_BYTES;
+      const cluster = leaf ?? this.build(span, place);
+      this.writeLane(node * NODE_WORDS + lane, cluster, link);
       return cluster;
     });
     return merge(clusters);
   }
 
-  #quarter(whole: Span): Span[] {
+  private quarter(whole: Span): Span[] {
     const spans = [whole];
     while (spans.length < WIDTH) {
       let widest = -1;
@@ -74,19 +74,19 @@ export class LightTree {
       });
       if (widest < 0) break;
       const { start, end } = spans[widest];
-      const middle = this.#partition(spans[widest]);
-      spans.splice(widest, 1, this.#measure(start, middle), this.#measure(middle, end));
+      const middle = this.partition(spans[widest]);
+      spans.splice(widest, 1, this.measure(start, middle), this.measure(middle, end));
     }
     return spans;
   }
 
-  #measure(start: number, end: number): Span {
+  private measure(start: number, end: number): Span {
     const span = { start, end, axis: 0, low: 0, extent: 0 };
     for (let axis = 0; axis < 3; axis++) {
-      let low = this.#centres[3 * this.#order[start] + axis];
+      let low = this.centres[3 * this.order[start] + axis];
       let high = low;
       for (let i = start + 1; i < end; i++) {
-        const centre = this.#centres[3 * this.#order[i] + axis];
+        const centre = this.centres[3 * this.order[i] + axis];
         if (centre < low) low = centre;
         if (centre > high) high = centre;
       }
@@ -100,13 +100,13 @@ export class LightTree {
   }
 
   /** Gives where the upper half starts. */
-  #partition({ start, end, axis, low, extent }: Span): number {
+  private partition({ start, end, axis, low, extent }: Span): number {
     if (extent === 0) return (start + end) >> 1;
-    const order = this.#order;
+    const order = this.order;
     let middle = start;
     for (let i = start; i < end; i++) {
       const light = order[i];
-      if (this.#centres[3 * light + axis] - low >= extent / 2) continue;
+      if (this.centres[3 * light + axis] - low >= extent / 2) continue;
       order[i] = order[middle];
       order[middle++] = light;
     }
@@ -114,8 +114,8 @@ export class LightTree {
   }
 
   /** One lane of the kernel's `TreeNode`. */
-  #writeLane(word: number, { low, high, axis, spread, frontPower, backPower }: Cluster, link: number): void {
-    const floats = this.#floats;
+  private writeLane(word: number, { low, high, axis, spread, frontPower, backPower }: Cluster, link: number): void {
+    const floats = this.floats;
     let radiusSquared = 0;
     let depth = 0;
     for (let i = 0; i < 3; i++) {
@@ -131,6 +131,6 @@ export class LightTree {
     floats[word + 11 * WIDTH] = depth + Math.min(spread, length(axis)) * Math.sqrt(radiusSquared);
     floats[word + 12 * WIDTH] = frontPower;
     floats[word + 13 * WIDTH] = backPower;
-    this.#words[word + CHILDREN_WORD] = link;
+    this.words[word + CHILDREN_WORD] = link;
   }
 }

@@ -1,9 +1,9 @@
 import type { EnvironmentMap, Vector } from '@rayfabric/scene';
-import { GRID_BYTES, GRID_CELLS, GRID_SIDE, Grids } from './light-grid.js';
-import { binBrightness } from './light-map-bins.js';
-import type { Packing } from './packing.js';
-import { RecordWriter } from './record-writer.js';
-import { writeWrapping } from './texture.js';
+import type { Packing } from '../packing.js';
+import { RecordWriter } from '../record-writer.js';
+import { writeWrapping } from '../texture.js';
+import { GRID_BYTES, GRID_CELLS, GRID_SIDE, Grids } from './grid.js';
+import { binBrightness } from './map-bins.js';
 
 // The kernel's `EnvironmentMap`. Its density has three levels: for each sector of normals a grid of the whole map; for
 // each of those grids' cells a grid of bins; and for the few brightest bins, such as the sun's, a grid finer still.

@@ -1,6 +1,6 @@
 import type { FlatLight, Rgb, Vector } from '@rayfabric/scene';
-import { length, mean, minus, PUNCTUAL_KIND, type TreeLight, times } from './light-cluster.js';
-import type { RecordWriter } from './record-writer.js';
+import type { RecordWriter } from '../record-writer.js';
+import { length, mean, minus, PUNCTUAL_KIND, type TreeLight, times } from './cluster.js';
 
 export const PUNCTUAL_BYTES = 80;
 

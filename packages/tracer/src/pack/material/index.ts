@@ -1,4 +1,7 @@
 import type { FlatImage, FlatMaterial, FlatTexture, Rgb, TextureSlot } from '@rayfabric/scene';
+import type { Packing } from '../packing.js';
+import { RecordWriter } from '../record-writer.js';
+import { SRGB_TO_LINEAR, TEXTURE_BYTES, uvSetOf, writeTexture } from '../texture.js';
 import {
   ALBEDO_TABLE_BYTES,
   ANISOTROPIC_ALBEDOS,
@@ -7,19 +10,8 @@ import {
   type RoughnessRange,
   SHEEN_ALBEDO,
   sheenRange,
-} from './material-albedo.js';
-import {
-  canBeRough,
-  flagsOf,
-  hasSheen,
-  isLambert,
-  isVolume,
-  tangentTexture,
-  withValidFactors,
-} from './material-traits.js';
-import type { Packing } from './packing.js';
-import { RecordWriter } from './record-writer.js';
-import { SRGB_TO_LINEAR, TEXTURE_BYTES, uvSetOf, writeTexture } from './texture.js';
+} from './albedo.js';
+import { canBeRough, flagsOf, hasSheen, isLambert, isVolume, tangentTexture, withValidFactors } from './traits.js';
 
 // kernel/material/material.ts describes the blob.
 const SRGB_TABLE_OFFSET = 64;
@@ -39,15 +31,15 @@ const MIN_BLURRING_IOR = 1.01;
 /** The blob names each image by its place in `images`. */
 export function packMaterials(given: readonly FlatMaterial[]): Packing & { images: FlatImage[] } {
   const materials = given.map(withValidFactors);
-  const appendix = new Appendix(MATERIALS_OFFSET + materials.length * MATERIAL_BYTES);
+  const shared = new SharedRecords(MATERIALS_OFFSET + materials.length * MATERIAL_BYTES);
   const layered = materials.filter((material) => material.shading === 'lit' && !isLambert(material));
-  const ggxTable = appendix.table(GGX_ALBEDO.covering(layered.flatMap(ggxRanges)));
-  const sheenTable = appendix.table(SHEEN_ALBEDO.covering(layered.filter(hasSheen).map(sheenRoughnessRange)));
+  const ggxTable = shared.table(GGX_ALBEDO.covering(layered.flatMap(ggxRanges)));
+  const sheenTable = shared.table(SHEEN_ALBEDO.covering(layered.filter(hasSheen).map(sheenRoughnessRange)));
   const brushed = layered.filter(({ anisotropy }) => anisotropy > 0).map(baseRange);
   const [anisotropicTables = 0] =
-    brushed.length > 0 ? ANISOTROPIC_ALBEDOS.map((each) => appendix.table(each.covering(brushed))) : [];
-  const glassTables = addGlassTables(layered, appendix);
-  const textures = materials.map((material) => TEXTURE_SLOTS.map((slot) => appendix.texture(material.textures[slot])));
+    brushed.length > 0 ? ANISOTROPIC_ALBEDOS.map((each) => shared.table(each.covering(brushed))) : [];
+  const glassTables = addGlassTables(layered, shared);
+  const textures = materials.map((material) => TEXTURE_SLOTS.map((slot) => shared.texture(material.textures[slot])));
 
   const write = (target: Uint8Array) => {
     const out = new RecordWriter(target);
@@ -56,24 +48,24 @@ export function packMaterials(given: readonly FlatMaterial[]): Packing & { image
       const glassTable = glassTables.get(material) ?? 0;
       writeMaterial(out.seek(MATERIALS_OFFSET + index * MATERIAL_BYTES), material, textures[index], glassTable);
     }
-    appendix.write(out);
+    shared.write(out);
   };
-  return { byteLength: appendix.end, write, images: [...appendix.images.keys()] };
+  return { byteLength: shared.end, write, images: [...shared.images.keys()] };
 }
 
 /** The records that follow the materials. Each addition gives its offset. */
-class Appendix {
+class SharedRecords {
   end: number;
   readonly images = new Map<FlatImage, number>();
-  readonly #parts: ((out: RecordWriter) => void)[] = [];
-  readonly #textures = new Map<string, number>();
+  private readonly parts: ((out: RecordWriter) => void)[] = [];
+  private readonly textures = new Map<string, number>();
 
   constructor(start: number) {
     this.end = start;
   }
 
   table(values: Float32Array): number {
-    return this.#add(ALBEDO_TABLE_BYTES, (out) => out.floats(values));
+    return this.add(ALBEDO_TABLE_BYTES, (out) => out.floats(values));
   }
 
   /** Equal textures share a record, which is how the kernel knows that one lookup serves two slots. */
@@ -83,19 +75,19 @@ class Appendix {
     const index = this.images.get(image) ?? this.images.size;
     this.images.set(image, index);
     const key = [index, srgb, uvSet, transform, wrapU, wrapV, filter].join();
-    const offset = this.#textures.get(key) ?? this.#add(TEXTURE_BYTES, (out) => writeTexture(out, texture, index));
-    this.#textures.set(key, offset);
+    const offset = this.textures.get(key) ?? this.add(TEXTURE_BYTES, (out) => writeTexture(out, texture, index));
+    this.textures.set(key, offset);
     return offset;
   }
 
   write(out: RecordWriter): void {
-    for (const part of this.#parts) part(out);
+    for (const part of this.parts) part(out);
   }
 
-  #add(size: number, write: (out: RecordWriter) => void): number {
+  private add(size: number, write: (out: RecordWriter) => void): number {
     const offset = this.end;
     this.end += size;
-    this.#parts.push((out) => write(out.seek(offset)));
+    this.parts.push((out) => write(out.seek(offset)));
     return offset;
   }
 }
@@ -125,7 +117,7 @@ function dielectricF0({ ior, specularColor: [r, g, b] }: FlatMaterial): Rgb {
 }
 
 /** Gives the offset of each rough glass's table. Those that reflect and refract alike share one. */
-function addGlassTables(materials: readonly FlatMaterial[], appendix: Appendix): Map<FlatMaterial, number> {
+function addGlassTables(materials: readonly FlatMaterial[], shared: SharedRecords): Map<FlatMaterial, number> {
   const optics = (glass: FlatMaterial) =>
     [glass.ior, glass.specular * Math.min(1, Math.max(...dielectricF0(glass))), glass.specular] as const;
   const kinds = new Map<string, FlatMaterial[]>();
@@ -135,7 +127,7 @@ function addGlassTables(materials: readonly FlatMaterial[], appendix: Appendix):
   }
   return new Map(
     [...kinds.values()].flatMap((alike) => {
-      const offset = appendix.table(glassAlbedo(...optics(alike[0])).covering(alike.map(baseRange)));
+      const offset = shared.table(glassAlbedo(...optics(alike[0])).covering(alike.map(baseRange)));
       return alike.map((glass) => [glass, offset] as const);
     }),
   );

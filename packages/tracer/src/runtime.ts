@@ -1,7 +1,7 @@
 import type { HeldBlob } from './api.js';
 import { hashOf } from './manifest.js';
-import { BlobStore } from './memory/blob-store.js';
 import { Heap } from './memory/heap.js';
+import { HeapBlobs } from './memory/heap-blobs.js';
 import type { Packing } from './pack/packing.js';
 import { Pool } from './pool.js';
 
@@ -9,9 +9,9 @@ import { Pool } from './pool.js';
 const THREAD_HASH_BYTES = 256 * 1024;
 
 /** The memory, the blobs in it and the threads over it: what packing, opening and rendering all work with. */
-export class Workshop {
+export class Runtime {
   readonly heap = new Heap();
-  readonly blobs = new BlobStore(this.heap);
+  readonly blobs = new HeapBlobs(this.heap);
   readonly pool: Pool;
 
   constructor(threads: number) {

@@ -20,7 +20,7 @@ const FLAGS: Record<string, (material: FlatMaterial) => boolean> = {
 /** The kernel takes anything smoother for a mirror. */
 const MIRROR_ROUGHNESS = 0.0317;
 /** Stands for the infinite index that glTF writes as 0. */
-const GREATEST_IOR = 1e4;
+const MAX_IOR = 1e4;
 
 export function flagsOf(material: FlatMaterial): number {
   return Object.values(FLAGS).reduce((flags, holds, bit) => flags | (Number(holds(material)) << bit), 0);
@@ -87,7 +87,7 @@ export function withValidFactors(material: FlatMaterial): FlatMaterial {
     iridescence: unit(material.iridescence),
     anisotropy: unit(material.anisotropy),
     dispersion: within(material.dispersion, 20),
-    ior: material.ior === 0 ? GREATEST_IOR : Math.max(1, within(material.ior, GREATEST_IOR)),
-    iridescenceIor: Math.max(1, within(material.iridescenceIor, GREATEST_IOR)),
+    ior: material.ior === 0 ? MAX_IOR : Math.max(1, within(material.ior, MAX_IOR)),
+    iridescenceIor: Math.max(1, within(material.iridescenceIor, MAX_IOR)),
   };
 }

@@ -2,7 +2,7 @@ import { add, dotEach, getX, getY, getZ, mul, splatX, splatY, splatZ, vec3 } fro
 
 /** An orthonormal basis. In its local space the normal is +z. */
 @unmanaged
-export class Frame {
+export class Basis {
   tangent: v128;
   bitangent: v128;
   normal: v128;

@@ -32,7 +32,7 @@ const TERMINATOR_COSINE: f32 = 0.3;
 
 /** A hit in world space: what shading needs, and what it takes to leave again. */
 @unmanaged
-export class Contact extends Surface {
+export class SurfaceInteraction extends Surface {
   corner0: v128;
   corner1: v128;
   corner2: v128;

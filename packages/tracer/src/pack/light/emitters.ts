@@ -1,4 +1,6 @@
 import type { FlatInstances, FlatLight, FlatMesh, FlatScene, Vector } from '@rayfabric/scene';
+import { isEmitter } from '../material/traits.js';
+import { RecordWriter } from '../record-writer.js';
 import {
   cross,
   dot,
@@ -11,10 +13,8 @@ import {
   type TreeLight,
   times,
   upper,
-} from './light-cluster.js';
-import { describeMesh, type EmissiveMesh, type Glow, vertexAt } from './light-mesh.js';
-import { isEmitter } from './material-traits.js';
-import { RecordWriter } from './record-writer.js';
+} from './cluster.js';
+import { describeMesh, type EmissiveMesh, type EmitterTraits, vertexAt } from './mesh.js';
 
 const TRIANGLE_BYTES = 128;
 const ATTRIBUTES_BYTES = 112;
@@ -39,56 +39,56 @@ export class Emitters {
   numbered = 0;
   /** For each light, its emitter number. */
   readonly emitters: number[] = [];
-  readonly #starts: number[] = [];
-  readonly #glows: Glow[] = [];
-  readonly #powers: number[] = [];
-  readonly #offset: number;
-  readonly #floats: Float32Array;
-  readonly #out: RecordWriter;
-  #end = 0;
+  private readonly starts: number[] = [];
+  private readonly traits: EmitterTraits[] = [];
+  private readonly powers: number[] = [];
+  private readonly offset: number;
+  private readonly floats: Float32Array;
+  private readonly out: RecordWriter;
+  private end = 0;
 
   /** `offset` is where the records will start in the blob. */
   constructor(scene: FlatScene, origin: Vector, offset: number) {
     const meshes = chooseMeshes(scene);
     const rectangles = scene.lights.filter((light) => light.kind === 'rectangle');
     const most = meshes.reduce((sum, mesh) => sum + (mesh?.bright ?? 0), 2 * rectangles.length);
-    this.#offset = offset;
-    this.#floats = new Float32Array((most * (TRIANGLE_BYTES + ATTRIBUTES_BYTES)) / 4);
-    this.#out = new RecordWriter(new Uint8Array(this.#floats.buffer));
+    this.offset = offset;
+    this.floats = new Float32Array((most * (TRIANGLE_BYTES + ATTRIBUTES_BYTES)) / 4);
+    this.out = new RecordWriter(new Uint8Array(this.floats.buffer));
     this.firstEmitter = Int32Array.from(meshes, (mesh, group) =>
-      mesh ? this.#addCopies(mesh, scene.instances[group], origin) : -1,
+      mesh ? this.addCopies(mesh, scene.instances[group], origin) : -1,
     );
     this.firstRectangleHalf = this.numbered;
     this.rectangleHalves = 2 * Math.min(rectangles.length, MAX_HITTABLE_RECTANGLES);
     for (const [index, rectangle] of rectangles.entries())
-      this.#addRectangle(rectangle, origin, index < MAX_HITTABLE_RECTANGLES);
+      this.addRectangle(rectangle, origin, index < MAX_HITTABLE_RECTANGLES);
   }
 
   get bytes(): Uint8Array {
-    return new Uint8Array(this.#floats.buffer, 0, this.#end);
+    return new Uint8Array(this.floats.buffer, 0, this.end);
   }
 
   /** Read back from its record, since a million lights kept as objects would take a gigabyte. */
   light(index: number): TreeLight {
-    const first = this.#starts[index] / 4;
-    const [a, b, c] = [this.#vectorAt(first), this.#vectorAt(first + 4), this.#vectorAt(first + 8)];
+    const first = this.starts[index] / 4;
+    const [a, b, c] = [this.vectorAt(first), this.vectorAt(first + 4), this.vectorAt(first + 8)];
     return {
       low: lower(lower(a, b), c),
       high: upper(upper(a, b), c),
-      axis: this.#vectorAt(first + 12),
+      axis: this.vectorAt(first + 12),
       spread: 0,
-      frontPower: this.#powers[index] * this.#glows[index].front,
-      backPower: this.#powers[index] * this.#glows[index].back,
-      link: this.#offset + this.#starts[index] + TRIANGLE_KIND,
+      frontPower: this.powers[index] * this.traits[index].front,
+      backPower: this.powers[index] * this.traits[index].back,
+      link: this.offset + this.starts[index] + TRIANGLE_KIND,
     };
   }
 
-  #vectorAt(float: number): Vector {
-    return [this.#floats[float], this.#floats[float + 1], this.#floats[float + 2]];
+  private vectorAt(float: number): Vector {
+    return [this.floats[float], this.floats[float + 1], this.floats[float + 2]];
   }
 
   /** Gives the first triangle's emitter number. */
-  #addCopies({ mesh, glow, brightness }: EmissiveMesh, { matrices }: FlatInstances, origin: Vector): number {
+  private addCopies({ mesh, traits, brightness }: EmissiveMesh, { matrices }: FlatInstances, origin: Vector): number {
     const first = this.numbered;
     for (let start = 0; start < matrices.length; start += 16) {
       const column = (at: number): Vector => [matrices[start + at], matrices[start + at + 1], matrices[start + at + 2]];
@@ -101,44 +101,44 @@ export class Emitters {
       for (let triangle = 0; triangle < brightness.length; triangle++, this.numbered++) {
         const at = 3 * triangle;
         if (!(brightness[triangle] > 0)) continue;
-        if (!this.#add(corner(at), corner(at + 1), corner(at + 2), winding, glow, brightness[triangle])) continue;
-        if (glow.varies) writeAttributes(this.#out.seek(this.#end - ATTRIBUTES_BYTES), mesh, triangle);
+        if (!this.add(corner(at), corner(at + 1), corner(at + 2), winding, traits, brightness[triangle])) continue;
+        if (traits.varies) writeAttributes(this.out.seek(this.end - ATTRIBUTES_BYTES), mesh, triangle);
       }
     }
     return first;
   }
 
-  #addRectangle({ center, halfU, halfV, nits }: Rectangle, origin: Vector, hittable: boolean): void {
+  private addRectangle({ center, halfU, halfV, nits }: Rectangle, origin: Vector, hittable: boolean): void {
     const corner = (u: number, v: number) => plus(minus(center, origin), plus(times(halfU, u), times(halfV, v)));
-    const glow = { radiance: nits, front: 1, back: 0, hittable, varies: false };
+    const traits = { radiance: nits, front: 1, back: 0, hittable, varies: false };
     for (const side of [1, -1]) {
-      this.#add(corner(-side, -side), corner(side, -side), corner(side, side), 1, glow, 1);
+      this.add(corner(-side, -side), corner(side, -side), corner(side, side), 1, traits, 1);
       this.numbered++;
     }
   }
 
   /** False for a triangle too small or large for single precision. `winding` is −1 in a mirrored copy. */
-  #add(a: Vector, b: Vector, c: Vector, winding: number, glow: Glow, brightness: number): boolean {
+  private add(a: Vector, b: Vector, c: Vector, winding: number, traits: EmitterTraits, brightness: number): boolean {
     const normal = cross(minus(b, a), minus(c, a));
     const area = length(normal) / 2;
-    const power = Math.fround(area * brightness * mean(glow.radiance));
+    const power = Math.fround(area * brightness * mean(traits.radiance));
     if (!(Math.fround(area) > 0 && power > 0 && Number.isFinite(power))) return false;
     const centre = times(plus(plus(a, b), c), 1 / 3);
     const radius = Math.max(length(minus(a, centre)), length(minus(b, centre)), length(minus(c, centre)));
 
-    const out = this.#out.seek(this.#end);
+    const out = this.out.seek(this.end);
     out.vector(a).vector(b).vector(c);
     out.vector(times(normal, winding / (2 * area)));
-    out.vector(glow.radiance).vector(centre);
+    out.vector(traits.radiance).vector(centre);
     out.f32((FAR * radius) ** 2).f32(area);
-    out.u32(glow.material ?? 0).u32(glow.varies ? this.#offset + this.#end + TRIANGLE_BYTES : 0);
-    out.bools(glow.back > 0, glow.hittable);
+    out.u32(traits.material ?? 0).u32(traits.varies ? this.offset + this.end + TRIANGLE_BYTES : 0);
+    out.bools(traits.back > 0, traits.hittable);
 
     this.emitters.push(this.numbered);
-    this.#starts.push(this.#end);
-    this.#glows.push(glow);
-    this.#powers.push(power);
-    this.#end += TRIANGLE_BYTES + (glow.varies ? ATTRIBUTES_BYTES : 0);
+    this.starts.push(this.end);
+    this.traits.push(traits);
+    this.powers.push(power);
+    this.end += TRIANGLE_BYTES + (traits.varies ? ATTRIBUTES_BYTES : 0);
     return true;
   }
 }

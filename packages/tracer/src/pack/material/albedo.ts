@@ -1,4 +1,4 @@
-import { AZIMUTH_COSINES, Facets, POINTS } from './material-facets.js';
+import { AZIMUTH_COSINES, Facets, POINTS } from './facets.js';
 
 // The albedo tables that kernel/material/albedo-table.ts reads. They are integrated here, a row at a time and only
 // where a scene's materials can reach them, since most scenes use a few roughnesses.
@@ -16,11 +16,11 @@ type Albedo = (cosine: number, roughness: number) => readonly [number, number];
 
 /** A table whose rows are integrated when first asked for. */
 export class AlbedoTable {
-  readonly #albedo: Albedo;
-  readonly #rows: Float32Array[] = [];
+  private readonly albedo: Albedo;
+  private readonly rows: Float32Array[] = [];
 
   constructor(albedo: Albedo) {
-    this.#albedo = albedo;
+    this.albedo = albedo;
   }
 
   /** The table, with zeros in the rows that no range needs. */
@@ -30,17 +30,17 @@ export class AlbedoTable {
       // The margin allows for the kernel's rounding.
       const last = Math.min(SIZE - 1, Math.ceil(greatest * (SIZE - 1) + 0.01));
       for (let row = Math.max(0, Math.floor(least * (SIZE - 1) - 0.01)); row <= last; row++) {
-        this.#rows[row] ??= this.#integrate(row / (SIZE - 1));
-        table.set(this.#rows[row], row * ROW_FLOATS);
+        this.rows[row] ??= this.integrate(row / (SIZE - 1));
+        table.set(this.rows[row], row * ROW_FLOATS);
       }
     }
     return table;
   }
 
-  #integrate(roughness: number): Float32Array {
+  private integrate(roughness: number): Float32Array {
     const row = new Float32Array(ROW_FLOATS);
     for (let column = 0; column < SIZE; column++) {
-      row.set(this.#albedo(Math.max(MIN_COSINE, (column / (SIZE - 1)) ** 2), roughness), 2 * column);
+      row.set(this.albedo(Math.max(MIN_COSINE, (column / (SIZE - 1)) ** 2), roughness), 2 * column);
     }
     return row;
   }

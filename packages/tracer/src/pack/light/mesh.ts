@@ -1,7 +1,7 @@
 import type { FlatMaterial, FlatMesh, FlatTexture, Rgb, Vector } from '@rayfabric/scene';
-import { cross, dot, minus } from './light-cluster.js';
-import { withValidFactors } from './material-traits.js';
-import { brightnessAt, uvSetOf } from './texture.js';
+import { withValidFactors } from '../material/traits.js';
+import { brightnessAt, uvSetOf } from '../texture.js';
+import { cross, dot, minus } from './cluster.js';
 
 // What the light tree needs to know about an emissive mesh. These only steer sampling: a wrong guess costs noise, and
 // a triangle taken for dark is still found by the paths that hit it.
@@ -17,7 +17,7 @@ const PROBE_STEP_U = 0.7548776662;
 const PROBE_STEP_V = 0.569840291;
 
 /** What the triangles of one mesh, or of one rectangle light, have in common. */
-export interface Glow {
+export interface EmitterTraits {
   radiance: Rgb;
   /** How much of its power each side is taken to shed on the scene. */
   front: number;
@@ -32,7 +32,7 @@ export interface Glow {
 
 export interface EmissiveMesh {
   mesh: FlatMesh;
-  glow: Glow;
+  traits: EmitterTraits;
   /** Of the emissive texture over each triangle. */
   brightness: Float32Array;
 }
@@ -41,7 +41,7 @@ export function describeMesh(mesh: FlatMesh, material: FlatMaterial, materialInd
   const { emissive, doubleSided, alphaMode, transmission, clearcoat, textures } = withValidFactors(material);
   const enclosed = doubleSided && alphaMode === 'opaque' && transmission === 0 ? enclosedSide(mesh) : undefined;
   const share = (side: string) => (side === enclosed ? ENCLOSED_SHARE : 1);
-  const glow = {
+  const traits = {
     radiance: emissive,
     front: share('front'),
     back: doubleSided ? share('back') : 0,
@@ -51,7 +51,7 @@ export function describeMesh(mesh: FlatMesh, material: FlatMaterial, materialInd
   };
   const brightness = new Float32Array(mesh.indices.length / 3).fill(1);
   if (textures.emissive) probeTexture(mesh, textures.emissive, brightness);
-  return { mesh, glow, brightness };
+  return { mesh, traits, brightness };
 }
 
 export function vertexAt({ positions }: FlatMesh, vertex: number): Vector {

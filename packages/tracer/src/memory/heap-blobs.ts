@@ -8,34 +8,34 @@ interface Entry {
   holders: number;
 }
 
-export class BlobStore implements Blobs {
-  readonly #heap: Heap;
-  readonly #entries = new Map<string, Entry>();
-  #usedBytes = 0;
+export class HeapBlobs implements Blobs {
+  private readonly heap: Heap;
+  private readonly entries = new Map<string, Entry>();
+  private totalBytes = 0;
 
   constructor(heap: Heap) {
-    this.#heap = heap;
+    this.heap = heap;
   }
 
   get usedBytes(): number {
-    return this.#usedBytes;
+    return this.totalBytes;
   }
 
   has(hash: string): boolean {
-    return this.#entries.has(hash);
+    return this.entries.has(hash);
   }
 
   hold(hash: string): HeldBlob | undefined {
-    const entry = this.#entries.get(hash);
-    return entry && this.#hold(hash, entry);
+    const entry = this.entries.get(hash);
+    return entry && this.addHolder(hash, entry);
   }
 
   reserve({ hash, size }: BlobInfo): Reservation {
     if (!Number.isInteger(size) || size < 0) throw new TracerError('corrupt-blob', `blob ${hash} has size ${size}`);
-    const bytes = this.#heap.allocate(size);
+    const bytes = this.heap.allocate(size);
     let isOpen = true;
     const cancel = (): void => {
-      if (isOpen) this.#heap.free(bytes);
+      if (isOpen) this.heap.free(bytes);
       isOpen = false;
     };
     const commit = (): HeldBlob => {
@@ -52,18 +52,18 @@ export class BlobStore implements Blobs {
 
   /** Takes over an allocation whose hash is known. If the blob is here already, the allocation is freed. */
   adopt(bytes: Uint8Array, hash: string): HeldBlob {
-    let entry = this.#entries.get(hash);
+    let entry = this.entries.get(hash);
     if (entry) {
-      this.#heap.free(bytes);
+      this.heap.free(bytes);
     } else {
       entry = { bytes, holders: 0 };
-      this.#entries.set(hash, entry);
-      this.#usedBytes += bytes.byteLength;
+      this.entries.set(hash, entry);
+      this.totalBytes += bytes.byteLength;
     }
-    return this.#hold(hash, entry);
+    return this.addHolder(hash, entry);
   }
 
-  #hold(hash: string, entry: Entry): HeldBlob {
+  private addHolder(hash: string, entry: Entry): HeldBlob {
     const { bytes } = entry;
     let isHeld = true;
     entry.holders++;
@@ -71,9 +71,9 @@ export class BlobStore implements Blobs {
       if (!isHeld) return;
       isHeld = false;
       if (--entry.holders > 0) return;
-      this.#entries.delete(hash);
-      this.#usedBytes -= bytes.byteLength;
-      this.#heap.free(bytes);
+      this.entries.delete(hash);
+      this.totalBytes -= bytes.byteLength;
+      this.heap.free(bytes);
     };
     return { hash, size: bytes.byteLength, bytes, release };
   }
