@@ -1,5 +1,5 @@
 type BadInputCode = 'bad-setting' | 'no-effect' | 'too-many-runs' | 'bad-profile' | 'unwritable';
-const BAD_LUCK = ['cannot-save', 'run-failed'] as const;
+const RUNTIME_FAILURES = ['cannot-save', 'run-failed'] as const;
 
 /** A sweep that cannot be run as asked, or cannot go on. The message names the place, the value and the remedy. */
 export class SweepError extends Error {
@@ -7,11 +7,11 @@ export class SweepError extends Error {
   readonly badInput: boolean;
 
   constructor(
-    readonly code: BadInputCode | (typeof BAD_LUCK)[number],
+    readonly code: BadInputCode | (typeof RUNTIME_FAILURES)[number],
     message: string,
     options?: ErrorOptions,
   ) {
     super(message, options);
-    this.badInput = !BAD_LUCK.some((luck) => luck === code);
+    this.badInput = !RUNTIME_FAILURES.some((failure) => failure === code);
   }
 }

@@ -1,13 +1,14 @@
 export { prepareFolder } from './output.js';
 export { type Plan, planSweep } from './plan.js';
+export type { PreparedScene } from './prepared-scene.js';
 export { obtainProfile } from './profile/obtain.js';
 export { type Profile, readProfile, retarget } from './profile/profile.js';
 export { PROFILE_SAMPLES } from './profile/record.js';
 export { publicRows, resultsTable, type Table } from './report/rows.js';
+export type { Sweep } from './report/sweep.js';
 export type { Result } from './results.js';
 export type { Cluster } from './run/measure.js';
 export type { Grid, Settings } from './settings.js';
 export { STUDIES, type StudyName } from './studies/catalogue.js';
 export { runStudy, type StudyResult } from './studies/run-study.js';
-export type { Subject } from './subject.js';
-export { DEFAULT_REPEATS, runSweep, type Sweep } from './sweep.js';
+export { DEFAULT_REPEATS, runSweep } from './sweep.js';

@@ -4,7 +4,7 @@ import { buildSubnet } from '@rayfabric/transport/fabric';
 import { groupBy, variedIn } from './analysis/effects.js';
 import { SweepError } from './errors.js';
 import { formatList, formatNumber } from './format.js';
-import type { Regime } from './run/replay.js';
+import type { FrameSequence } from './run/replay.js';
 import {
   describeSettings,
   flagOf,
@@ -41,14 +41,14 @@ const IDLE: readonly { names: SettingName[]; isIdle(run: Settings): boolean; rea
 ];
 
 /** A sweep whose every combination has been checked. */
-export interface Plan extends Regime {
+export interface Plan extends FrameSequence {
   readonly runs: readonly Settings[];
   /** Settings that will make no difference, and why. */
   readonly warnings: readonly string[];
 }
 
 /** Lists the grid's combinations, and throws now for any that could not be run. */
-export function planSweep(grid: Grid, { frames = 1, resident = false }: Partial<Regime> = {}): Plan {
+export function planSweep(grid: Grid, { frames = 1, resident = false }: Partial<FrameSequence> = {}): Plan {
   const given = Object.fromEntries(Object.entries(grid).filter(([, values]) => values?.length)) as Grid;
   const names = Object.keys(given) as SettingName[];
   const full = { ...STATED_DEFAULTS, ...given };

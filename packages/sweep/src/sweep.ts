@@ -2,52 +2,28 @@ import assert from 'node:assert';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { withSpeedups } from './analysis/effects.js';
-import { type Findings, findingsOf } from './analysis/findings.js';
+import { findingsOf } from './analysis/findings.js';
+import type { SweepOptions } from './options.js';
 import { prepareFolder, saveFiles } from './output.js';
 import { checkTileCounts, type Plan } from './plan.js';
-import type { Profile } from './profile/profile.js';
-import { type Method, methodOf } from './report/method.js';
+import { type PreparedScene, regionOf } from './prepared-scene.js';
+import { methodOf } from './report/method.js';
 import { resultsCsv, resultsJson } from './report/rows.js';
+import type { Sweep } from './report/sweep.js';
 import { failure, isCompleted, type Result } from './results.js';
 import { Journal } from './run/journal.js';
-import { type Cluster, type MeasureOptions, measure } from './run/measure.js';
+import { measure } from './run/measure.js';
 import { effortOf, replayAll } from './run/replay-pool.js';
 import type { Settings } from './settings.js';
-import { regionOf, type Subject, type Watch } from './subject.js';
 
 export const DEFAULT_REPEATS = 3;
 
-export interface SweepOptions extends Watch, Pick<MeasureOptions, 'onWaiting'> {
-  /** Gets `report.html`, `results.csv` and `results.json`. */
-  readonly folder: string;
-  /** Simulated runs need a profile, and real ones a subject. */
-  readonly profile?: Profile;
-  readonly subject?: Subject;
-  /** Replays at a time. Default: one for each core. */
-  readonly threads?: number;
-  readonly cluster?: Cluster;
-  /** Of each real run, after its warm-up. */
-  readonly repeats?: number;
-  readonly targetFps?: number;
-  /** Shown in the report. */
-  readonly command?: string;
-  /** Told how many runs an interrupted sweep had already finished. */
-  onResume?(runs: number): void;
-}
-
-export interface Sweep {
-  /** In the plan's order. */
-  readonly results: readonly Result[];
-  readonly findings: Findings;
-  readonly method: Method;
-}
-
 /** Runs a plan and writes its report. After an abort or a kill, the same call carries on from the runs that finished. */
 export async function runSweep(plan: Plan, options: SweepOptions): Promise<Sweep> {
-  const { folder, signal, profile, subject } = options;
-  checkTileCounts(plan, profile?.frame ?? regionOf(subject as Subject));
+  const { folder, signal, profile, prepared } = options;
+  checkTileCounts(plan, profile?.frame ?? regionOf(prepared as PreparedScene));
   await prepareFolder(folder);
-  const journal = new Journal(join(folder, 'unfinished.jsonl'), (run) => circumstancesOf(run, plan, options));
+  const journal = new Journal(join(folder, 'unfinished.jsonl'), (run) => inputsOf(run, plan, options));
   try {
     await runRemaining(plan, options, journal);
   } catch (error) {
@@ -59,15 +35,15 @@ export async function runSweep(plan: Plan, options: SweepOptions): Promise<Sweep
   return sweep;
 }
 
-function circumstancesOf(run: Settings, { frames, resident }: Plan, options: SweepOptions): unknown {
-  const { profile, subject, cluster, repeats } = options;
+function inputsOf(run: Settings, { frames, resident }: Plan, options: SweepOptions): unknown {
+  const { profile, prepared, cluster, repeats } = options;
   if (run.transport === 'sim') return [frames, resident, profile?.source, profile?.frame, profile?.costs];
-  const frame = subject && [subject.scene.manifest.root, subject.settings, regionOf(subject)];
+  const frame = prepared && [prepared.scene.manifest.root, prepared.settings, regionOf(prepared)];
   return [frames, frame, repeats, cluster?.listen, cluster?.localNodes, cluster?.threads];
 }
 
 async function runRemaining(plan: Plan, options: SweepOptions, journal: Journal): Promise<void> {
-  const { profile, subject, signal, threads = availableParallelism() } = options;
+  const { profile, prepared, signal, threads = availableParallelism() } = options;
   const { cluster = {}, repeats = DEFAULT_REPEATS, onWaiting } = options;
   const remaining = plan.runs.filter((run) => !journal.find(run));
   let done = plan.runs.length - remaining.length;
@@ -83,8 +59,8 @@ async function runRemaining(plan: Plan, options: SweepOptions, journal: Journal)
 
   // Real runs go one at a time, with the machine to themselves.
   for (const run of remaining.filter(({ transport }) => transport !== 'sim')) {
-    assert(subject, 'real runs need a subject');
-    const measuring = measure(subject, run, { cluster, frames: plan.frames, repeats, signal, onWaiting });
+    assert(prepared, 'real runs need a prepared scene');
+    const measuring = measure(prepared, run, { cluster, frames: plan.frames, repeats, signal, onWaiting });
     const result = await measuring.catch((error) => failure(run, error));
     signal?.throwIfAborted();
     onResult(result);

@@ -45,8 +45,8 @@ test.each([
   [{}, { resident: true }, /--resident needs --frames 2/],
   [{ framesInFlight: [1, 4] }, { frames: 4 }, /--frames-in-flight 4 needs --frames 5/],
   [{ transport: ['tcp'] }, { frames: 3 }, /add --resident/],
-])('refuses before anything runs: %#', (grid, regime, message) => {
-  expect(() => planSweep(grid, regime)).toThrow(
+])('refuses before anything runs: %#', (grid, sequence, message) => {
+  expect(() => planSweep(grid, sequence)).toThrow(
     expect.objectContaining({ badInput: true, message: expect.stringMatching(message) }),
   );
 });

@@ -79,12 +79,12 @@ export function effectsOn(runs: readonly Completed[], quantity: Quantity = secon
         .filter((group) => variedIn(group).includes(name))
         .map((group) => compare(group, quantity));
       if (comparisons.length === 0) return [];
-      const telling = comparisons.filter(isTelling);
-      const largest = least(telling.length > 0 ? telling : comparisons, ({ ratio }) => -ratio);
+      const significant = comparisons.filter(isSignificant);
+      const largest = least(significant.length > 0 ? significant : comparisons, ({ ratio }) => -ratio);
       const nodesIn = (some: Comparison[]): number[] => nodeCounts(some.map(({ best }) => best));
-      const [fewestThatTell] = nodesIn(telling);
+      const [fewestThatTell] = nodesIn(significant);
       const harmlessUpTo = nodesIn(comparisons).findLast((nodes) => nodes < fewestThatTell);
-      return [{ name, comparisons, largest, matters: telling.length > 0, harmlessUpTo }];
+      return [{ name, comparisons, largest, matters: significant.length > 0, harmlessUpTo }];
     })
     .sort((a, b) => Number(b.matters) - Number(a.matters) || b.largest.ratio - a.largest.ratio);
 }
@@ -95,7 +95,7 @@ export function compare(runs: readonly Completed[], quantity: Quantity): Compari
 }
 
 /** Measured runs must be further apart than their own repeats are, and simulated ones than luck could put them. */
-export function isTelling({ best, worst, ratio }: Comparison): boolean {
+export function isSignificant({ best, worst, ratio }: Comparison): boolean {
   const spread = ({ repeatSeconds = [1] }: Completed): number =>
     Math.max(...repeatSeconds) / Math.min(...repeatSeconds);
   const luck = Math.min(luckOf(best), luckOf(worst));

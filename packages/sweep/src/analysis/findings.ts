@@ -26,7 +26,7 @@ export function decisiveIn(runs: readonly Completed[]): SettingName[] {
 }
 
 /** A simulated run is not an alternative to a measured one, so where there are both, only the measured compete. */
-export function rivalsAmong(runs: readonly Completed[]): readonly Completed[] {
+export function candidatesAmong(runs: readonly Completed[]): readonly Completed[] {
   return runs.every(({ simulated }) => simulated) ? runs : runs.filter(({ simulated }) => !simulated);
 }
 
@@ -37,10 +37,10 @@ export function findingsOf(results: readonly Result[], targetFps?: number): Find
   if (runs.length === 0) return { headline: 'No run finished.', details: describeFailures(results) };
   const effects = effectsOn(runs);
   const decisive = decisiveIn(runs);
-  const rivals = rivalsAmong(runs);
-  const best = least(rivals, secondsPerFrame);
+  const candidates = candidatesAmong(runs);
+  const best = least(candidates, secondsPerFrame);
   const { cause, remedy } = bottleneckOf(best);
-  const cheapest = targetFps === undefined ? undefined : cheapestReaching(rivals, targetFps);
+  const cheapest = targetFps === undefined ? undefined : cheapestReaching(candidates, targetFps);
   const opening =
     runs.length > 1 ? `Fastest: ${describeSettings(best.settings, decisive)}` : describeSettings(best.settings, []);
   return {
@@ -49,7 +49,7 @@ export function findingsOf(results: readonly Result[], targetFps?: number): Find
       ...describeLosses(best),
       ...(remedy ? [`To ease that bottleneck, try ${remedy}.`] : []),
       ...(targetFps === undefined ? [] : [describeTarget(targetFps, cheapest, best, variedIn(runs))]),
-      ...describeScaling(rivals),
+      ...describeScaling(candidates),
       ...describeNetworks(runs),
       ...effects.filter(({ matters }) => matters).map((effect) => describeEffect(effect, decisive)),
       ...describeIndifference(effects.filter(({ matters }) => !matters)),

@@ -1,7 +1,7 @@
 import { resolveLink } from '@rayfabric/transport';
 import { counted, formatRatio, upTo } from '../format.js';
 import type { Completed } from '../results.js';
-import { compare, groupBy, isTelling, least, secondsPerFrame } from './effects.js';
+import { compare, groupBy, isSignificant, least, secondsPerFrame } from './effects.js';
 
 const isOverTcp = ({ settings }: Completed): boolean => resolveLink(settings.link).tcp;
 
@@ -14,7 +14,7 @@ export function describeNetworks(runs: readonly Completed[]): string[] {
     .map((sides) => compare(sides, secondsPerFrame));
   if (duels.length === 0) return [];
 
-  const won = duels.filter((duel) => isTelling(duel) && !isOverTcp(duel.best));
+  const won = duels.filter((duel) => isSignificant(duel) && !isOverTcp(duel.best));
   if (won.length === 0) return ['InfiniBand gains nothing over TCP here, on any number of nodes.'];
   const { best, worst, ratio } = least(won, (duel) => -duel.ratio);
   const lastDraw = duels[duels.indexOf(won[0]) - 1];

@@ -40,7 +40,7 @@ function quickest(round: () => number): number {
 
 /**
  * Runs the real coordinator, workers and messaging over tiles that cost nothing. Both ends of each message run on this
- * thread, so the coordinator is charged half. The simulated adapter's share of that stands in for a real provider's.
+ * thread, so the coordinator is charged half. The simulated adapter's share of that takes the place of a real provider's.
  */
 async function timeMessages(): Promise<number> {
   const leasedMs: number[] = [];

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { cpus } from 'node:os';
 import type { Rect } from '@rayfabric/film';
 import { channelCount, type RenderSettings } from '@rayfabric/tracer';
-import { regionOf, type Subject, type Watch } from '../subject.js';
+import { type PreparedScene, type ProgressOptions, regionOf } from '../prepared-scene.js';
 import { measureCoordinator } from './measure-costs.js';
 import { PROFILE_VERSION, type Profile } from './profile.js';
 
@@ -24,21 +24,21 @@ interface Effort {
   readonly seconds: number;
 }
 
-/** The render that stands for the subject. */
-interface StandIn {
+/** The smaller render whose counts are scaled up to the frame. */
+interface ReducedFrame {
   readonly settings: RenderSettings;
   readonly region: Rect;
 }
 
 /** Drops samples first, since tiles average out their noise, and then pixels. */
-function standInFor(subject: Subject, mostSamples: number): StandIn {
-  const { settings } = subject;
-  const region = regionOf(subject);
+function reduceFrame(prepared: PreparedScene, maxSamples: number): ReducedFrame {
+  const { settings } = prepared;
+  const region = regionOf(prepared);
   const pixels = region.width * region.height;
   // Adaptive sampling's work is not in proportion to spp.
   const fewest = settings.noise === undefined ? MIN_SPP : settings.spp;
-  const spp = Math.min(settings.spp, Math.max(fewest, Math.floor(mostSamples / pixels)));
-  const scale = Math.min(1, Math.sqrt(mostSamples / (pixels * spp)));
+  const spp = Math.min(settings.spp, Math.max(fewest, Math.floor(maxSamples / pixels)));
+  const scale = Math.min(1, Math.sqrt(maxSamples / (pixels * spp)));
   const start = (at: number): number => Math.floor(at * scale);
   const length = (of: number): number => Math.ceil(of * scale);
   const [width, height] = [length(settings.width), length(settings.height)];
@@ -48,40 +48,50 @@ function standInFor(subject: Subject, mostSamples: number): StandIn {
   };
 }
 
-/** Equal for two subjects only if one's profile serves the other. */
-export function sourceOf(subject: Subject, mostSamples: number): string {
-  const decisive = [subject.scene.manifest.root, subject.settings, regionOf(subject), standInFor(subject, mostSamples)];
+/** Equal for two frames only if one's profile serves the other. */
+export function sourceOf(prepared: PreparedScene, maxSamples: number): string {
+  const decisive = [
+    prepared.scene.manifest.root,
+    prepared.settings,
+    regionOf(prepared),
+    reduceFrame(prepared, maxSamples),
+  ];
   return createHash('sha256').update(JSON.stringify(decisive)).digest('hex');
 }
 
-/** Renders the frame once, or a smaller stand-in, counting each pixel's work and timing this machine. */
-export async function recordProfile(subject: Subject, mostSamples: number, watch: Watch = {}): Promise<Profile> {
-  const standIn = standInFor(subject, mostSamples);
-  const { settings, region } = standIn;
+/** Renders the frame once, or a smaller version of it, counting each pixel's work and timing this machine. */
+export async function recordProfile(
+  prepared: PreparedScene,
+  maxSamples: number,
+  progress: ProgressOptions = {},
+): Promise<Profile> {
+  const reduced = reduceFrame(prepared, maxSamples);
+  const { settings, region } = reduced;
   const work = new Uint32Array(region.width * region.height);
   const tiles = tilesOf(region);
-  const render = (some: Rect[], told: Watch): Promise<Effort> => countWork(subject, standIn, some, work, told);
-  const silently = { signal: watch.signal };
+  const render = (some: Rect[], told: ProgressOptions): Promise<Effort> =>
+    countWork(prepared, reduced, some, work, told);
+  const silently = { signal: progress.signal };
   // A thread's first tile waits for the kernel to be compiled, which is no part of the rate.
-  await render(Array(2 * subject.tracer.threads).fill(tiles[0]), silently);
-  let timed = await render(tiles, watch);
+  await render(Array(2 * prepared.tracer.threads).fill(tiles[0]), silently);
+  let timed = await render(tiles, progress);
   if (timed.seconds < MIN_TIMING_SECONDS) {
     const passes = Math.min(MAX_PASSES, Math.ceil(MIN_TIMING_SECONDS / timed.seconds));
     timed = await render(Array(passes).fill(tiles).flat(), silently);
   }
   const workPerSecond = timed.work / timed.seconds;
 
-  const { width, height } = regionOf(subject);
+  const { width, height } = regionOf(prepared);
   return {
     format: 'rayfabric-profile',
     version: PROFILE_VERSION,
-    scene: subject.name,
-    source: sourceOf(subject, mostSamples),
+    scene: prepared.name,
+    source: sourceOf(prepared, maxSamples),
     processor: cpus()[0]?.model.trim() ?? 'unknown',
-    frame: { width, height, spp: subject.settings.spp },
+    frame: { width, height, spp: prepared.settings.spp },
     rendered: { width: region.width, height: region.height, spp: settings.spp },
     channels: channelCount(settings),
-    blobBytes: subject.scene.manifest.blobs.map(({ size }) => size),
+    blobBytes: prepared.scene.manifest.blobs.map(({ size }) => size),
     costs: { workPerSecond, ...(await measureCoordinator()) },
     work: Array.from(work),
   };
@@ -89,11 +99,11 @@ export async function recordProfile(subject: Subject, mostSamples: number, watch
 
 /** Renders the tiles on every thread, and puts their pixels' counts in `counts`. */
 async function countWork(
-  { tracer, scene }: Subject,
-  { settings, region }: StandIn,
+  { tracer, scene }: PreparedScene,
+  { settings, region }: ReducedFrame,
   tiles: readonly Rect[],
   counts: Uint32Array,
-  { signal, onProgress }: Watch,
+  { signal, onProgress }: ProgressOptions,
 ): Promise<Effort> {
   const total = { work: 0, seconds: 0, tiles: 0 };
   const queue = tiles.values();

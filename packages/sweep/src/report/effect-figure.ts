@@ -5,11 +5,11 @@ import { counted, formatRatio } from '../format.js';
 import type { Completed } from '../results.js';
 import { describeSettings, flagOf, formatValue } from '../settings.js';
 import type { Figure } from './page.js';
-import { type Drawing, drawPlot, FULL_WIDTH, MUTED, marginFor, rule, shorten } from './plot.js';
+import { axisOf, type Drawing, drawPlot, FULL_WIDTH, MUTED, marginFor, shorten } from './plot.js';
 
 const ROW_HEIGHT = 26;
 /** Without a floor to the axis, differences too small to matter would fill it. */
-const NARROWEST_AXIS = 1.25;
+const MIN_RANGE_AXIS = 1.25;
 
 /** From light for the fewest nodes to dark for the most. */
 function shadeOf(rank: number, count: number): string {
@@ -35,8 +35,8 @@ export function effectFigure(runs: readonly Completed[]): Figure | undefined {
   if (dots.length === 0) return undefined;
   const rows = [...new Set(dots.map(({ row }) => row))];
   const firstRows = dots.filter((dot, index) => index > 0 && dot.name !== dots[index - 1].name);
-  const most = dots.reduce((highest, { ratio }) => Math.max(highest, ratio), NARROWEST_AXIS);
-  const x = rule({ label: "frame time over the best value's", log: true, format: formatRatio }, [1, most]);
+  const most = dots.reduce((highest, { ratio }) => Math.max(highest, ratio), MIN_RANGE_AXIS);
+  const x = axisOf({ label: "frame time over the best value's", log: true, format: formatRatio }, [1, most]);
   const drawing: Drawing = {
     width: FULL_WIDTH,
     height: 56 + ROW_HEIGHT * rows.length,

@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { formatNumber } from '../format.js';
-import { type Axis, drawPlot, HALF_WIDTH, MUTED, PALETTE, rule } from './plot.js';
+import { type Axis, axisOf, drawPlot, HALF_WIDTH, MUTED, PALETTE } from './plot.js';
 
 const MAX_TICKS = 12;
 
@@ -29,7 +29,7 @@ export function lineChart({ x, y, points, others = [], reference = [] }: LineCha
   const keys = seriesIn(points).map((label, index) => ({ label, colour: PALETTE[index % PALETTE.length] }));
   const xs = [...new Set(points.map((point) => point.x))];
   const ys = [...points, ...others, ...reference].map((point) => point.y);
-  const [across, up] = [rule(x, xs), rule(y, ys)];
+  const [across, up] = [axisOf(x, xs), axisOf(y, ys)];
   const title = (point: Point): string => `${point.hint ?? point.series}: ${(y.format ?? formatNumber)(point.y)}`;
   const along = { x: 'x', y: 'y', z: 'series', sort: 'x' };
   const lines = keys.flatMap(({ label, colour }, index) => {

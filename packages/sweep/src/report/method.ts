@@ -2,12 +2,12 @@ import { availableParallelism } from 'node:os';
 import { resolveLink } from '@rayfabric/transport';
 import { driftOf } from '../analysis/effects.js';
 import { counted, formatNumber, formatRatio, formatSize, formatTime } from '../format.js';
+import type { SweepOptions } from '../options.js';
 import type { Plan } from '../plan.js';
+import { type PreparedScene, regionOf } from '../prepared-scene.js';
 import type { FrameShape, Profile } from '../profile/profile.js';
 import { isCompleted, type Result } from '../results.js';
 import { powerOf } from '../settings.js';
-import { regionOf, type Subject } from '../subject.js';
-import type { SweepOptions } from '../sweep.js';
 
 /** What was swept and how, for a reader who was not there. */
 export interface Method {
@@ -27,7 +27,7 @@ const describeFrame = ({ width, height, spp }: FrameShape): string => `${width}x
 
 export function methodOf(plan: Plan, options: SweepOptions, results: readonly Result[]): Method {
   const { profile, command, targetFps } = options;
-  const { scene, frame, blobBytes } = profile ?? outlineOf(options.subject as Subject);
+  const { scene, frame, blobBytes } = profile ?? outlineOf(options.prepared as PreparedScene);
   const sceneBytes = blobBytes.reduce((sum, bytes) => sum + bytes, 0);
   return {
     scene,
@@ -39,9 +39,9 @@ export function methodOf(plan: Plan, options: SweepOptions, results: readonly Re
   };
 }
 
-function outlineOf(subject: Subject): Pick<Profile, 'scene' | 'frame' | 'blobBytes'> {
-  const frame = { ...regionOf(subject), spp: subject.settings.spp };
-  return { scene: subject.name, frame, blobBytes: subject.scene.manifest.blobs.map(({ size }) => size) };
+function outlineOf(prepared: PreparedScene): Pick<Profile, 'scene' | 'frame' | 'blobBytes'> {
+  const frame = { ...regionOf(prepared), spp: prepared.settings.spp };
+  return { scene: prepared.name, frame, blobBytes: prepared.scene.manifest.blobs.map(({ size }) => size) };
 }
 
 function caveatsOf({ runs }: Plan, { profile, cluster }: SweepOptions, results: readonly Result[]): string[] {
@@ -69,7 +69,7 @@ function caveatsOf({ runs }: Plan, { profile, cluster }: SweepOptions, results: 
 }
 
 function describeReplay({ runs, frames, resident }: Plan, { costs, processor }: Profile): string[] {
-  const regime =
+  const sequence =
     frames === 1
       ? 'A frame time runs from handing over the scene to the last tile, and so includes delivering the scene.'
       : `Each run is ${frames} frames, ${resident ? 'with the scene delivered once' : 'each with a new scene'}. ` +
@@ -77,7 +77,7 @@ function describeReplay({ runs, frames, resident }: Plan, { costs, processor }: 
         'The frames all cost the same, and of fewer than 100 the 99th percentile is the slowest.';
   const paragraphs = [
     'Simulated runs replay the real coordinator, scheduler and messaging code over a packet-level model of the fabric. ' +
-      `Each tile takes the time that its pixels' counted work needs. ${regime}`,
+      `Each tile takes the time that its pixels' counted work needs. ${sequence}`,
     `Costs were measured on ${processor}. A thread of speed 1 does ${formatNumber(costs.workPerSecond / 1e6)} million ` +
       `units of work a second. The coordinator spends ${formatTime(costs.secondsPerMessage)} on a message and ` +
       `${formatTime(costs.decodeSecondsPerByte.f32 * 2 ** 20)} on a MiB of f32 tiles. Nodes are taken to have joined ` +

@@ -12,7 +12,7 @@ const CHARACTER_WIDTH = 6.8;
 const LEGEND_ROW = 18;
 const MAX_LABEL = 64;
 const MAX_TICKS = 10;
-const NARROWEST_LOG = 6;
+const MIN_RANGE_LOG = 6;
 
 const { document } = parseHTML('<!doctype html><html></html>');
 
@@ -85,20 +85,20 @@ export interface Axis {
   format?(value: number): string;
 }
 
-export interface Ruled {
+export interface PlotAxis {
   readonly scale: Plot.ScaleOptions;
   /** For an axis mark, which labels every tick that it is given. A logarithmic scale's own axis drops some labels. */
   readonly axis: Plot.AxisOptions;
   readonly grid: Pick<Plot.GridOptions, 'ticks'>;
 }
 
-export function rule(
+export function axisOf(
   { label, log, base = 10, unit = 1, most = 0, format = formatNumber }: Axis,
   values: readonly number[],
-): Ruled {
+): PlotAxis {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const axis = { label, labelAnchor: 'center', labelArrow: false, text: format } as const;
-  if (!log || low <= 0 || (log !== 'always' && high / low < NARROWEST_LOG)) {
+  if (!log || low <= 0 || (log !== 'always' && high / low < MIN_RANGE_LOG)) {
     return { scale: { domain: [0, Math.max(high, most) || 1], nice: true }, axis, grid: {} };
   }
   const ticks = roundValues(low / unit, high / unit, base).map((tick) => tick * unit);

@@ -1,13 +1,13 @@
-import type { StudyResult } from '../studies/run-study.js';
 import type { Chart, Row, Study } from '../studies/study.js';
 import { lineChart } from './line-chart.js';
 import { figureSection, methodSection, page, summary, tableSection } from './page.js';
 import type { Axis } from './plot.js';
+import type { Table } from './rows.js';
 
 export function studyPage(
   study: Study,
   rows: readonly Row[],
-  { findings: [headline, ...details], table }: StudyResult,
+  { findings: [headline, ...details], table }: { findings: readonly string[]; table: Table },
   command?: string,
 ): { page: string; mainPlot: string } {
   const figures = study.charts.map((chart) => ({
@@ -23,7 +23,7 @@ export function studyPage(
     methodSection([study.method], command),
   ];
   return {
-    page: page(study.title, `${study.claim} Every figure of ours here is simulated.`, body),
+    page: page(study.title, `${study.claim} Every result on this page is simulated.`, body),
     mainPlot: figures[0].svg,
   };
 }

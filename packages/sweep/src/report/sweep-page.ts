@@ -1,9 +1,8 @@
 import { least, secondsPerFrame, variedIn } from '../analysis/effects.js';
-import { decisiveIn, kindsOf, rivalsAmong } from '../analysis/findings.js';
+import { candidatesAmong, decisiveIn, kindsOf } from '../analysis/findings.js';
 import { counted } from '../format.js';
 import { type Completed, isCompleted, type Result } from '../results.js';
 import { asFlags, describeSettings, type SettingName } from '../settings.js';
-import type { Sweep } from '../sweep.js';
 import { effectFigure } from './effect-figure.js';
 import type { Markup } from './html.js';
 import { type Figure, figureSection, methodSection, page, summary, tableSection } from './page.js';
@@ -17,11 +16,12 @@ import {
   retryFigures,
   speedupFigure,
 } from './scaling-figures.js';
+import type { Sweep } from './sweep.js';
 import { breakdownFigure, extremesOf, linksFigure, timelineFigure } from './time-figures.js';
 
 export function sweepPage({ results, findings, method }: Sweep): string {
   const runs = results.filter(isCompleted);
-  const marked = findings.cheapest ?? (runs.length > 1 ? least(rivalsAmong(runs), secondsPerFrame) : undefined);
+  const marked = findings.cheapest ?? (runs.length > 1 ? least(candidatesAmong(runs), secondsPerFrame) : undefined);
   const meaning = findings.cheapest ? 'the cheapest that reaches the target' : 'the one in the headline';
   return page(
     `Frame time of ${method.scene}`,

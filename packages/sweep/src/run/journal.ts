@@ -10,10 +10,10 @@ const JOURNAL_VERSION = 1;
 export class Journal {
   private readonly results = new Map<string, Result>();
 
-  /** `circumstancesOf` gives all that decides a run's result besides its settings. Other runs' lines go unused. */
+  /** `inputsOf` gives all that decides a run's result besides its settings. Other runs' lines go unused. */
   constructor(
     private readonly path: string,
-    private readonly circumstancesOf: (settings: Settings) => unknown,
+    private readonly inputsOf: (settings: Settings) => unknown,
   ) {
     for (const line of existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []) {
       try {
@@ -46,7 +46,7 @@ export class Journal {
   }
 
   private keyOf(settings: Settings): string {
-    const decisive = [JOURNAL_VERSION, this.circumstancesOf(settings), Object.entries(settings).sort()];
+    const decisive = [JOURNAL_VERSION, this.inputsOf(settings), Object.entries(settings).sort()];
     return createHash('sha256').update(JSON.stringify(decisive)).digest('hex');
   }
 }

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { DEFAULT_WAIT_MS, type Farm, type FarmOptions, type FarmStatistics, startFarm } from '@rayfabric/farm';
 import { realClock } from '@rayfabric/transport';
 import { SweepError } from '../errors.js';
+import type { PreparedScene } from '../prepared-scene.js';
 import { type Completed, type FrameSpan, paceOf, percentile } from '../results.js';
 import { type Settings, transportOptionsOf } from '../settings.js';
-import type { Subject } from '../subject.js';
 
 /** Where the nodes of real runs come from. */
 export interface Cluster extends Pick<FarmOptions, 'listen' | 'advertise' | 'token' | 'waitForWorkersMs'> {
@@ -28,12 +28,16 @@ interface FrameTime extends FrameSpan {
 }
 
 /** Really renders: one frame that delivers the scene and warms up, and then the repeats. */
-export async function measure(subject: Subject, settings: Settings, options: MeasureOptions): Promise<Completed> {
+export async function measure(
+  prepared: PreparedScene,
+  settings: Settings,
+  options: MeasureOptions,
+): Promise<Completed> {
   const { localNodes = 0, threads, ...cluster } = options.cluster;
   const nodes = cluster.listen ? localNodes : settings.nodes;
   const farm = await startFarm({
     ...cluster,
-    tracer: subject.tracer,
+    tracer: prepared.tracer,
     transport: transportOptionsOf(settings),
     nodes,
     maxNodes: settings.nodes,
@@ -43,11 +47,11 @@ export async function measure(subject: Subject, settings: Settings, options: Mea
   });
   try {
     await allJoined(farm, settings.nodes, options);
-    const frames = await renderFrames(farm, subject, settings, 1, options.signal);
+    const frames = await renderFrames(farm, prepared, settings, 1, options.signal);
     const before = farm.statistics();
     const repeatSeconds: number[] = [];
     for (let repeat = 0; repeat < options.repeats; repeat++) {
-      const repeated = await renderFrames(farm, subject, settings, Math.max(1, options.frames - 1), options.signal);
+      const repeated = await renderFrames(farm, prepared, settings, Math.max(1, options.frames - 1), options.signal);
       repeatSeconds.push(paceOf([frames[0], ...repeated]).medianSeconds);
       frames.push(...repeated);
     }
@@ -101,7 +105,7 @@ async function allJoined(farm: Farm, nodes: number, { cluster, signal, onWaiting
 
 async function renderFrames(
   farm: Farm,
-  { scene, settings, region }: Subject,
+  { scene, settings, region }: PreparedScene,
   { tile, tilesInFlight, tileFormat, framesInFlight = 1 }: Settings,
   count: number,
   signal?: AbortSignal,

@@ -4,10 +4,10 @@ import type { Profile } from '../profile/profile.js';
 import { workMapOf } from '../profile/work-map.js';
 import { failure, type Result } from '../results.js';
 import type { Settings } from '../settings.js';
-import type { Regime } from './replay.js';
+import type { FrameSequence } from './replay.js';
 import type { ReplayThreadData } from './replay-thread.js';
 
-export interface ReplayAllOptions extends Regime {
+export interface ReplayAllOptions extends FrameSequence {
   readonly threads: number;
   readonly signal?: AbortSignal;
   onResult(result: Result): void;
@@ -40,7 +40,7 @@ export async function replayAll(profile: Profile, runs: readonly Settings[], opt
   const threads = Math.min(options.threads, runs.length, replaysThatFit(runs));
   const pool = new Piscina<Settings, Result>({
     filename: new URL('./replay-thread.js', import.meta.url).href,
-    workerData: { map: workMapOf(profile), regime: { frames, resident } } satisfies ReplayThreadData,
+    workerData: { map: workMapOf(profile), sequence: { frames, resident } } satisfies ReplayThreadData,
     minThreads: threads,
     maxThreads: threads,
     resourceLimits: { maxYoungGenerationSizeMb: NURSERY_MIB },

@@ -8,14 +8,18 @@ import { sampleTimeline } from './timeline.js';
 const LINKS_KEPT = 8;
 
 /** How many frames each run renders. */
-export interface Regime {
+export interface FrameSequence {
   readonly frames: number;
   /** The scene is delivered once, rather than anew for each frame. */
   readonly resident: boolean;
 }
 
 /** Runs the real coordinator, scheduler and messaging over the simulated fabric, with tiles that cost what they did. */
-export async function replay(map: WorkMap, settings: Settings, { frames, resident }: Regime): Promise<Completed> {
+export async function replay(
+  map: WorkMap,
+  settings: Settings,
+  { frames, resident }: FrameSequence,
+): Promise<Completed> {
   const { tile, tilesInFlight, tileFormat = 'f32', framesInFlight } = settings;
   const { secondsPerMessage, decodeSecondsPerByte, workPerSecond } = map.costs;
   const run = await replayFarm({

@@ -1,16 +1,16 @@
 import { type ConnectionMemoryRow, measureConnectionMemory } from '@rayfabric/transport/fabric';
 import { formatRatio, formatSize } from '../format.js';
-import { formatMicroseconds, inTurn, type Study } from './study.js';
+import { formatMicroseconds, measureEach, type Study } from './study.js';
 
 const HOSTS = [16, 64, 256, 1024];
 
 export const study: Study<ConnectionMemoryRow> = {
   title: 'Connection memory',
   claim:
-    "The published claim is that shared receive queues, XRC and grouped connections together cut a node's memory at " +
-    'least 100-fold, and leave it nearly independent of scale. The abstract does not define grouping: ours is a guess.',
+    'Plain RC needs a queue pair and receive buffers for every peer process. A shared receive queue pools the buffers, ' +
+    'XRC needs one connection to each host, and grouped connections relay a message once, in groups of √hosts.',
   method:
-    'One of the 16 processes on a host connects to every process on every other host, and we count the queues and ' +
+    'One of the 16 processes on a host connects to every process on every other host, and the study counts the queues and ' +
     'buffers that it then holds. Plain RC keeps 128 buffers of 16 KiB for each peer; the others share 4,096. The ' +
     'latency is of an 8-byte RDMA Write to the farthest host, until its completion.',
   settings: { scheme: { label: 'connections' }, hosts: { label: 'hosts', log: true } },
@@ -24,7 +24,7 @@ export const study: Study<ConnectionMemoryRow> = {
     { title: 'Memory of one process', x: 'hosts', y: 'bytes', series: 'scheme' },
     { title: 'Latency to the farthest host', x: 'hosts', y: 'writeMicroseconds', series: 'scheme' },
   ],
-  run: (context) => inTurn(HOSTS, context, (hosts) => measureConnectionMemory({ hostCounts: [hosts] })),
+  run: (context) => measureEach(HOSTS, context, (hosts) => measureConnectionMemory({ hostCounts: [hosts] })),
   findings(find) {
     const [rc, srq, xrc, grouped] = (['rc', 'srq', 'xrc', 'grouped'] as const).map((scheme) =>
       find({ scheme, hosts: 1024 }),

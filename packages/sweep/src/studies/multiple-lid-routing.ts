@@ -1,6 +1,6 @@
 import { buildSubnet, type PatternName, simulateTraffic } from '@rayfabric/transport/fabric';
 import { formatShare } from '../format.js';
-import { formatMicroseconds, inTurn, type Study } from './study.js';
+import { formatMicroseconds, measureEach, type Study } from './study.js';
 
 const TOPOLOGY = 'fat-tree:8,3';
 
@@ -32,9 +32,7 @@ const CASES = (Object.entries(LOADS) as [PatternName, number[]][]).flatMap(([pat
 
 export const study: Study<Row> = {
   title: 'Multiple-LID routing',
-  claim:
-    'Lin, Chung and Huang give each host of a fat-tree a LID for every path to it. We had only their abstract. ' +
-    'The paper is remembered, unverified, as matching or beating a single LID, most clearly under a hot spot.',
+  claim: 'Lin, Chung and Huang give each host of a fat-tree a LID for every path to it.',
   method:
     `The 128 hosts of ${TOPOLOGY} offer 4 KiB packets at random times over EDR, on one virtual lane. Under the hot ` +
     'spot a tenth of them go to one host. d-mod-k is the single-LID baseline.',
@@ -55,7 +53,7 @@ export const study: Study<Row> = {
     ];
   }),
   run: (context) =>
-    inTurn(CASES, context, ({ pattern, scheme, load }) => {
+    measureEach(CASES, context, ({ pattern, scheme, load }) => {
       const { routing, queues } = SCHEMES[scheme];
       const { throughput, meanMicroseconds } = simulateTraffic(buildSubnet({ topology: TOPOLOGY, routing }), {
         pattern,

@@ -1,6 +1,6 @@
 import { measureQueueCycling, type QueueCyclingRow } from '@rayfabric/transport/fabric';
 import { formatRatio } from '../format.js';
-import { GIGABITS, inTurn, type Study } from './study.js';
+import { GIGABITS, measureEach, type Study } from './study.js';
 
 export const study: Study<QueueCyclingRow> = {
   title: 'Queue cycling',
@@ -12,7 +12,7 @@ export const study: Study<QueueCyclingRow> = {
   settings: { limit: { label: 'limit' }, queues: { label: 'queue pairs', log: true } },
   figures: { bytesPerSecond: GIGABITS },
   charts: [{ title: 'Bandwidth, by what limits one queue pair', x: 'queues', y: 'bytesPerSecond', series: 'limit' }],
-  run: (context) => inTurn([1, 2, 4, 8], context, (queues) => measureQueueCycling([queues])),
+  run: (context) => measureEach([1, 2, 4, 8], context, (queues) => measureQueueCycling([queues])),
   findings(find) {
     const gain = (limit: QueueCyclingRow['limit']): string =>
       formatRatio(find({ limit, queues: 4 }).bytesPerSecond / find({ limit, queues: 1 }).bytesPerSecond);

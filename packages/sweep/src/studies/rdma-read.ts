@@ -1,6 +1,6 @@
 import { measureReads, type ReadRow } from '@rayfabric/transport/fabric';
 import { formatNumber, formatSize } from '../format.js';
-import { formatMicroseconds, GIGABITS, inTurn, type Study } from './study.js';
+import { formatMicroseconds, GIGABITS, measureEach, type Study } from './study.js';
 
 const SIZES = [64, 1024, 16_384, 262_144, 1_048_576];
 const NAMES = { ra: 'Request-and-answer', r2w: 'Read-to-write', hybrid: 'The hybrid' } as const;
@@ -9,7 +9,7 @@ export const study: Study<ReadRow> = {
   title: 'RDMA Read',
   claim:
     'Sheng et al. compare two ways to implement RDMA Read, R&A and R2W, on complexity, overhead and performance, and ' +
-    'combine them. Their abstract expands neither name: request-and-answer and read-to-write are our reading.',
+    'combine them. Their abstract expands neither name; this model takes them to mean request-and-answer and read-to-write.',
   method:
     'One host reads from another across one EDR switch: one Read alone; one just after the responder has posted 4 MiB ' +
     'of its own Writes; and 64 at a time, for the bandwidth and the requests that each end keeps track of.',
@@ -27,7 +27,7 @@ export const study: Study<ReadRow> = {
     { title: 'Bandwidth', x: 'bytes', y: 'bytesPerSecond', series: 'read' },
     { title: "The responder's state", x: 'bytes', y: 'responderEntries', series: 'read' },
   ],
-  run: (context) => inTurn(SIZES, context, (bytes) => measureReads({ sizes: [bytes] })),
+  run: (context) => measureEach(SIZES, context, (bytes) => measureReads({ sizes: [bytes] })),
   findings: (find) =>
     (['hybrid', 'ra', 'r2w'] as const).map((read) => {
       const [small, large] = [find({ read, bytes: 64 }), find({ read, bytes: 2 ** 20 })];

@@ -1,6 +1,6 @@
 import { formatNumber, formatSize, formatTime } from '../format.js';
 import { type IncastResult, incast } from './incast.js';
-import { inTurn, type Study } from './study.js';
+import { measureEach, type Study } from './study.js';
 
 const SENDERS = [1, 2, 4, 8, 16, 32, 64];
 const LOAD = { messagesEach: 400, serviceMs: 0.005 };
@@ -30,7 +30,7 @@ export const study: Study<Row> = {
     { title: 'Time to take every message', x: 'senders', y: 'seconds', series: 'flowControl' },
   ],
   run: (context) =>
-    inTurn(
+    measureEach(
       (['credits', 'none'] as const).flatMap((flowControl) => SENDERS.map((senders) => ({ flowControl, senders }))),
       context,
       async ({ flowControl, senders }) => {

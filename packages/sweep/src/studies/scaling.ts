@@ -7,8 +7,8 @@ import type { Study } from './study.js';
 
 const NODES = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512];
 const LINKS = ['EDR', '10GbE'];
-/** The published figure is for this many. */
-const PUBLISHED_NODES = 32;
+/** A small cluster, which the findings always describe. */
+const SMALL_CLUSTER_NODES = 32;
 
 interface Row {
   link: string;
@@ -21,8 +21,7 @@ interface Row {
 export const study: Study<Row> = {
   title: 'Scaling',
   claim:
-    'An abstract on a distributed ray tracer for large scenes reports at best "30" on 32 cores, and there its text ' +
-    'breaks off. We read that as a speed-up.',
+    'Tiles are independent, so a frame should speed up in proportion to the nodes until the coordinator limits it.',
   method:
     'The real farm replays one frame, delivery of the scene included, on nodes of one thread each. Tiles take the time ' +
     'that their counted work needs on this machine, and the coordinator is charged its own measured costs.',
@@ -43,7 +42,7 @@ export const study: Study<Row> = {
     { title: "Share of the nodes' time spent rendering", x: 'nodes', y: 'efficiency', series: 'link' },
   ],
   async run({ profile, nodes = NODES, threads, signal, onProgress }) {
-    const counts = [...new Set([1, PUBLISHED_NODES, ...nodes])].sort((a, b) => a - b);
+    const counts = [...new Set([1, SMALL_CLUSTER_NODES, ...nodes])].sort((a, b) => a - b);
     const plan = planSweep({ nodes: counts, link: LINKS });
     const results: Result[] = [];
     const share = (): number => effortOf(results.map(({ settings }) => settings)) / effortOf(plan.runs);
@@ -60,7 +59,7 @@ export const study: Study<Row> = {
     });
   },
   findings: (find, rows) =>
-    [...new Set([PUBLISHED_NODES, rows[rows.length - 1].nodes])].map((nodes) => {
+    [...new Set([SMALL_CLUSTER_NODES, rows[rows.length - 1].nodes])].map((nodes) => {
       const [infiniBand, ethernet] = LINKS.map((link) => find({ link, nodes }));
       return (
         `${formatNumber(nodes)} nodes are ${formatRatio(infiniBand.speedup)} as fast as one over EDR, at ` +

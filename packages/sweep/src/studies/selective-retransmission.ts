@@ -1,6 +1,6 @@
 import { type GoodputRow, measureGoodput } from '@rayfabric/transport/fabric';
 import { formatNumber, formatShare } from '../format.js';
-import { inTurn, type Study } from './study.js';
+import { measureEach, type Study } from './study.js';
 
 const LOSSES = [1e-4, 3e-4, 1e-3, 3e-3, 1e-2];
 const RECOVERIES = ['selective', 'go-back-n', 'whole-message'] as const;
@@ -9,7 +9,7 @@ export const study: Study<GoodputRow> = {
   title: 'Selective retransmission',
   claim:
     'Wang et al. make RDMA reliable over lossy links with adaptive routing, without connections, by resending only ' +
-    'what the receiver asks for. We had only their abstract, and the protocol is our reconstruction.',
+    'what the receiver asks for. The protocol here is reconstructed from their abstract.',
   method:
     'One host streams 1 MiB RDMA Writes, of 256 packets each, to another across one EDR switch. Data packets are lost ' +
     'independently; acknowledgements are not. Goodput is the payload rate as a share of the rate with no loss.',
@@ -32,7 +32,7 @@ export const study: Study<GoodputRow> = {
     },
   ],
   run: (context) =>
-    inTurn(RECOVERIES, context, (recovery) => measureGoodput({ recoveries: [recovery], losses: LOSSES })),
+    measureEach(RECOVERIES, context, (recovery) => measureGoodput({ recoveries: [recovery], losses: LOSSES })),
   findings: (find) =>
     [1e-2, 1e-4].map((loss) => {
       const [selective, goBackN, whole] = RECOVERIES.map((recovery) => formatShare(find({ recovery, loss }).goodput));

@@ -1,6 +1,6 @@
 import { formatRatio, formatSize, formatTime } from '../format.js';
 import { type IncastResult, incast } from './incast.js';
-import { inTurn, type Study } from './study.js';
+import { measureEach, type Study } from './study.js';
 
 const PEERS = [2, 8, 32, 128, 512, 1024];
 const LOAD = { messagesEach: 32, serviceMs: 0.002 };
@@ -27,7 +27,7 @@ export const study: Study<Row> = {
     { title: 'Time to take every message', x: 'peers', y: 'seconds', series: 'buffers' },
   ],
   run: (context) =>
-    inTurn(
+    measureEach(
       (['shared', 'per-peer'] as const).flatMap((buffers) => PEERS.map((peers) => ({ buffers, peers }))),
       context,
       async ({ buffers, peers }) => ({

@@ -1,11 +1,11 @@
 import { formatNumber, formatTime } from '../format.js';
+import type { ProgressOptions } from '../prepared-scene.js';
 import type { Profile } from '../profile/profile.js';
 import type { Axis } from '../report/plot.js';
-import type { Watch } from '../subject.js';
 
 export type Row = Readonly<Record<string, string | number>>;
 
-export interface StudyContext extends Watch {
+export interface StudyContext extends ProgressOptions {
   readonly threads: number;
   /** For a study that renders a scene: its profile, and the numbers of nodes to try in place of its own. */
   profile(): Promise<Profile>;
@@ -26,7 +26,7 @@ export interface Chart<R> {
 /** One mechanism's experiment. Every figure in its rows is simulated. */
 export interface Study<R = Row> {
   readonly title: string;
-  /** What was published, and by whom. */
+  /** The idea that the study tests, and whose it is. */
   readonly claim: string;
   readonly method: string;
   /** How to label each field of a row: first what was set, then what came of it. */
@@ -40,9 +40,9 @@ export interface Study<R = Row> {
 }
 
 /** Measures each case in turn, stopping between two if asked to. */
-export async function inTurn<Case, R>(
+export async function measureEach<Case, R>(
   cases: readonly Case[],
-  { signal, onProgress }: Watch,
+  { signal, onProgress }: ProgressOptions,
   measure: (one: Case) => R | R[] | Promise<R | R[]>,
 ): Promise<R[]> {
   const rows: R[] = [];

@@ -1,7 +1,7 @@
 // What a sweep runs on: a packed scene for real runs, and a profile for simulated ones.
 import { basename } from 'node:path';
 import { type CheckedOptions, checkOptions, Stage, settingsOf } from '@rayfabric/library/internal';
-import { obtainProfile, type Profile, readProfile, retarget, type Subject } from '@rayfabric/sweep';
+import { obtainProfile, type PreparedScene, type Profile, readProfile, retarget } from '@rayfabric/sweep';
 import { createTracer } from '@rayfabric/tracer';
 import { valuesOf } from '../../flags/flag.js';
 import { renderOptionsOf } from '../../flags/picture.js';
@@ -10,17 +10,17 @@ import { ProgressBar } from '../../terminal/progress.js';
 import { UsageError } from '../../usage-error.js';
 import { PICTURE_FLAGS, type SweepFlags } from './flags.js';
 
-export const SCENE_OR_PROFILE = '--profile stands in for a scene; give one or the other';
+export const SCENE_OR_PROFILE = '--profile replaces a scene; give one or the other';
 
 export function pictureOf(flags: SweepFlags): CheckedOptions {
   return checkOptions({ ...renderOptionsOf(valuesOf(flags, ...PICTURE_FLAGS)), onWarning: warn });
 }
 
 /** Loads and packs the scene, and keeps it and its threads for as long as `use` takes. */
-export async function withSubject<T>(
+export async function withPreparedScene<T>(
   scene: string,
   flags: SweepFlags,
-  use: (subject: Subject) => Promise<T>,
+  use: (prepared: PreparedScene) => Promise<T>,
 ): Promise<T> {
   const picture = pictureOf(flags);
   const settings = settingsOf(picture);
@@ -33,9 +33,9 @@ export async function withSubject<T>(
   }
 }
 
-export function profileOf(subject: Subject, flags: SweepFlags, signal: AbortSignal): Promise<Profile> {
+export function profileOf(prepared: PreparedScene, flags: SweepFlags, signal: AbortSignal): Promise<Profile> {
   const bar = new ProgressBar();
-  return obtainProfile(subject, flags.output, {
+  return obtainProfile(prepared, flags.output, {
     samples: flags.profileSamples,
     signal,
     onReuse: (path) => tell(`Using the profile in ${path}.`),

@@ -4,11 +4,11 @@ import {
   type Cluster,
   type Grid,
   type Plan,
+  type PreparedScene,
   type Profile,
   planSweep,
   prepareFolder,
   runSweep,
-  type Subject,
   type Sweep,
 } from '@rayfabric/sweep';
 import { rdmaObstacle } from '../../rdma.js';
@@ -17,7 +17,7 @@ import { tell, warn } from '../../terminal/output.js';
 import { ProgressBar } from '../../terminal/progress.js';
 import { UsageError } from '../../usage-error.js';
 import { gridOf, type SweepFlags } from './flags.js';
-import { pictureOf, profileOf, SCENE_OR_PROFILE, savedProfile, withSubject } from './inputs.js';
+import { pictureOf, profileOf, SCENE_OR_PROFILE, savedProfile, withPreparedScene } from './inputs.js';
 
 export interface Invocation {
   readonly scene?: string;
@@ -30,17 +30,17 @@ export interface Invocation {
 export async function runGrid({ scene, flags, command, signal }: Invocation): Promise<Sweep> {
   const { grid, localNodes } = gridOf(flags);
   const plan = planSweep(grid, flags);
-  await checkMeans(plan, grid, flags, scene);
+  await checkInputs(plan, grid, flags, scene);
   for (const warning of plan.warnings) warn(warning);
   const saved = flags.profile === undefined ? undefined : await savedProfile(flags.profile, flags);
   await prepareFolder(flags.output);
 
-  const run = (profile?: Profile, subject?: Subject): Promise<Sweep> => {
+  const run = (profile?: Profile, prepared?: PreparedScene): Promise<Sweep> => {
     const bar = new ProgressBar();
     const { output: folder, threads, repeats, targetFps } = flags;
     let isInvited = false;
     return runSweep(plan, {
-      ...{ folder, profile, subject, threads, repeats, targetFps, command, signal },
+      ...{ folder, profile, prepared, threads, repeats, targetFps, command, signal },
       cluster: clusterOf(flags, localNodes),
       onResume: (runs) => tell(`Carrying on: ${runs} of ${plan.runs.length} runs had finished.`),
       onProgress: (done, total, share = done / total) =>
@@ -54,13 +54,13 @@ export async function runGrid({ scene, flags, command, signal }: Invocation): Pr
   };
   const isSimulated = plan.runs.map(({ transport }) => transport === 'sim');
   if (saved && isSimulated.every(Boolean)) return run(saved);
-  return withSubject(scene as string, flags, async (subject) =>
-    run(isSimulated.some(Boolean) ? (saved ?? (await profileOf(subject, flags, signal))) : undefined, subject),
+  return withPreparedScene(scene as string, flags, async (prepared) =>
+    run(isSimulated.some(Boolean) ? (saved ?? (await profileOf(prepared, flags, signal))) : undefined, prepared),
   );
 }
 
 /** Throws unless there is what the plan's transports need, and nothing that none of them would use. */
-async function checkMeans({ runs }: Plan, grid: Grid, flags: SweepFlags, scene?: string): Promise<void> {
+async function checkInputs({ runs }: Plan, grid: Grid, flags: SweepFlags, scene?: string): Promise<void> {
   const hasReal = runs.some(({ transport }) => transport !== 'sim');
   const hasSimulated = runs.some(({ transport }) => transport === 'sim');
   if (scene === undefined && (hasReal || flags.profile === undefined)) {

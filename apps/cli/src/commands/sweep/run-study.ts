@@ -6,7 +6,7 @@ import { valuesOf } from '../../flags/flag.js';
 import { ProgressBar } from '../../terminal/progress.js';
 import { UsageError } from '../../usage-error.js';
 import { gridOf, PICTURE_FLAGS } from './flags.js';
-import { profileOf, SCENE_OR_PROFILE, savedProfile, withSubject } from './inputs.js';
+import { profileOf, SCENE_OR_PROFILE, savedProfile, withPreparedScene } from './inputs.js';
 import type { Invocation } from './run-grid.js';
 
 /** The one study that renders a scene. */
@@ -24,7 +24,7 @@ export function rerunStudy(name: StudyName, invocation: Invocation): Promise<Stu
 
   const profile = (): Promise<Profile> =>
     flags.profile === undefined
-      ? withSubject(scene ?? exampleScene(), flags, (subject) => profileOf(subject, flags, signal))
+      ? withPreparedScene(scene ?? exampleScene(), flags, (prepared) => profileOf(prepared, flags, signal))
       : savedProfile(flags.profile, flags);
   const bar = new ProgressBar();
   const onProgress = (done: number, total: number, share = done / total): void =>

@@ -2,7 +2,7 @@ import type { Rect } from '@rayfabric/film';
 import type { PackedScene, RenderSettings, Tracer } from '@rayfabric/tracer';
 
 /** The frame that a sweep is about, ready to render. */
-export interface Subject {
+export interface PreparedScene {
   /** For the report. */
   readonly name: string;
   readonly tracer: Tracer;
@@ -12,12 +12,12 @@ export interface Subject {
   readonly region?: Rect;
 }
 
-export function regionOf({ region, settings: { width, height } }: Subject): Rect {
+export function regionOf({ region, settings: { width, height } }: PreparedScene): Rect {
   return region ?? { x: 0, y: 0, width, height };
 }
 
-/** How a long step tells of itself, and is stopped. */
-export interface Watch {
+/** Reports the progress of a long step, and stops it. */
+export interface ProgressOptions {
   readonly signal?: AbortSignal;
   /** `share` is of the work, where the steps are unequal. */
   onProgress?(done: number, total: number, share?: number): void;
