@@ -90,9 +90,9 @@ class Batch {
 
 // Takes as many completions as are waiting and fit, and gives their number.
 inline int pollInto(ibv_cq* cq, Napi::Float64Array records) {
-  constexpr size_t mostAtOnce = 64;
-  ibv_wc completions[mostAtOnce];
-  int count = ibv_poll_cq(cq, std::min(mostAtOnce, records.ByteLength() / sizeof(CompletionRecord)), completions);
+  constexpr size_t maxAtOnce = 64;
+  ibv_wc completions[maxAtOnce];
+  int count = ibv_poll_cq(cq, std::min(maxAtOnce, records.ByteLength() / sizeof(CompletionRecord)), completions);
   if (count < 0) throw VerbsError("ibv_poll_cq", EIO);
   CompletionRecord* record = reinterpret_cast<CompletionRecord*>(records.Data());
   for (int i = 0; i < count; i++, record++) {

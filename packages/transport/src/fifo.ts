@@ -1,34 +1,34 @@
 /** A first-in, first-out ring. Unlike an array's, its `shift` takes constant time; it grows only as it is used. */
 export class Fifo<T> {
   /** Its length is a power of two. */
-  #items: (T | undefined)[] = [undefined];
-  #head = 0;
-  #length = 0;
+  private items: (T | undefined)[] = [undefined];
+  private head = 0;
+  private count = 0;
 
   get length(): number {
-    return this.#length;
+    return this.count;
   }
 
   peek(): T | undefined {
-    return this.#items[this.#head];
+    return this.items[this.head];
   }
 
   /** The item `index` places after the oldest. */
   at(index: number): T | undefined {
-    return index >= 0 && index < this.#length ? this.#items[this.#slot(index)] : undefined;
+    return index >= 0 && index < this.count ? this.items[this.slot(index)] : undefined;
   }
 
   push(item: T): void {
-    if (this.#length === this.#items.length) this.#grow();
-    this.#items[this.#slot(this.#length++)] = item;
+    if (this.count === this.items.length) this.grow();
+    this.items[this.slot(this.count++)] = item;
   }
 
   shift(): T | undefined {
-    if (this.#length === 0) return undefined;
-    const item = this.#items[this.#head];
-    this.#items[this.#head] = undefined;
-    this.#head = this.#slot(1);
-    this.#length--;
+    if (this.count === 0) return undefined;
+    const item = this.items[this.head];
+    this.items[this.head] = undefined;
+    this.head = this.slot(1);
+    this.count--;
     return item;
   }
 
@@ -41,22 +41,22 @@ export class Fifo<T> {
   /** Empties the queue, and returns what it held. */
   clear(): T[] {
     const items: T[] = [];
-    while (this.#length > 0) items.push(this.shift() as T);
+    while (this.count > 0) items.push(this.shift() as T);
     return items;
   }
 
   *[Symbol.iterator](): Iterator<T> {
-    for (let index = 0; index < this.#length; index++) yield this.at(index) as T;
+    for (let index = 0; index < this.count; index++) yield this.at(index) as T;
   }
 
-  #slot(index: number): number {
-    return (this.#head + index) & (this.#items.length - 1);
+  private slot(index: number): number {
+    return (this.head + index) & (this.items.length - 1);
   }
 
-  #grow(): void {
-    const items = new Array<T | undefined>(2 * this.#length).fill(undefined);
-    for (let index = 0; index < this.#length; index++) items[index] = this.at(index);
-    this.#items = items;
-    this.#head = 0;
+  private grow(): void {
+    const items = new Array<T | undefined>(2 * this.count).fill(undefined);
+    for (let index = 0; index < this.count; index++) items[index] = this.at(index);
+    this.items = items;
+    this.head = 0;
   }
 }

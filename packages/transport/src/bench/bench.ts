@@ -63,9 +63,9 @@ async function serveOn(endpoint: Endpoint, options: Omit<BenchServerOptions, 'tr
 
 async function dial(endpoint: Endpoint, address: string, { transport, token, tls }: BenchOptions): Promise<Bench> {
   const control = await endpoint.connect(address, { token, tls, protocol: PROTOCOL });
-  const seat = { control, token, queues: resolveOptions(transport).queues };
+  const context = { control, token, queues: resolveOptions(transport).queues };
   return {
-    measure: (plan, effort) => measure(seat, plan, effort),
+    measure: (plan, effort) => measure(context, plan, effort),
     close: () => control.close().then(() => endpoint.close()),
   };
 }

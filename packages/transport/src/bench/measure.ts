@@ -1,7 +1,7 @@
 import { TransportError } from '../errors.js';
 import type { Connection } from '../messaging/api.js';
 import { exchange } from './exchange.js';
-import { openMover } from './open-mover.js';
+import { openDriver } from './open-driver.js';
 import { type Round, type RoundResult, runRound } from './round.js';
 import {
   BENCH_LAYERS,
@@ -15,32 +15,32 @@ import {
 } from './types.js';
 
 /** What one end keeps from plan to plan. */
-export type Seat = Pick<Side, 'control' | 'queues' | 'token'>;
+export type PeerContext = Pick<Side, 'control' | 'queues' | 'token'>;
 
 const DEFAULT_SECONDS = 0.4;
 const MAX_ITERATIONS = 1e8;
 /** Rounds grow by at most this factor. The short ones warm up the compiler, the credits and the TCP window. */
 const ROUND_GROWTH = 4;
 /** Until the compiler has seen some thousands of messages, a small one costs several times what it will. */
-const WARM_UP = { messages: 20_000, bytes: 512 << 20, mostRounds: 5 };
+const WARM_UP = { messages: 20_000, bytes: 512 << 20, maxRounds: 5 };
 /** A link that leaves the processor idler than this hides what the code costs, so it needs no such warm-up. */
 const IDLE_SHARE = 0.1;
 
 /** The initiator's part. The peer must be in `respond`. */
-export async function measure(seat: Seat, plan: Plan, effort: Effort = {}): Promise<Measurement> {
-  const { control, queues } = seat;
+export async function measure(context: PeerContext, plan: Plan, effort: Effort = {}): Promise<Measurement> {
+  const { control, queues } = context;
   const { device } = control.endpoint;
   const { seconds = DEFAULT_SECONDS } = effort;
   const fixed = effort.iterations ?? (device.clock.simulated ? simulatedIterations(plan) : undefined);
-  const side = takeSide(seat, plan, true);
+  const side = prepareSide(context, plan, true);
   if (fixed !== undefined) checkRange('iterations', fixed, MAX_ITERATIONS);
   await exchange(control, { plan, queues });
-  const mover = await openMover(side);
+  const driver = await openDriver(side);
   let index = 0;
   const run = async (iterations: number): Promise<RoundResult> => {
     const round = { index: index++, iterations };
     await exchange(control, round);
-    return runRound(side, mover, round);
+    return runRound(side, driver, round);
   };
   try {
     if (fixed !== undefined) await run(Math.ceil(fixed / 8));
@@ -53,7 +53,7 @@ export async function measure(seat: Seat, plan: Plan, effort: Effort = {}): Prom
     const retransmittedBytes = after.retransmittedBytes - before.retransmittedBytes;
     return { ...summarize(plan, iterations, result, device.clock.simulated), rnrNaks, retransmittedBytes };
   } finally {
-    mover.close();
+    driver.close();
   }
 }
 
@@ -68,7 +68,7 @@ async function warmUp(plan: Plan, seconds: number, run: (iterations: number) => 
     iterations = Math.min(MAX_ITERATIONS, Math.ceil(iterations * Math.min(ROUND_GROWTH, shortfall)));
     if (shortfall > ROUND_GROWTH && iterations < MAX_ITERATIONS) continue;
     const isIdle = processorSeconds * 1000 < IDLE_SHARE * elapsedMs;
-    if (owed <= 0 || isIdle || ++fullRounds === WARM_UP.mostRounds) return iterations;
+    if (owed <= 0 || isIdle || ++fullRounds === WARM_UP.maxRounds) return iterations;
   }
 }
 
@@ -76,24 +76,24 @@ async function warmUp(plan: Plan, seconds: number, run: (iterations: number) => 
 export async function respond(control: Connection, token: string | undefined): Promise<void> {
   for await (const message of control) {
     const { plan, queues } = (await message.json()) as { plan: Plan; queues: number };
-    const side = takeSide({ control, queues, token }, plan, false);
+    const side = prepareSide({ control, queues, token }, plan, false);
     control.send('null');
-    const mover = await openMover(side);
+    const driver = await openDriver(side);
     try {
       const nextRound = (): Promise<Round | null> => exchange<Round | null>(control, null);
-      for (let round = await nextRound(); round; round = await nextRound()) await runRound(side, mover, round);
+      for (let round = await nextRound(); round; round = await nextRound()) await runRound(side, driver, round);
     } finally {
-      mover.close();
+      driver.close();
     }
   }
 }
 
-function takeSide(seat: Seat, plan: Plan, initiator: boolean): Side {
+function prepareSide(context: PeerContext, plan: Plan, initiator: boolean): Side {
   if (!BENCH_TESTS.includes(plan.test) || !BENCH_OPERATIONS.includes(plan.op) || !BENCH_LAYERS.includes(plan.layer)) {
     throw new TransportError('invalid-argument', `there is no ${plan.test} test of ${plan.op} on ${plan.layer}`);
   }
   checkRange('bytes', plan.bytes, MAX_BENCH_BYTES);
-  return { ...seat, plan, initiator, source: Buffer.alloc(plan.bytes), target: Buffer.alloc(plan.bytes) };
+  return { ...context, plan, initiator, source: Buffer.alloc(plan.bytes), target: Buffer.alloc(plan.bytes) };
 }
 
 function checkRange(name: string, value: number, max: number): void {

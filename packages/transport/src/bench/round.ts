@@ -1,6 +1,6 @@
 import { TransportError } from '../errors.js';
 import { exchange } from './exchange.js';
-import type { Mover, Side } from './types.js';
+import type { Driver, Side } from './types.js';
 
 export interface Round {
   /** Counts the rounds of a plan, so that no round can pass its check with bytes from an earlier one. */
@@ -16,7 +16,7 @@ export interface RoundResult {
 }
 
 /** Both ends call this together. The times are the initiator's to use. */
-export async function runRound(side: Side, mover: Mover, round: Round): Promise<RoundResult> {
+export async function runRound(side: Side, driver: Driver, round: Round): Promise<RoundResult> {
   const { plan, control, source, target } = side;
   const { clock } = control.endpoint;
   source.fill(patternFor(round.index));
@@ -26,9 +26,9 @@ export async function runRound(side: Side, mover: Mover, round: Round): Promise<
 
   const usageBefore = process.cpuUsage();
   const startMs = clock.now();
-  if (plan.test === 'bandwidth') await stream(side, mover, round.iterations);
-  else if (side.initiator) await ping(side, mover, roundTripsMs);
-  else if (plan.op !== 'read') await pong(mover, round.iterations);
+  if (plan.test === 'bandwidth') await stream(side, driver, round.iterations);
+  else if (side.initiator) await ping(side, driver, roundTripsMs);
+  else if (plan.op !== 'read') await pong(driver, round.iterations);
   const elapsedMs = clock.now() - startMs;
   await exchange(control, 'over');
   const { user, system } = process.cpuUsage(usageBefore);
@@ -49,28 +49,28 @@ function receivesBytes({ plan, initiator }: Side): boolean {
   return !initiator || plan.test === 'latency';
 }
 
-async function ping({ plan, control }: Side, mover: Mover, roundTripsMs: Float64Array): Promise<void> {
+async function ping({ plan, control }: Side, driver: Driver, roundTripsMs: Float64Array): Promise<void> {
   const { clock } = control.endpoint;
   let previousMs = clock.now();
   for (let index = 0; index < roundTripsMs.length; index++) {
-    await mover.move();
-    if (plan.op !== 'read') await mover.expect(1);
+    await driver.move();
+    if (plan.op !== 'read') await driver.expect(1);
     const nowMs = clock.now();
     roundTripsMs[index] = nowMs - previousMs;
     previousMs = nowMs;
   }
 }
 
-async function pong(mover: Mover, iterations: number): Promise<void> {
+async function pong(driver: Driver, iterations: number): Promise<void> {
   for (let index = 0; index < iterations; index++) {
-    await mover.expect(1);
-    await mover.move();
+    await driver.expect(1);
+    await driver.move();
   }
 }
 
-async function stream({ plan, control, initiator }: Side, mover: Mover, count: number): Promise<void> {
-  if (initiator) await mover.stream(count);
-  else if (plan.op === 'send') await mover.expect(count);
+async function stream({ plan, control, initiator }: Side, driver: Driver, count: number): Promise<void> {
+  if (initiator) await driver.stream(count);
+  else if (plan.op === 'send') await driver.expect(count);
   // A small message counts as sent once it is copied, so only the receiver knows when the last has arrived.
   if (plan.op === 'send' && plan.layer === 'messaging') await exchange(control, 'arrived');
 }

@@ -51,7 +51,7 @@ export interface Side {
 }
 
 /** One end's way of moving bytes on one layer. */
-export interface Mover {
+export interface Driver {
   /** Moves one message to the peer, or fetches it if the operation is a Read. */
   move(): Promise<void>;
   /** Moves `count` messages as fast as they will go, and resolves once all have been sent. */

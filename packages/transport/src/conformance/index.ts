@@ -14,7 +14,7 @@ import { sharedReceives } from './checks/shared-receives.js';
 import { states } from './checks/states.js';
 import { teardown } from './checks/teardown.js';
 import { workQueues } from './checks/work-queues.js';
-import { type Concern, Rig, Unsupported } from './rig.js';
+import { type CheckGroup, Rig, Unsupported } from './rig.js';
 
 /** One rule of the verbs API. Give each to any test framework as a test. */
 export interface ConformanceCheck {
@@ -27,7 +27,7 @@ export interface ConformanceCheck {
   run(first: Device, second: Device): Promise<{ skipped?: string }>;
 }
 
-const CONCERNS: Record<string, Concern> = {
+const CHECK_GROUPS: Record<string, CheckGroup> = {
   connections,
   memory,
   states,
@@ -45,20 +45,21 @@ const CONCERNS: Record<string, Concern> = {
   teardown,
 };
 
-export const CONFORMANCE_CHECKS: readonly ConformanceCheck[] = Object.entries(CONCERNS).flatMap(([concern, rules]) =>
-  Object.entries(rules).map(([rule, check]) => ({
-    name: `${concern}: ${rule}`,
-    async run(first: Device, second: Device) {
-      try {
-        await check(new Rig(first, second));
-        return {};
-      } catch (error) {
-        if (error instanceof Unsupported) return { skipped: error.message };
-        throw error;
-      } finally {
-        first.close();
-        second.close();
-      }
-    },
-  })),
+export const CONFORMANCE_CHECKS: readonly ConformanceCheck[] = Object.entries(CHECK_GROUPS).flatMap(
+  ([concern, rules]) =>
+    Object.entries(rules).map(([rule, check]) => ({
+      name: `${concern}: ${rule}`,
+      async run(first: Device, second: Device) {
+        try {
+          await check(new Rig(first, second));
+          return {};
+        } catch (error) {
+          if (error instanceof Unsupported) return { skipped: error.message };
+          throw error;
+        } finally {
+          first.close();
+          second.close();
+        }
+      },
+    })),
 );

@@ -5,7 +5,7 @@ import { Side, type SideOptions } from './side.js';
 import { until } from './waiting.js';
 
 /** Checks, by the rule that each one holds a provider to. */
-export type Concern = Record<string, (rig: Rig) => Promise<void>>;
+export type CheckGroup = Record<string, (rig: Rig) => Promise<void>>;
 
 /** Ends a check of something that the provider does not claim to do. */
 export class Unsupported extends Error {}
@@ -16,7 +16,7 @@ type Channels = [dialled: ControlChannel, accepted: ControlChannel];
 /** Two devices, and the steps that join them. By habit `a`, on the first, asks and `b`, on the second, responds. */
 export class Rig {
   readonly capabilities: Capabilities;
-  #channels: Promise<Channels> | undefined;
+  private shared: Promise<Channels> | undefined;
 
   constructor(
     readonly first: Device,
@@ -41,8 +41,8 @@ export class Rig {
 
   /** The channel that this rig's queue pairs share. */
   channels(): Promise<Channels> {
-    this.#channels ??= this.meet();
-    return this.#channels;
+    this.shared ??= this.meet();
+    return this.shared;
   }
 
   /** One side on each device, in `reset`. `options` are for both. */

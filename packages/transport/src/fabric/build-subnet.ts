@@ -3,7 +3,7 @@ import { ComputedSubnet } from './computed-subnet.js';
 import { fatTree, fittedFatTree, singleSwitch } from './fat-tree.js';
 import { readTables } from './files/read-tables.js';
 import { readTopology, type TopologyFile } from './files/read-topology.js';
-import { mostLidsPerHost } from './lids.js';
+import { maxLidsPerHost } from './lids.js';
 import { ROUTINGS, type RoutingName } from './schemes.js';
 import type { Subnet, SubnetOptions } from './subnet.js';
 import { joinsSwitches, type Topology, wireTopology } from './topology.js';
@@ -34,7 +34,7 @@ export function buildSubnet(options: SubnetOptions = {}): Subnet {
   if (tables === undefined) {
     // A tree that was asked for by name gets the published scheme or a refusal. Any other makes do with what fits.
     const isNamedTree = FAT_TREE.test(named ?? '');
-    return new ComputedSubnet(topology, routing, isNamedTree ? undefined : mostLidsPerHost(topology));
+    return new ComputedSubnet(topology, routing, isNamedTree ? undefined : maxLidsPerHost(topology));
   }
   if (options.routing !== undefined) {
     throw new TransportError(

@@ -16,7 +16,7 @@ function lidsNeeded({ hostCount, nodes }: Topology, lmc: number): number {
 }
 
 /** The most LIDs that each host of this topology can have. */
-export function mostLidsPerHost(topology: Topology): number {
+export function maxLidsPerHost(topology: Topology): number {
   let lmc = MAX_LMC;
   while (lmc > 0 && lidsNeeded(topology, lmc) > MAX_UNICAST_LID) lmc--;
   return 2 ** lmc;

@@ -5,10 +5,10 @@ import { hostLink, type Link } from './topology.js';
 /** Follows the tables from a host until a packet for `lid` arrives somewhere, is dropped, or has clearly looped. */
 export function traceLid(subnet: Subnet, source: number, lid: number): Link[] {
   const { topology } = subnet;
-  const mostLinks = topology.nodes.length - topology.hostCount + 1;
+  const maxLinks = topology.nodes.length - topology.hostCount + 1;
   const links: Link[] = [];
   let link: Link | undefined = hostLink(topology, source);
-  while (link && links.length < mostLinks) {
+  while (link && links.length < maxLinks) {
     links.push(link);
     const at: number = link.to;
     link = at < topology.hostCount ? undefined : topology.nodes[at].ports[subnet.forwardingTable(at)[lid]];

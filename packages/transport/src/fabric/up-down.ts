@@ -34,12 +34,12 @@ export function hopsFrom(topology: Topology, sources: readonly number[]): number
  * so no cycle of full buffers can form, whatever the cabling. On a fat-tree these are exactly the shortest paths.
  */
 export class UpDownRoutes {
-  readonly #topology: Topology;
-  readonly #highestFirst: readonly number[];
-  readonly #up: Link[][] = [];
-  readonly #down: Link[][] = [];
-  readonly #toLeaf = new Map<number, Distances>();
-  readonly #strides: number[];
+  private readonly topology: Topology;
+  private readonly highestFirst: readonly number[];
+  private readonly up: Link[][] = [];
+  private readonly down: Link[][] = [];
+  private readonly toLeaf = new Map<number, Distances>();
+  private readonly strides: number[];
 
   /** Prefers the fabric's own tiers. Where they leave some pair without a route, hangs it all from one switch. */
   static of(topology: Topology): UpDownRoutes {
@@ -54,41 +54,41 @@ export class UpDownRoutes {
       );
     }
     const tiered = new UpDownRoutes(topology, hopsFrom(topology, leaves));
-    if (leaves.every((to) => leaves.every((from) => tiered.#reaches(from, to)))) return tiered;
-    const belowRoot = hopsFrom(topology, [tiered.#highestFirst[0]]).map((hops) => -hops);
+    if (leaves.every((to) => leaves.every((from) => tiered.reaches(from, to)))) return tiered;
+    const belowRoot = hopsFrom(topology, [tiered.highestFirst[0]]).map((hops) => -hops);
     return new UpDownRoutes(topology, belowRoot);
   }
 
   private constructor(topology: Topology, tiers: readonly number[]) {
-    this.#topology = topology;
+    this.topology = topology;
     const switches = switchesOf(topology).filter(({ id }) => Number.isFinite(tiers[id]));
     const links = topology.nodes.map(({ id }) => linksToSwitches(topology, id));
     // Within a tier the better-connected switch is the higher: a spine with a storage host on it is still a spine.
-    this.#highestFirst = switches
+    this.highestFirst = switches
       .map(({ id }) => id)
       .sort((a, b) => tiers[b] - tiers[a] || links[b].length - links[a].length || a - b);
-    const depths = new Map(this.#highestFirst.map((id, depth) => [id, depth]));
+    const depths = new Map(this.highestFirst.map((id, depth) => [id, depth]));
     for (const { id } of switchesOf(topology)) {
       const climbs = ({ to }: Link): boolean => (depths.get(to) ?? 0) < (depths.get(id) ?? 0);
-      this.#up[id] = links[id].filter(climbs);
-      this.#down[id] = links[id].filter((link) => !climbs(link));
+      this.up[id] = links[id].filter(climbs);
+      this.down[id] = links[id].filter((link) => !climbs(link));
     }
-    this.#strides = topology.nodes.map(() => 1);
-    for (const id of this.#highestFirst.toReversed()) {
-      for (const { to } of this.#up[id].filter(({ to }) => tiers[to] > tiers[id])) {
-        this.#strides[to] = Math.max(this.#strides[to], this.#strides[id] * this.#up[id].length);
+    this.strides = topology.nodes.map(() => 1);
+    for (const id of this.highestFirst.toReversed()) {
+      for (const { to } of this.up[id].filter(({ to }) => tiers[to] > tiers[id])) {
+        this.strides[to] = Math.max(this.strides[to], this.strides[id] * this.up[id].length);
       }
     }
   }
 
   /** The links by which a switch comes one legal hop closer to a leaf, in port order. */
   linksTowards(switchId: number, leaf: number): Link[] {
-    const { hops, descends } = this.#distances(leaf);
-    const first = this.#topology.hostCount;
+    const { hops, descends } = this.distances(leaf);
+    const first = this.topology.hostCount;
     const isCloser = ({ to }: Link): boolean => hops[to - first] === hops[switchId - first] - 1;
     return descends[switchId - first]
-      ? this.#down[switchId].filter((link) => descends[link.to - first] && isCloser(link))
-      : this.#up[switchId].filter(isCloser);
+      ? this.down[switchId].filter((link) => descends[link.to - first] && isCloser(link))
+      : this.up[switchId].filter(isCloser);
   }
 
   /** The product of the choices on the way from one leaf to another: on a regular tree, the number of paths. */
@@ -99,24 +99,24 @@ export class UpDownRoutes {
 
   /** How many ways a climbing packet has already chosen between when it reaches this switch. */
   stride(switchId: number): number {
-    return this.#strides[switchId];
+    return this.strides[switchId];
   }
 
-  #reaches(switchId: number, leaf: number): boolean {
-    return this.#distances(leaf).hops[switchId - this.#topology.hostCount] !== UNREACHED;
+  private reaches(switchId: number, leaf: number): boolean {
+    return this.distances(leaf).hops[switchId - this.topology.hostCount] !== UNREACHED;
   }
 
-  #distances(leaf: number): Distances {
-    const known = this.#toLeaf.get(leaf);
+  private distances(leaf: number): Distances {
+    const known = this.toLeaf.get(leaf);
     if (known) return known;
-    const first = this.#topology.hostCount;
-    const hops = new Uint16Array(this.#topology.nodes.length - first).fill(UNREACHED);
+    const first = this.topology.hostCount;
+    const hops = new Uint16Array(this.topology.nodes.length - first).fill(UNREACHED);
     const descends = new Uint8Array(hops.length);
     hops[leaf - first] = 0;
     descends[leaf - first] = 1;
     const ancestors = [leaf];
     for (const id of ancestors) {
-      for (const { to } of this.#up[id]) {
+      for (const { to } of this.up[id]) {
         if (descends[to - first]) continue;
         descends[to - first] = 1;
         hops[to - first] = hops[id - first] + 1;
@@ -124,11 +124,11 @@ export class UpDownRoutes {
       }
     }
     // A table cannot tell where a packet came from, so a switch that can descend must. Only the others climb.
-    for (const id of this.#highestFirst) {
+    for (const id of this.highestFirst) {
       if (descends[id - first]) continue;
-      for (const { to } of this.#up[id]) hops[id - first] = Math.min(hops[id - first], hops[to - first] + 1);
+      for (const { to } of this.up[id]) hops[id - first] = Math.min(hops[id - first], hops[to - first] + 1);
     }
-    this.#toLeaf.set(leaf, { hops, descends });
+    this.toLeaf.set(leaf, { hops, descends });
     return { hops, descends };
   }
 }

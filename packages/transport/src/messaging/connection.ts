@@ -1,6 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { inspect } from 'node:util';
 import { TransportError } from '../errors.js';
+import { showOnly } from '../show-only.js';
 import type { ControlChannel } from '../verbs/index.js';
 import { checkMemory, type Memory } from '../verbs/memory.js';
 import type {
@@ -19,14 +20,18 @@ import { superviseListener } from './listener.js';
 import type { Session } from './session.js';
 import { ConnectionStream } from './stream.js';
 
-/** The face that a session shows its caller. */
+/** A session's public interface. */
 export class SessionConnection implements Connection {
+  static {
+    showOnly(SessionConnection, ['localAddress', 'remoteAddress', 'encrypted']);
+  }
+
   readonly localAddress: string;
   readonly remoteAddress: string;
   readonly encrypted: boolean;
   readonly closed: Promise<TransportError>;
-  readonly #session: Session;
-  #stream: Duplex | undefined;
+  private readonly session: Session;
+  private duplex: Duplex | undefined;
 
   constructor(
     readonly endpoint: Endpoint,
@@ -37,60 +42,60 @@ export class SessionConnection implements Connection {
     this.remoteAddress = channel.remoteAddress;
     this.encrypted = channel.encrypted;
     this.closed = session.closed;
-    this.#session = session;
+    this.session = session;
   }
 
   /** Gives this package's own protocols the service messages that callers never see. */
   static sessionOf(connection: Connection): Session {
-    if (#session in connection) return connection.#session;
+    if (connection instanceof SessionConnection) return connection.session;
     throw new TransportError('invalid-argument', 'expected a connection from connect() or accept()');
   }
 
   send(payload: Payload, options?: SendOptions): Promise<void> {
-    return this.#session.send(0, 0, payload, options);
+    return this.session.send(0, 0, payload, options);
   }
 
   request(payload: Payload, options?: SendOptions): Promise<Message> {
-    return this.#session.request(0, payload, options);
+    return this.session.request(0, payload, options);
   }
 
   receive(options?: Abortable): Promise<Message> {
-    return this.#session.messages.take(options?.signal);
+    return this.session.messages.take(options?.signal);
   }
 
   onMessage(listener: ((message: Message) => void) | undefined): void {
-    this.#session.messages.listen(listener && ((message) => superviseListener(listener(message), this)));
+    this.session.messages.listen(listener && ((message) => superviseListener(listener(message), this)));
   }
 
   [Symbol.asyncIterator](): AsyncIterator<Message> {
-    return this.#session.messages.iterator();
+    return this.session.messages.iterator();
   }
 
   async write(remote: RemoteMemory, payload: Payload, options?: RdmaOptions): Promise<void> {
     const memory = memoryOf(payload, this.endpoint.device);
-    await this.#session.perform('write', memory, addressWithin(remote, memory, options), remote.rkey);
+    await this.session.perform('write', memory, addressWithin(remote, memory, options), remote.rkey);
   }
 
   async read(remote: RemoteMemory, memory: Memory, options?: RdmaOptions): Promise<void> {
-    await this.#session.perform('read', memory, addressWithin(remote, checkMemory(memory), options), remote.rkey);
+    await this.session.perform('read', memory, addressWithin(remote, checkMemory(memory), options), remote.rkey);
   }
 
   stream(): Duplex {
-    this.#stream ??= new ConnectionStream(this);
-    return this.#stream;
+    this.duplex ??= new ConnectionStream(this);
+    return this.duplex;
   }
 
   counters(): TrafficCounters {
-    return { ...this.#session.counters };
+    return { ...this.session.counters };
   }
 
   async close(): Promise<void> {
-    this.#session.close();
+    this.session.close();
     await this.closed;
   }
 
   destroy(reason = new TransportError('closed', 'the connection was destroyed')): void {
-    this.#session.destroy(reason);
+    this.session.destroy(reason);
   }
 }
 

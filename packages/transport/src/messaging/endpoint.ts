@@ -4,6 +4,7 @@ import { TransportError } from '../errors.js';
 import { resolveOptions } from '../option-specs.js';
 import type { TransportOptions } from '../options.js';
 import { onAbort } from '../promises.js';
+import { showOnly } from '../show-only.js';
 import { checkInteger } from '../verbs/checks.js';
 import type { ControlChannel, Device } from '../verbs/index.js';
 import { checkMemory, type Memory } from '../verbs/memory.js';
@@ -33,39 +34,43 @@ export function createEndpoint(device: Device, options?: TransportOptions): Endp
 }
 
 export class DeviceEndpoint implements Endpoint {
+  static {
+    showOnly(DeviceEndpoint, ['device']);
+  }
+
   readonly clock: Clock;
-  readonly #resources: Resources;
-  readonly #sessions = new Set<Session>();
-  readonly #servers = new Set<Server>();
+  private readonly resources: Resources;
+  private readonly sessions = new Set<Session>();
+  private readonly servers = new Set<Server>();
   /** The traffic of connections that have ended. */
-  readonly #past = emptyCounters();
-  #closeWhenUnused = false;
-  #closed = false;
+  private readonly past = emptyCounters();
+  private closesWhenUnused = false;
+  private closed = false;
 
   constructor(
     readonly device: Device,
     options?: TransportOptions,
   ) {
     this.clock = device.clock;
-    this.#resources = new Resources(device, resolveOptions(options));
+    this.resources = new Resources(device, resolveOptions(options));
   }
 
   async listen(options: ServerOptions = {}): Promise<Server> {
-    this.#checkOpen();
+    this.checkOpen();
     checkKeys(options, SERVER_KEYS);
     const server = new ConnectionServer(this, options, {
-      establish: (channel) => this.#establish(channel, {}),
-      onClose: () => this.#forget(this.#servers, server),
+      establish: (channel) => this.establish(channel, {}),
+      onClose: () => this.forget(this.servers, server),
     });
     await server.start();
-    this.#servers.add(server);
+    this.servers.add(server);
     return server;
   }
 
   async connect(address: string, options: ConnectOptions = {}): Promise<Connection> {
-    this.#checkOpen();
+    this.checkOpen();
     checkKeys(options, CONNECT_KEYS);
-    return this.#establish(await this.device.dial(address, options), options);
+    return this.establish(await this.device.dial(address, options), options);
   }
 
   allocate(byteLength: number): Memory {
@@ -74,10 +79,10 @@ export class DeviceEndpoint implements Endpoint {
   }
 
   lend(memory: Memory, { read = false, write = false }: { read?: boolean; write?: boolean } = {}): Loan {
-    this.#checkOpen();
+    this.checkOpen();
     if (!read && !write)
       throw new TransportError('invalid-argument', 'lend() needs { read: true }, { write: true } or both');
-    const region = this.#resources.domain.registerMemory(checkMemory(memory), { remoteRead: read, remoteWrite: write });
+    const region = this.resources.domain.registerMemory(checkMemory(memory), { remoteRead: read, remoteWrite: write });
     return {
       remote: { address: region.address, rkey: region.rkey, byteLength: region.length },
       revoke: () => region.deregister(),
@@ -85,29 +90,29 @@ export class DeviceEndpoint implements Endpoint {
   }
 
   counters(): EndpointCounters {
-    const traffic = { ...this.#past };
-    for (const session of this.#sessions) addTo(traffic, session.counters);
+    const traffic = { ...this.past };
+    for (const session of this.sessions) addTo(traffic, session.counters);
     const { rnrNaks, retransmittedBytes } = this.device.counters();
-    const bufferBytes = this.#resources.peakBufferBytes;
-    return { ...traffic, connections: this.#sessions.size, rnrNaks, retransmittedBytes, bufferBytes };
+    const bufferBytes = this.resources.peakBufferBytes;
+    return { ...traffic, connections: this.sessions.size, rnrNaks, retransmittedBytes, bufferBytes };
   }
 
   close(): void {
-    if (this.#closed) return;
-    this.#closed = true;
-    for (const server of this.#servers) server.close();
+    if (this.closed) return;
+    this.closed = true;
+    for (const server of this.servers) server.close();
     const reason = new TransportError('closed', 'the endpoint was closed');
-    for (const session of this.#sessions) session.destroy(reason);
-    this.#resources.close();
+    for (const session of this.sessions) session.destroy(reason);
+    this.resources.close();
   }
 
   /** For an endpoint that nobody holds: it closes with the last of its servers and connections. */
   closeWhenUnused(): void {
-    this.#closeWhenUnused = true;
-    if (this.#servers.size + this.#sessions.size === 0) this.close();
+    this.closesWhenUnused = true;
+    if (this.servers.size + this.sessions.size === 0) this.close();
   }
 
-  async #establish(
+  private async establish(
     channel: ControlChannel,
     { signal, timeoutMs = HANDSHAKE_TIMEOUT_MS }: ConnectOptions,
   ): Promise<Connection> {
@@ -121,8 +126,8 @@ export class DeviceEndpoint implements Endpoint {
         new TransportError('timed-out', `${channel.remoteAddress} did not finish connecting in ${timeoutMs} ms`),
       );
     });
-    const handshake = shakeHands(this.#resources, channel, (agreement) =>
-      this.#adopt(new Session(this.#resources, channel, agreement)),
+    const handshake = shakeHands(this.resources, channel, (established) =>
+      this.adopt(new Session(this.resources, channel, established)),
     );
     if (signal?.aborted) interrupt(signal.reason);
     onAbort(signal, handshake, interrupt);
@@ -135,22 +140,22 @@ export class DeviceEndpoint implements Endpoint {
     }
   }
 
-  #adopt(session: Session): Session {
-    this.#sessions.add(session);
+  private adopt(session: Session): Session {
+    this.sessions.add(session);
     session.closed.then(() => {
-      addTo(this.#past, session.counters);
-      this.#forget(this.#sessions, session);
+      addTo(this.past, session.counters);
+      this.forget(this.sessions, session);
     });
     return session;
   }
 
-  #forget<T>(users: Set<T>, user: T): void {
+  private forget<T>(users: Set<T>, user: T): void {
     users.delete(user);
-    if (this.#closeWhenUnused) this.closeWhenUnused();
+    if (this.closesWhenUnused) this.closeWhenUnused();
   }
 
-  #checkOpen(): void {
-    if (this.#closed) throw new TransportError('closed', 'the endpoint was closed');
+  private checkOpen(): void {
+    if (this.closed) throw new TransportError('closed', 'the endpoint was closed');
   }
 }
 

@@ -1,5 +1,6 @@
 import { TransportError } from '../errors.js';
 import { RESOLVED } from '../promises.js';
+import { showOnly } from '../show-only.js';
 import { bytesOf, checkMemory, type Memory, sliceMemory } from '../verbs/memory.js';
 import type { Abortable, Message, Payload, SendOptions } from './api.js';
 import type { ReceivedFrame } from './link/received-frame.js';
@@ -15,34 +16,38 @@ export interface MessageSource {
 }
 
 export class IncomingMessage implements Message {
+  static {
+    showOnly(IncomingMessage, ['header', 'byteLength', 'expectsReply']);
+  }
+
   readonly header: unknown;
   readonly byteLength: number;
   readonly expectsReply: boolean;
-  readonly #source: MessageSource;
-  readonly #record: IncomingRecord;
-  #frame: ReceivedFrame | undefined;
+  private readonly source: MessageSource;
+  private readonly record: IncomingRecord;
+  private frame: ReceivedFrame | undefined;
   /** Holds an eager body, at the record's offset: the receive buffer at first, and a copy after `leaveFrame`. */
-  #frameBytes: Buffer;
-  #taken = false;
-  #replied = false;
+  private frameBytes: Buffer;
+  private taken = false;
+  private replied = false;
 
   constructor(source: MessageSource, record: IncomingRecord, frame: ReceivedFrame) {
     this.header = record.header;
     this.byteLength = record.byteLength;
     this.expectsReply = (record.flags & MessageFlag.request) !== 0;
-    this.#source = source;
-    this.#record = record;
-    this.#frame = frame;
-    this.#frameBytes = frame.bytes;
+    this.source = source;
+    this.record = record;
+    this.frame = frame;
+    this.frameBytes = frame.bytes;
     frame.retain();
   }
 
   /** Lets go of the receive buffer: the message has been handed over, or its connection has ended. */
   leaveFrame(): this {
-    const frame = this.#frame;
+    const frame = this.frame;
     if (!frame) return this;
-    if (this.#record.kind === Kind.eager && this.byteLength > 0 && !this.#taken) this.#frameBytes = frame.ownBytes();
-    this.#frame = undefined;
+    if (this.record.kind === Kind.eager && this.byteLength > 0 && !this.taken) this.frameBytes = frame.ownBytes();
+    this.frame = undefined;
     frame.release();
     return this;
   }
@@ -55,11 +60,11 @@ export class IncomingMessage implements Message {
           `a body of ${this.byteLength} bytes does not fit in ${memory.byteLength}`,
         );
       }
-      this.#take(options);
-      const { kind, bodyOffset } = this.#record;
-      if (kind === Kind.offer) return this.#accept(sliceMemory(memory, 0, this.byteLength), options?.signal);
+      this.take(options);
+      const { kind, bodyOffset } = this.record;
+      if (kind === Kind.offer) return this.accept(sliceMemory(memory, 0, this.byteLength), options?.signal);
       if (ArrayBuffer.isView(memory) && this.byteLength > 0) {
-        this.#frameBytes.copy(bytesOf(memory), 0, bodyOffset, bodyOffset + this.byteLength);
+        this.frameBytes.copy(bytesOf(memory), 0, bodyOffset, bodyOffset + this.byteLength);
       }
       return RESOLVED;
     } catch (error) {
@@ -69,16 +74,16 @@ export class IncomingMessage implements Message {
 
   async bytes(options?: Abortable): Promise<Buffer> {
     const { byteLength } = this;
-    if (this.#record.kind === Kind.eager) {
-      this.#take(options);
-      const { bodyOffset } = this.#record;
-      return (this.#frame?.ownBytes() ?? this.#frameBytes).subarray(bodyOffset, bodyOffset + byteLength);
+    if (this.record.kind === Kind.eager) {
+      this.take(options);
+      const { bodyOffset } = this.record;
+      return (this.frame?.ownBytes() ?? this.frameBytes).subarray(bodyOffset, bodyOffset + byteLength);
     }
-    if (byteLength > this.#source.maxAllocationBytes) {
+    if (byteLength > this.source.maxAllocationBytes) {
       this.discard();
       throw new TransportError(
         'too-large',
-        `a body of ${byteLength} bytes is past maxAllocationBytes (${this.#source.maxAllocationBytes}); ` +
+        `a body of ${byteLength} bytes is past maxAllocationBytes (${this.source.maxAllocationBytes}); ` +
           'raise that, or use into()',
       );
     }
@@ -102,43 +107,43 @@ export class IncomingMessage implements Message {
   }
 
   discard(): void {
-    if (!this.#taken && this.#record.kind === Kind.offer) this.#source.declineBody(this.#record.id);
-    this.#taken = true;
+    if (!this.taken && this.record.kind === Kind.offer) this.source.declineBody(this.record.id);
+    this.taken = true;
   }
 
   reply(payload: Payload, options?: SendOptions): Promise<void> {
-    if (!this.expectsReply || this.#replied) {
-      const why = this.#replied
+    if (!this.expectsReply || this.replied) {
+      const why = this.replied
         ? 'has been answered already'
         : 'came from send(), not request(), so nobody awaits a reply';
       return Promise.reject(new TransportError('invalid-state', `this message ${why}`));
     }
     this.discard();
     try {
-      const sent = this.#source.sendReply(this.#record.id, payload, options);
-      this.#replied = true;
+      const sent = this.source.sendReply(this.record.id, payload, options);
+      this.replied = true;
       return sent;
     } catch (error) {
       return Promise.reject(error);
     }
   }
 
-  #accept(memory: Memory, signal?: AbortSignal): Promise<void> {
+  private accept(memory: Memory, signal?: AbortSignal): Promise<void> {
     try {
-      return this.#source.acceptBody(this.#record.id, memory, signal);
+      return this.source.acceptBody(this.record.id, memory, signal);
     } catch (error) {
       // The memory could not be registered, and the sender must not wait for ever.
-      this.#source.declineBody(this.#record.id);
+      this.source.declineBody(this.record.id);
       throw error;
     }
   }
 
-  #take(options?: Abortable): void {
-    if (this.#taken) throw new TransportError('invalid-state', 'the body of this message has been taken already');
+  private take(options?: Abortable): void {
+    if (this.taken) throw new TransportError('invalid-state', 'the body of this message has been taken already');
     if (options?.signal?.aborted) {
       this.discard();
       throw options.signal.reason;
     }
-    this.#taken = true;
+    this.taken = true;
   }
 }

@@ -5,7 +5,7 @@ import type { ControlChannel } from '../verbs/index.js';
 import type { Memory } from '../verbs/memory.js';
 import type { Message, Payload, SendOptions, TrafficCounters } from './api.js';
 import { encodeMessage, memoryOf } from './encode.js';
-import type { Agreement } from './link/handshake.js';
+import type { EstablishedLink } from './link/handshake.js';
 import { Link, type LinkHandler } from './link/link.js';
 import type { ReceivedFrame } from './link/received-frame.js';
 import type { Resources } from './link/resources.js';
@@ -41,14 +41,14 @@ export class Session implements LinkHandler, MessageSource {
   constructor(
     private readonly resources: Resources,
     private readonly channel: ControlChannel,
-    private readonly agreement: Agreement,
+    private readonly established: EstablishedLink,
   ) {
     this.maxAllocationBytes = resources.settings.maxAllocationBytes;
-    this.link = new Link(resources, agreement, this.counters, this);
+    this.link = new Link(resources, established, this.counters, this);
     this.transfers = new Transfers(this.link, resources.domain, this.counters);
     channel.closed.then((cause) => {
       if (this.state === 'ended') return;
-      agreement.share.pool.drain(); // The peer's last frames may still be waiting there.
+      established.share.pool.drain(); // The peer's last frames may still be waiting there.
       this.onFailure(new TransportError('connection-lost', 'the peer went away', { cause }));
     });
   }
@@ -146,7 +146,7 @@ export class Session implements LinkHandler, MessageSource {
     const signal = options?.signal;
     if (signal?.aborted) return ignorable(Promise.reject(signal.reason));
     const body = memoryOf(payload, this.resources.device);
-    const record = encodeMessage(this.lastId, flags, reference, body, options?.header, this.agreement.eagerThreshold);
+    const record = encodeMessage(this.lastId, flags, reference, body, options?.header, this.established.eagerThreshold);
     const eager = record.kind === Kind.eager;
     const sent = eager ? this.link.outbox.push(record, signal) : this.transfers.offer(record, body, signal);
     this.counters.messagesSent++;

@@ -1,3 +1,4 @@
+import { showOnly } from '../show-only.js';
 import { invalidArgument } from './checks.js';
 import type { Device } from './device.js';
 import { type Access, bytesOf, checkMemory, type Memory, type MemoryRegion } from './memory.js';
@@ -5,6 +6,10 @@ import { Resource } from './resource.js';
 
 /** What every provider's memory regions have in common. */
 export abstract class Region extends Resource implements MemoryRegion {
+  static {
+    showOnly(Region, ['address', 'length', 'rkey']);
+  }
+
   abstract readonly address: number;
   abstract readonly rkey: number;
   readonly bytes: Uint8Array;

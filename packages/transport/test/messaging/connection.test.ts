@@ -2,7 +2,9 @@ import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { inspect } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { createBroadcastRoot, joinBroadcast } from '../../src/index.js';
 import { cluster, codeOf, join, pattern, withPair } from './support.js';
 
 const LARGE = 300_000;
@@ -202,4 +204,21 @@ describe.each(['sim', 'tcp'])('on %s', (transport) => {
       await expect(client.connect(address, { token: 'right' })).rejects.toThrow(/raise poolBytes/);
     });
   });
+});
+
+test('logging what the package gives shows no token, and each piece is JSON', async () => {
+  const token = 'do-not-show';
+  const nodes = await cluster('tcp');
+  const [near, far] = [await nodes.endpoint(0), await nodes.endpoint(1)];
+  const root = createBroadcastRoot(far);
+  const server = await far.listen({ token });
+  const [a, b] = await Promise.all([near.connect(server.address, { token }), server.accept()]);
+  root.add(b);
+  const member = await joinBroadcast(a, { token });
+  a.send('x', { header: 1 });
+  const message = await b.receive();
+  const given = [server, a, b, far, far.device, member, message];
+  expect(inspect([given, root, b.stream().on('error', () => {})], { depth: Infinity })).not.toContain(token);
+  expect(JSON.stringify(given)).not.toContain(token);
+  expect(inspect(message)).toBe('{ header: 1, byteLength: 1, expectsReply: false }');
 });

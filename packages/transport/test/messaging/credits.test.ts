@@ -45,8 +45,8 @@ class End {
 
   sendMessage = () => this.toSend.messages > 0 && this.emit(this.credits.claim(false), 'messages');
   sendUrgent = () => this.toSend.urgent > 0 && this.emit(this.credits.claim(true), 'urgent');
-  sendNews = () => this.emit(this.credits.claimForNews(false));
-  heartbeat = () => this.emit(this.credits.claimForNews(true));
+  sendNews = () => this.emit(this.credits.claimForUpdate(false));
+  heartbeat = () => this.emit(this.credits.claimForUpdate(true));
   surrender = () => this.credits.surrenderSurplus();
 
   receive = () => {

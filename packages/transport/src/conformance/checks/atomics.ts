@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { assertRefused, range } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import type { Side } from '../side.js';
 
 const wordsOf = (side: Side): BigUint64Array => new BigUint64Array(side.memory.buffer);
 
-export const atomics: Concern = {
+export const atomics: CheckGroup = {
   async 'fetch-and-add gives the former value, and wraps at 64 bits'(rig) {
     rig.need('atomics');
     const [a, b] = await rig.pair();

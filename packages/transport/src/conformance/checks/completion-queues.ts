@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import type { WorkCompletion } from '../../verbs/work.js';
 import { range } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import { Side } from '../side.js';
 import { pause, until } from '../waiting.js';
 
 const idsOf = (completions: WorkCompletion[]): number[] => completions.map(({ id }) => id);
 
-export const completionQueues: Concern = {
+export const completionQueues: CheckGroup = {
   async 'poll takes the oldest completions, once, and no more than it is asked for'(rig) {
     const sendCq = rig.first.createCompletionQueue({ depth: 100 });
     assert(sendCq.depth >= 100);

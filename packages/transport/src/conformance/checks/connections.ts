@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import type { TransportError } from '../../errors.js';
 import { assertRefused, range } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import { until } from '../waiting.js';
 
 const nobodyExpected = { onChannel: (): never => assert.fail('a channel was accepted') };
 
-export const connections: Concern = {
+export const connections: CheckGroup = {
   async 'a channel carries JSON both ways, in order'(rig) {
     const channels = await rig.meet({ token: 'secret', protocol: 'conformance/1' });
     const messages = [...range(20), null, 'naïve\n', { nested: [true, 0.5] }, 'x'.repeat(60_000)];

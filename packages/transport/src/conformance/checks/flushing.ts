@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import { pause } from '../waiting.js';
 
-export const flushing: Concern = {
+export const flushing: CheckGroup = {
   async 'error flushes all work in order, unsignaled too, and says what each was'(rig) {
     const [a, b] = await rig.pair();
     a.receive(1);

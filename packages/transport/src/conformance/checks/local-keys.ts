@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { MemoryRegion, Segment } from '../../verbs/memory.js';
 import type { SendOpcode } from '../../verbs/work.js';
-import type { Concern, Rig } from '../rig.js';
+import type { CheckGroup, Rig } from '../rig.js';
 import { FULL_ACCESS, type Side } from '../side.js';
 
 const startOf = (region: MemoryRegion): Segment[] => [{ region, offset: 0, length: 8 }];
@@ -32,7 +32,7 @@ async function expectRequestFails(rig: Rig, opcode: SendOpcode, regionOf: (a: Si
   assert.equal(b.queuePair.state, 'ready-to-send');
 }
 
-export const localKeys: Concern = {
+export const localKeys: CheckGroup = {
   "another protection domain's region cannot be sent": (rig) => expectRequestFails(rig, 'write', foreign),
   'a deregistered region cannot be sent': (rig) => expectRequestFails(rig, 'write', revoked),
   'a Read needs local write access': (rig) => expectRequestFails(rig, 'read', readOnly),

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { assertBytes, assertRefused, range } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import { FULL_ACCESS } from '../side.js';
 
-export const memory: Concern = {
+export const memory: CheckGroup = {
   async "a region is the caller's own memory, whatever the view"(rig) {
     const [a, b] = await rig.pair();
     const views = [

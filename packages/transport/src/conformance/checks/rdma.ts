@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { assertBytes, assertRefused, range } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import { FULL_ACCESS } from '../side.js';
 import { SIZES, SIZES_MEMORY_BYTES } from '../sizes.js';
 import { until } from '../waiting.js';
@@ -8,7 +8,7 @@ import { until } from '../waiting.js';
 const LONG = 100_000;
 const ROUNDS = 8;
 
-export const rdma: Concern = {
+export const rdma: CheckGroup = {
   async 'a Write of any size lands where it is aimed, and consumes no receive'(rig) {
     const [a, b] = await rig.pair({ memoryBytes: SIZES_MEMORY_BYTES });
     b.receive(1);

@@ -1,6 +1,6 @@
 import type { MemoryRegion } from '../../verbs/memory.js';
 import type { SendRequest } from '../../verbs/work.js';
-import type { Concern, Rig } from '../rig.js';
+import type { CheckGroup, Rig } from '../rig.js';
 import { FULL_ACCESS, type Side } from '../side.js';
 import { until } from '../waiting.js';
 
@@ -38,7 +38,7 @@ async function expectDenied(rig: Rig, aim: (b: Side, needed: Permission) => Targ
   }
 }
 
-export const remoteKeys: Concern = {
+export const remoteKeys: CheckGroup = {
   'a wrong key opens nothing': (rig) => expectDenied(rig, (b) => ({ ...b.at(0), rkey: (b.region.rkey ^ 1) >>> 0 })),
 
   'a key opens nothing before its region': (rig) =>

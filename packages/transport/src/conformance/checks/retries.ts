@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { connectQueuePair } from '../../verbs/queues.js';
 import { range } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import { pause, until } from '../waiting.js';
 
 // The specification's values, written out so that they do not depend on any provider's table.
@@ -10,7 +10,7 @@ const ACK_TIMEOUT = { code: 12, ms: 16.77 };
 /** A kernel's timers fire on a tick, which may be 10 ms early. Only lower bounds are checked: a machine may be slow. */
 const TICK_SHARE = 0.5;
 
-export const retries: Concern = {
+export const retries: CheckGroup = {
   async 'with no receive and no retries, the sender fails and the receiver does not'(rig) {
     for (const opcode of ['send', 'write'] as const) {
       const [a, b] = await rig.pair({ rnrRetry: 0 });

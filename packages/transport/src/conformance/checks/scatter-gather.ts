@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Segment } from '../../verbs/memory.js';
 import { assertRefused } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import type { Side } from '../side.js';
 
 type Pieces = [offset: number, length: number][];
@@ -35,7 +35,7 @@ function expectMoved(from: Side, source: Pieces, to: Side, destination: Pieces):
   );
 }
 
-export const scatterGather: Concern = {
+export const scatterGather: CheckGroup = {
   async 'a Send is gathered from one list and scattered over another'(rig) {
     const [a, b] = await rig.pair(SEGMENTS);
     b.receive(1, segmentsOf(b, DESTINATION));

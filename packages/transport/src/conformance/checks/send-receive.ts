@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { assertRefused, range } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import { SIZES, SIZES_MEMORY_BYTES } from '../sizes.js';
 
-export const sendReceive: Concern = {
+export const sendReceive: CheckGroup = {
   async 'a Send of any size arrives whole, and both completions describe it'(rig) {
     const [a, b] = await rig.pair({ memoryBytes: SIZES_MEMORY_BYTES });
     for (const byteLength of SIZES) {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { SharedReceiveQueue } from '../../verbs/queues.js';
 import { assertRefused, range } from '../expect.js';
-import type { Attributes, Concern, Rig } from '../rig.js';
+import type { Attributes, CheckGroup, Rig } from '../rig.js';
 import type { Side } from '../side.js';
 import { pause } from '../waiting.js';
 
@@ -33,7 +33,7 @@ async function deliver([a, b]: [Side, Side], id: number): Promise<void> {
   assert.deepEqual([completion.id, completion.status, completion.queuePairNumber], [id, 'success', b.queuePair.number]);
 }
 
-export const sharedReceives: Concern = {
+export const sharedReceives: CheckGroup = {
   async 'queue pairs take receives from it in turn'(rig) {
     const { pairs, post } = await share(rig);
     post(...range(4));

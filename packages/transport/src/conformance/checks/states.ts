@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { QueuePairState, QueuePairTransition } from '../../verbs/queues.js';
 import { assertRefused } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 
 const FORWARD = ['init', 'ready-to-receive', 'ready-to-send', 'error'] as const;
 const NEXT: Record<QueuePairState, QueuePairState[]> = {
@@ -13,7 +13,7 @@ const NEXT: Record<QueuePairState, QueuePairState[]> = {
 };
 const STATES = Object.keys(NEXT) as QueuePairState[];
 
-export const states: Concern = {
+export const states: CheckGroup = {
   async 'a queue pair goes forward one state at a time, or to error or reset'(rig) {
     const [{ queuePair }, b] = rig.sides();
     const [channel] = await rig.channels();

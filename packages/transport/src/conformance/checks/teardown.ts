@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { connectQueuePair } from '../../verbs/queues.js';
 import { assertRefused, range } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import { Side } from '../side.js';
 import { pause, until } from '../waiting.js';
 
@@ -10,7 +10,7 @@ function permutations<T>(items: readonly T[]): T[][] {
   return items.flatMap((item, at) => permutations(items.toSpliced(at, 1)).map((rest) => [item, ...rest]));
 }
 
-export const teardown: Concern = {
+export const teardown: CheckGroup = {
   async 'objects with work under way can be destroyed in any order, and twice'(rig) {
     const a = new Side(rig.first);
     for (const order of permutations(['domain', 'region', 'cq', 'srq', 'queuePair'] as const)) {

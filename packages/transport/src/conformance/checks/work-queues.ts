@@ -1,8 +1,8 @@
 import { assertRefused, range } from '../expect.js';
-import type { Concern } from '../rig.js';
+import type { CheckGroup } from '../rig.js';
 import { Side } from '../side.js';
 
-export const workQueues: Concern = {
+export const workQueues: CheckGroup = {
   async 'unsignaled work is done, and gives no completion'(rig) {
     const [a, b] = await rig.pair();
     b.receive(1, b.slice(200, 8));

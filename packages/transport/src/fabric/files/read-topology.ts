@@ -12,7 +12,7 @@ export interface TopologyFile {
 }
 
 /** One end of a cable. */
-interface Plug {
+interface CableEnd {
   readonly node: NodeRecord;
   readonly record: PortRecord;
   readonly remote: NodeRecord;
@@ -23,7 +23,7 @@ export function readTopology(path: string): TopologyFile {
   const records = parseNodeRecords(
     readLines(path, 'a topology is fat-tree:M,N, switch, or a file of ibnetdiscover output'),
   );
-  const plugs = checkedPlugs(records).filter(({ node, remote }) => node.kind !== 'other' && remote.kind !== 'other');
+  const ends = checkedCableEnds(records).filter(({ node, remote }) => node.kind !== 'other' && remote.kind !== 'other');
   // Made here because it loads ICU's tables, which would slow every start-up.
   const naturally = new Intl.Collator('en', { numeric: true }).compare;
   const switches = records
@@ -31,7 +31,7 @@ export function readTopology(path: string): TopologyFile {
     .sort((a, b) => naturally(a.description, b.description) || naturally(a.key, b.key));
   const switchNumbers = new Map(switches.map((record, number) => [record, number]));
   const numberOf = (record: NodeRecord): number => switchNumbers.get(record) as number;
-  const hosts = plugs
+  const hosts = ends
     .filter(({ node }) => node.kind === 'adapter')
     .sort((a, b) => numberOf(a.remote) - numberOf(b.remote) || a.record.remotePort - b.record.remotePort);
   if (hosts.length === 0) {
@@ -39,19 +39,19 @@ export function readTopology(path: string): TopologyFile {
   }
 
   const hostRate = commonest(hosts.map(({ record }) => record.gigabits));
-  const cable = (from: number, fromPort: number, { record, remote }: Plug): Cable => ({
+  const cable = (from: number, fromPort: number, { record, remote }: CableEnd): Cable => ({
     from,
     fromPort,
     to: hosts.length + numberOf(remote),
     toPort: record.remotePort,
     rateScale: record.gigabits && hostRate ? record.gigabits / hostRate : 1,
   });
-  const trunks = plugs
+  const trunks = ends
     .filter(({ node, remote }) => node.kind === 'switch' && remote.kind === 'switch')
-    .map((plug) => cable(hosts.length + numberOf(plug.node), plug.record.port, plug))
+    .map((end) => cable(hosts.length + numberOf(end.node), end.record.port, end))
     .filter(({ from, to }) => from < to)
     .sort((a, b) => a.from - b.from || a.fromPort - b.fromPort);
-  const cables = [...hosts.map((plug, host) => cable(host, 1, plug)), ...trunks];
+  const cables = [...hosts.map((end, host) => cable(host, 1, end)), ...trunks];
   return {
     topology: wireTopology(path, hosts.length, identities(hosts, switches), cables),
     lids: siteLids(hosts, switches),
@@ -59,7 +59,7 @@ export function readTopology(path: string): TopologyFile {
 }
 
 /** Every end of every cable, once both ends are known to agree. */
-function checkedPlugs(records: readonly NodeRecord[]): Plug[] {
+function checkedCableEnds(records: readonly NodeRecord[]): CableEnd[] {
   const byKey = new Map<string, NodeRecord>();
   for (const node of records) {
     if (byKey.has(node.key)) throw node.line.error(`"${node.key}" is defined twice; give each node its own name`);
@@ -89,7 +89,7 @@ function checkedPlugs(records: readonly NodeRecord[]): Plug[] {
   );
 }
 
-function identities(hosts: readonly Plug[], switches: readonly NodeRecord[]): NodeIdentity[] {
+function identities(hosts: readonly CableEnd[], switches: readonly NodeRecord[]): NodeIdentity[] {
   const nodes = [
     ...hosts.map(({ node, record }, index) => ({
       name: node.ports.length > 1 ? `${node.description}/${record.port}` : node.description,
@@ -109,7 +109,7 @@ function identities(hosts: readonly Plug[], switches: readonly NodeRecord[]): No
   );
 }
 
-function siteLids(hosts: readonly Plug[], switches: readonly NodeRecord[]): LidPlan | undefined {
+function siteLids(hosts: readonly CableEnd[], switches: readonly NodeRecord[]): LidPlan | undefined {
   const baseLids = [...hosts.map(({ record }) => record.lid ?? 0), ...switches.map(({ lid }) => lid ?? 0)];
   const lmc = hosts.reduce((least, { record }) => Math.min(least, record.lmc ?? 0), MAX_LMC);
   return baseLids.every((lid) => lid > 0 && lid <= MAX_UNICAST_LID) ? { lmc, baseLids } : undefined;

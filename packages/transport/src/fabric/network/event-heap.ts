@@ -1,12 +1,12 @@
 /** Something due at a simulated time. One object can stand for many events, told apart by `subject`. */
-export interface Occurrence {
+export interface TimelineEvent {
   fire(subject: number): void;
 }
 
 interface Entry {
   readonly time: number;
   readonly arrival: number;
-  readonly event: Occurrence;
+  readonly event: TimelineEvent;
   readonly subject: number;
 }
 
@@ -18,7 +18,7 @@ export class EventHeap {
   private readonly entries: Entry[] = [];
   private arrivals = 0;
 
-  push(time: number, event: Occurrence, subject = 0): void {
+  push(time: number, event: TimelineEvent, subject = 0): void {
     const { entries } = this;
     const entry = { time, arrival: this.arrivals++, event, subject };
     let index = entries.length;

@@ -1,5 +1,5 @@
 import { doubled, NONE } from './columns.js';
-import type { Occurrence } from './event-heap.js';
+import type { TimelineEvent } from './event-heap.js';
 
 const TICKS_PER_NS = 8;
 const TICKS = 2 ** 16;
@@ -24,11 +24,11 @@ export class EventWheel {
   /** By slot. Free slots are chained through `successors` too. */
   private successors = new Int32Array(0);
   private subjects = new Int32Array(0);
-  private readonly events: (Occurrence | undefined)[] = [];
+  private readonly events: (TimelineEvent | undefined)[] = [];
   private freeSlot = NONE;
 
   /** Times must be on ticks, and within WHEEL_SPAN_NS of each other. */
-  push(time: number, event: Occurrence, subject: number): void {
+  push(time: number, event: TimelineEvent, subject: number): void {
     if (this.freeSlot === NONE) this.grow();
     const { successors, lasts, freeSlot: slot } = this;
     const tick = (time * TICKS_PER_NS) & (TICKS - 1);
@@ -53,7 +53,7 @@ export class EventWheel {
     const { successors } = this;
     const last = this.lasts[this.nextTick];
     const slot = successors[last];
-    const event = this.events[slot] as Occurrence;
+    const event = this.events[slot] as TimelineEvent;
     this.size--;
     if (slot === last) this.leaveTick();
     else successors[last] = successors[slot];

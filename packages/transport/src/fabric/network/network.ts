@@ -1,7 +1,7 @@
 import type { Subnet } from '../subnet.js';
 import { hostLink, linkName } from '../topology.js';
 import { NONE } from './columns.js';
-import type { Occurrence } from './event-heap.js';
+import type { TimelineEvent } from './event-heap.js';
 import { Impairments } from './impairments.js';
 import { creditsFor } from './lanes.js';
 import type { LinkModel } from './link-models.js';
@@ -44,7 +44,7 @@ export interface PortCounters {
  * queues: a packet waits at the port that it will leave by, but takes up its input's buffer until then. So a congested
  * output stops every flow that shares an input and a lane with its traffic.
  */
-export class Network<Carried extends Packet = Packet> implements Occurrence {
+export class Network<Carried extends Packet = Packet> implements TimelineEvent {
   readonly impairments: Impairments;
   private readonly packets = new PacketTable();
   private readonly ports: Ports;

@@ -1,6 +1,6 @@
 import type { Topology } from '../topology.js';
 import { NONE } from './columns.js';
-import type { Occurrence } from './event-heap.js';
+import type { TimelineEvent } from './event-heap.js';
 import { creditsFor, Lanes } from './lanes.js';
 import { type LinkModel, VIRTUAL_LANES } from './link-models.js';
 import type { Packet, PacketTable } from './packet.js';
@@ -15,12 +15,12 @@ export interface PortsOptions {
   readonly receiveNs: number;
   readonly packets: PacketTable;
   /** Fired with a packet when it is ready to be passed on, or delivered, at the far end. */
-  readonly arrival: Occurrence;
+  readonly arrival: TimelineEvent;
   readonly onDeparture: (packet: Packet) => void;
 }
 
 /** The sending side of every link, by link id. A port serves its lanes in turn, each only while it has credit. */
-export class Ports implements Occurrence {
+export class Ports implements TimelineEvent {
   readonly lanes: Lanes;
   readonly nsPerByte: Float64Array;
   readonly packetsSent: Float64Array;

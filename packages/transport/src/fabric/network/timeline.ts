@@ -1,4 +1,4 @@
-import { EventHeap, type Occurrence } from './event-heap.js';
+import { EventHeap, type TimelineEvent } from './event-heap.js';
 import { EventWheel, onTick, WHEEL_SPAN_NS } from './event-wheel.js';
 
 export const NS_PER_MS = 1e6;
@@ -23,7 +23,7 @@ export class Timeline {
   }
 
   /** `timeNs` must not be in the past, and is rounded up to 1/8 ns. Events for one time fire in the order given. */
-  at(timeNs: number, event: Occurrence, subject = 0): void {
+  at(timeNs: number, event: TimelineEvent, subject = 0): void {
     if (timeNs - this.nowNs < WHEEL_SPAN_NS) this.soon.push(onTick(timeNs), event, subject);
     else this.later.push(onTick(timeNs), event, subject);
   }
@@ -52,7 +52,7 @@ export class Timeline {
 }
 
 /** A timer that is cheap to put off or cancel: its entry stays in the heap, and checks the deadline when it comes up. */
-export class Alarm implements Occurrence {
+export class Alarm implements TimelineEvent {
   private deadlineNs = Infinity;
   private entryNs = Infinity;
 

@@ -1,15 +1,15 @@
 import { TransportError } from '../../errors.js';
 import { deferred, ignore, onAbort } from '../../promises.js';
 import { sliceMemory } from '../../verbs/memory.js';
-import { type NoteLine, type NoteOf, SMALL_BLOB_BYTES } from './protocol.js';
-import type { Stock } from './shelf.js';
+import type { ServedBlob } from './blob-server.js';
+import { type HeaderOf, type ServiceChannel, SMALL_BLOB_BYTES } from './protocol.js';
 
 /** An empty address means the root. */
-type Order = { address: string } | { failure: unknown };
+type Instruction = { address: string } | { failure: unknown };
 
 export interface DownloadHost {
-  readonly root: NoteLine;
-  lineTo(address: string, signal: AbortSignal): Promise<NoteLine>;
+  readonly root: ServiceChannel;
+  channelTo(address: string, signal: AbortSignal): Promise<ServiceChannel>;
   chunkBytes(): number;
   /** A number that no earlier pull has had. */
   nextPullId(): number;
@@ -17,27 +17,27 @@ export interface DownloadHost {
 
 /** Pulls one blob from wherever the root says, and carries on from the same byte when it says somewhere else. */
 export class Download {
-  private order: Order | undefined;
-  /** Resolves when there is an order that has not been followed yet. */
-  private ordered = deferred();
+  private instruction: Instruction | undefined;
+  /** Resolves when there is an instruction that has not been followed yet. */
+  private instructed = deferred();
   private attempt: AbortController | undefined;
-  private pulling: { source: NoteLine; id: number } | undefined;
+  private pulling: { source: ServiceChannel; id: number } | undefined;
 
   constructor(
     private readonly host: DownloadHost,
     private readonly name: string,
-    private readonly stock: Stock,
+    private readonly served: ServedBlob,
   ) {}
 
   /** Settles only when nothing can write to the memory any more. */
   async run(): Promise<void> {
-    const { host, name, stock } = this;
-    const { byteLength } = stock.memory;
+    const { host, name, served } = this;
+    const { byteLength } = served.memory;
     if (byteLength <= SMALL_BLOB_BYTES) return this.getFromRoot();
-    host.root.tell({ type: 'want', name, byteLength });
+    host.root.send({ type: 'want', name, byteLength });
     do await this.pullFromNextSource();
-    while (stock.arrived < byteLength);
-    host.root.tell({ type: 'have', name, byteLength });
+    while (served.arrived < byteLength);
+    host.root.send({ type: 'have', name, byteLength });
   }
 
   redirect(address: string): void {
@@ -48,52 +48,53 @@ export class Download {
     this.interrupt({ failure: reason });
   }
 
-  onProgress({ id, arrived }: NoteOf<'progress'>): void {
+  onProgress({ id, arrived }: HeaderOf<'progress'>): void {
     // The last bytes count only with the reply, after which the source no longer writes.
-    const isNews = arrived > this.stock.arrived && arrived < this.stock.memory.byteLength;
-    if (isNews && id === this.pulling?.id) this.advance(this.pulling.source, arrived);
+    const isProgress = arrived > this.served.arrived && arrived < this.served.memory.byteLength;
+    if (isProgress && id === this.pulling?.id) this.advance(this.pulling.source, arrived);
   }
 
-  private interrupt(order: Order): void {
-    if (this.order && 'failure' in this.order) return;
-    this.order = order;
+  private interrupt(instruction: Instruction): void {
+    if (this.instruction && 'failure' in this.instruction) return;
+    this.instruction = instruction;
     this.attempt?.abort();
-    this.ordered.resolve();
+    this.instructed.resolve();
   }
 
   private async getFromRoot(): Promise<void> {
-    const { name, stock } = this;
-    const answer = this.host.root.ask({ type: 'get', name, byteLength: stock.memory.byteLength });
-    const blob = await Promise.race([answer, this.ordered.promise]);
-    if (this.order && 'failure' in this.order) {
+    const { name, served } = this;
+    const answer = this.host.root.request({ type: 'get', name, byteLength: served.memory.byteLength });
+    const blob = await Promise.race([answer, this.instructed.promise]);
+    if (this.instruction && 'failure' in this.instruction) {
       answer.then((late) => late.discard(), ignore);
-      throw this.order.failure;
+      throw this.instruction.failure;
     }
-    if (blob?.header !== undefined || blob?.byteLength !== stock.memory.byteLength) throw withdrawn(name, blob?.header);
-    await blob.into(stock.memory);
+    if (blob?.header !== undefined || blob?.byteLength !== served.memory.byteLength)
+      throw withdrawn(name, blob?.header);
+    await blob.into(served.memory);
   }
 
   private async pullFromNextSource(): Promise<void> {
-    await this.ordered.promise;
-    const order = this.order as Order;
-    if ('failure' in order) throw order.failure;
-    const { address } = order;
+    await this.instructed.promise;
+    const instruction = this.instruction as Instruction;
+    if ('failure' in instruction) throw instruction.failure;
+    const { address } = instruction;
     const { root } = this.host;
-    this.ordered = deferred();
+    this.instructed = deferred();
     this.attempt = new AbortController();
     const { signal } = this.attempt;
     try {
-      await this.pull(address === '' ? root : await this.host.lineTo(address, signal), signal);
+      await this.pull(address === '' ? root : await this.host.channelTo(address, signal), signal);
     } catch (error) {
       if (signal.aborted) return;
       if (address === '') throw error;
-      root.tell({ type: 'lost', name: this.name, address });
+      root.send({ type: 'lost', name: this.name, address });
     }
   }
 
-  private async pull(source: NoteLine, signal: AbortSignal): Promise<void> {
-    const { host, name, stock } = this;
-    const { arrived: offset, memory } = stock;
+  private async pull(source: ServiceChannel, signal: AbortSignal): Promise<void> {
+    const { host, name, served } = this;
+    const { arrived: offset, memory } = served;
     const { byteLength } = memory;
     const loan = source.connection.endpoint.lend(sliceMemory(memory, offset, byteLength - offset), { write: true });
     const { address, rkey } = loan.remote;
@@ -101,11 +102,11 @@ export class Download {
     this.pulling = { source, id: terms.id };
     try {
       // Revoking a key under a write costs its connection. The one to the root is the caller's, so the root is awaited.
-      const answer = source.ask(
+      const answer = source.request(
         { type: 'pull', name, byteLength, ...terms },
         source === host.root ? undefined : signal,
       );
-      onAbort(signal, answer, () => source.tell({ type: 'cancel', name }));
+      onAbort(signal, answer, () => source.send({ type: 'cancel', name }));
       if ((await answer).header !== true) throw withdrawn(name);
       this.advance(source, byteLength);
     } finally {
@@ -114,9 +115,9 @@ export class Download {
     }
   }
 
-  private advance(source: NoteLine, arrived: number): void {
-    source.countWritten(arrived - this.stock.arrived);
-    this.stock.advanceTo(arrived);
+  private advance(source: ServiceChannel, arrived: number): void {
+    source.countWritten(arrived - this.served.arrived);
+    this.served.advanceTo(arrived);
   }
 }
 

@@ -1,12 +1,13 @@
 import { TransportError } from '../../errors.js';
 import { deferred, ignore, onAbort } from '../../promises.js';
+import { showOnly } from '../../show-only.js';
 import type { SecurityOptions } from '../../verbs/index.js';
 import { checkMemory, type Memory } from '../../verbs/memory.js';
 import type { Abortable, Connection, Server } from '../api.js';
 import type { BroadcastMember, JoinOptions } from './api.js';
+import { BlobServer, ServedBlob } from './blob-server.js';
 import { Download, type DownloadHost, withdrawn } from './download.js';
-import { checkName, MIN_CHUNK_BYTES, type Note, NoteLine, SMALL_BLOB_BYTES } from './protocol.js';
-import { Shelf, Stock } from './shelf.js';
+import { checkName, MIN_CHUNK_BYTES, ServiceChannel, type ServiceHeader, SMALL_BLOB_BYTES } from './protocol.js';
 
 /** Each level of the tree lags by a chunk, so this many keeps eight levels to a quarter of the whole transfer. */
 const CHUNKS_PER_BATCH = 32;
@@ -28,10 +29,14 @@ export async function joinBroadcast(connection: Connection, options: JoinOptions
 }
 
 class Member implements BroadcastMember, DownloadHost {
-  readonly root: NoteLine;
-  private readonly shelf = new Shelf();
+  static {
+    showOnly(Member, []);
+  }
+
+  readonly root: ServiceChannel;
+  private readonly blobServer = new BlobServer();
   private readonly downloads = new Map<string, { download: Download; finished: Promise<void> }>();
-  private readonly relays = new Map<string, Promise<NoteLine>>();
+  private readonly relays = new Map<string, Promise<ServiceChannel>>();
   private readonly links = new Set<Connection>();
   private readonly closing = new AbortController();
   private server: Server | undefined;
@@ -43,27 +48,27 @@ class Member implements BroadcastMember, DownloadHost {
     connection: Connection,
     private readonly security: SecurityOptions,
   ) {
-    this.root = new NoteLine(connection);
-    this.root.listen((note) => this.onRootNote(note));
+    this.root = new ServiceChannel(connection);
+    this.root.listen((header) => this.onRootMessage(header));
     connection.closed.then((reason) => this.close(reason));
   }
 
   async join(address: string, signal?: AbortSignal): Promise<void> {
-    const onConnection = (child: Connection): NoteLine => this.adopt(child);
+    const onConnection = (child: Connection): ServiceChannel => this.adopt(child);
     this.server = await this.root.connection.endpoint.listen({ ...this.security, address, onConnection });
-    await this.greet(this.root, signal);
+    await this.sendJoin(this.root, signal);
   }
 
   async fetch(name: string, memory: Memory, { signal }: Abortable = {}): Promise<void> {
     signal?.throwIfAborted();
-    const download = new Download(this, name, this.stock(name, memory, 0));
+    const download = new Download(this, name, this.addBlob(name, memory, 0));
     if (this.downloads.size === 0) this.batchBytes = 0;
     this.batchBytes += memory.byteLength;
     const finished = download
       .run()
       .finally(() => this.downloads.delete(name))
       .catch(async (error) => {
-        await this.unstock(name);
+        await this.removeBlob(name);
         throw error;
       });
     this.downloads.set(name, { download, finished });
@@ -72,9 +77,9 @@ class Member implements BroadcastMember, DownloadHost {
   }
 
   publish(name: string, memory: Memory): void {
-    if (this.shelf.stocks.has(name)) return;
-    this.stock(name, memory, memory.byteLength);
-    if (memory.byteLength > SMALL_BLOB_BYTES) this.root.tell({ type: 'have', name, byteLength: memory.byteLength });
+    if (this.blobServer.blobs.has(name)) return;
+    this.addBlob(name, memory, memory.byteLength);
+    if (memory.byteLength > SMALL_BLOB_BYTES) this.root.send({ type: 'have', name, byteLength: memory.byteLength });
   }
 
   async withdraw(name: string): Promise<void> {
@@ -83,7 +88,7 @@ class Member implements BroadcastMember, DownloadHost {
       fetching.download.fail(withdrawn(name));
       await fetching.finished.catch(ignore);
     }
-    await this.unstock(name);
+    await this.removeBlob(name);
   }
 
   close(reason = new TransportError('closed', 'this member has left the broadcast')): void {
@@ -91,7 +96,7 @@ class Member implements BroadcastMember, DownloadHost {
     this.server?.close();
     for (const { download } of this.downloads.values()) download.fail(reason);
     for (const link of this.links) link.destroy();
-    for (const name of this.shelf.stocks.keys()) if (!this.downloads.has(name)) this.unstock(name);
+    for (const name of this.blobServer.blobs.keys()) if (!this.downloads.has(name)) this.removeBlob(name);
   }
 
   chunkBytes(): number {
@@ -103,65 +108,67 @@ class Member implements BroadcastMember, DownloadHost {
   }
 
   /** Links are shared by all blobs, so `signal` ends the wait and leaves the dialling to go on. */
-  lineTo(address: string, signal: AbortSignal): Promise<NoteLine> {
-    const line = this.relays.get(address) ?? this.dial(address);
-    const wait = deferred<NoteLine>();
-    line.then(wait.resolve, wait.reject);
+  channelTo(address: string, signal: AbortSignal): Promise<ServiceChannel> {
+    const channel = this.relays.get(address) ?? this.dial(address);
+    const wait = deferred<ServiceChannel>();
+    channel.then(wait.resolve, wait.reject);
     onAbort(signal, wait.promise, wait.reject);
     return wait.promise;
   }
 
-  private dial(address: string): Promise<NoteLine> {
+  private dial(address: string): Promise<ServiceChannel> {
     const options = { ...this.security, signal: this.closing.signal };
-    const line = this.root.connection.endpoint.connect(address, options).then((relay) => this.greet(this.adopt(relay)));
-    this.relays.set(address, line);
-    line.then(({ connection }) => connection.closed, ignore).then(() => this.relays.delete(address));
-    return line;
+    const channel = this.root.connection.endpoint
+      .connect(address, options)
+      .then((relay) => this.sendJoin(this.adopt(relay)));
+    this.relays.set(address, channel);
+    channel.then(({ connection }) => connection.closed, ignore).then(() => this.relays.delete(address));
+    return channel;
   }
 
-  /** Resolves once the other end is listening for notes. */
-  private async greet(line: NoteLine, signal?: AbortSignal): Promise<NoteLine> {
-    await line.ask({ type: 'join', address: (this.server as Server).address }, signal);
-    return line;
+  /** Resolves once the other end is listening for messages. */
+  private async sendJoin(channel: ServiceChannel, signal?: AbortSignal): Promise<ServiceChannel> {
+    await channel.request({ type: 'join', address: (this.server as Server).address }, signal);
+    return channel;
   }
 
-  private adopt(link: Connection): NoteLine {
+  private adopt(link: Connection): ServiceChannel {
     this.links.add(link);
     link.closed.then(() => this.links.delete(link));
     if (this.closing.signal.aborted) link.destroy();
-    const line = new NoteLine(link);
-    line.listen((note, message) => {
-      if (note.type === 'progress') this.downloads.get(note.name)?.download.onProgress(note);
-      else if (note.type === 'join') message.reply('');
-      else this.shelf.serve(line, note, message);
+    const channel = new ServiceChannel(link);
+    channel.listen((header, message) => {
+      if (header.type === 'progress') this.downloads.get(header.name)?.download.onProgress(header);
+      else if (header.type === 'join') message.reply('');
+      else this.blobServer.serve(channel, header, message);
     });
-    return line;
+    return channel;
   }
 
-  private onRootNote(note: Note): void {
-    const download = 'name' in note ? this.downloads.get(note.name)?.download : undefined;
-    if (note.type === 'progress') download?.onProgress(note);
-    else if (note.type === 'source') download?.redirect(note.address);
-    else if (note.type === 'missing') download?.fail(withdrawn(note.name, note.reason));
+  private onRootMessage(header: ServiceHeader): void {
+    const download = 'name' in header ? this.downloads.get(header.name)?.download : undefined;
+    if (header.type === 'progress') download?.onProgress(header);
+    else if (header.type === 'source') download?.redirect(header.address);
+    else if (header.type === 'missing') download?.fail(withdrawn(header.name, header.reason));
   }
 
-  private stock(name: string, memory: Memory, arrived: number): Stock {
+  private addBlob(name: string, memory: Memory, arrived: number): ServedBlob {
     this.closing.signal.throwIfAborted();
     checkName(name);
-    if (this.shelf.stocks.has(name)) {
+    if (this.blobServer.blobs.has(name)) {
       throw new TransportError(
         'invalid-state',
         `this member already has, or is fetching, "${name}"; withdraw it first`,
       );
     }
-    const stock = new Stock(checkMemory(memory), arrived);
-    this.shelf.stocks.set(name, stock);
-    return stock;
+    const served = new ServedBlob(checkMemory(memory), arrived);
+    this.blobServer.blobs.set(name, served);
+    return served;
   }
 
-  private unstock(name: string): Promise<void> {
-    const byteLength = this.shelf.stocks.get(name)?.memory.byteLength ?? 0;
-    if (byteLength > SMALL_BLOB_BYTES) this.root.tell({ type: 'drop', name });
-    return this.shelf.remove(name);
+  private removeBlob(name: string): Promise<void> {
+    const byteLength = this.blobServer.blobs.get(name)?.memory.byteLength ?? 0;
+    if (byteLength > SMALL_BLOB_BYTES) this.root.send({ type: 'drop', name });
+    return this.blobServer.remove(name);
   }
 }

@@ -6,8 +6,8 @@ import { MessageFlag } from '../link/wire.js';
 import type { Session } from '../session.js';
 
 /** The headers of a broadcast's service messages. Members talk to the root, and pull from the root or each other. */
-export type Note =
-  /** A member's first note to the root or a relay, as a request: where other members can reach it. */
+export type ServiceHeader =
+  /** A member's first message to the root or a relay, as a request: where other members can reach it. */
   | { type: 'join'; address: string }
   /** Member to root: I need this blob, I have all of it, or I no longer offer it. */
   | { type: 'want' | 'have'; name: string; byteLength: number }
@@ -40,7 +40,7 @@ interface PullTerms {
 export const SMALL_BLOB_BYTES = 2048;
 export const MIN_CHUNK_BYTES = 32 << 10;
 
-export type NoteOf<T extends Note['type']> = Note & { type: T };
+export type HeaderOf<T extends ServiceHeader['type']> = ServiceHeader & { type: T };
 
 const isText = (value: unknown): boolean => typeof value === 'string';
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
@@ -71,14 +71,14 @@ const FIELDS = new Map<unknown, Record<string, (value: unknown) => boolean>>([
   ['progress', { name: isText, id: isCount, arrived: isCount }],
   ['cancel', { name: isText }],
 ]);
-const REQUESTS: readonly Note['type'][] = ['join', 'get', 'pull'];
+const REQUESTS: readonly ServiceHeader['type'][] = ['join', 'get', 'pull'];
 
-function noteOf({ header, expectsReply }: Message): Note | undefined {
-  const note = Object(header);
-  const fields = FIELDS.get(note.type);
-  if (!fields || expectsReply !== REQUESTS.includes(note.type)) return undefined;
-  for (const key in fields) if (!fields[key](note[key])) return undefined;
-  return note;
+function headerOf(message: Message): ServiceHeader | undefined {
+  const header = Object(message.header);
+  const fields = FIELDS.get(header.type);
+  if (!fields || message.expectsReply !== REQUESTS.includes(header.type)) return undefined;
+  for (const key in fields) if (!fields[key](header[key])) return undefined;
+  return header;
 }
 
 /** Leaves room in a header for the other fields, even if every character needs escaping. */
@@ -89,36 +89,36 @@ export function checkName(name: string): void {
   throw new TransportError('invalid-argument', `a blob's name is a string of up to ${MAX_NAME_LENGTH} characters`);
 }
 
-/** Carries notes over a connection, beside the caller's own messages. */
-export class NoteLine {
+/** Carries messages over a connection, beside the caller's own messages. */
+export class ServiceChannel {
   private readonly session: Session;
 
   constructor(readonly connection: Connection) {
     this.session = SessionConnection.sessionOf(connection);
   }
 
-  listen(onNote: (note: Note, message: Message) => void): void {
+  listen(onMessage: (header: ServiceHeader, message: Message) => void): void {
     this.session.serviceMessages.listen((message) => {
-      const note = noteOf(message);
-      if (note) onNote(note, message);
+      const header = headerOf(message);
+      if (header) onMessage(header, message);
       else this.connection.destroy(violation('a malformed broadcast message'));
     });
   }
 
-  tell(note: Note): void {
-    this.session.send(MessageFlag.service, 0, '', { header: note });
+  send(header: ServiceHeader): void {
+    this.session.send(MessageFlag.service, 0, '', { header });
   }
 
-  ask(note: Note, signal?: AbortSignal): Promise<Message> {
-    return this.session.request(MessageFlag.service, '', { header: note, signal });
+  request(header: ServiceHeader, signal?: AbortSignal): Promise<Message> {
+    return this.session.request(MessageFlag.service, '', { header, signal });
   }
 
-  /** An RDMA Write. A note that is told from `onLanded` arrives after the bytes. */
+  /** An RDMA Write. A message that is sent from `onLanded` arrives after the bytes. */
   async write(memory: Memory, address: number, rkey: number, onLanded: () => void): Promise<void> {
     await this.session.perform('write', memory, address, rkey, onLanded);
   }
 
-  /** Counts bytes that the peer has written here, which this end knows of only from notes. */
+  /** Counts bytes that the peer has written here, which this end knows of only from messages. */
   countWritten(byteLength: number): void {
     this.session.counters.bytesReceived += byteLength;
   }

@@ -3,14 +3,14 @@ import { TransportError } from '../../errors.js';
 import { bytesOf, checkMemory, type Memory } from '../../verbs/memory.js';
 import type { Connection, Endpoint, Message } from '../api.js';
 import type { BroadcastRoot, BroadcastRootOptions } from './api.js';
-import { checkName, type Note, NoteLine, type NoteOf, SMALL_BLOB_BYTES } from './protocol.js';
-import { Shelf, Stock } from './shelf.js';
+import { BlobServer, ServedBlob } from './blob-server.js';
+import { checkName, type HeaderOf, ServiceChannel, type ServiceHeader, SMALL_BLOB_BYTES } from './protocol.js';
 import { Tree } from './tree.js';
 
 interface Member {
   /** Where it listens for other members. */
   address: string;
-  readonly line: NoteLine;
+  readonly channel: ServiceChannel;
 }
 
 /** Makes `endpoint` the source of a broadcast. Add the connection to each member, which calls `joinBroadcast`. */
@@ -26,9 +26,9 @@ export function createBroadcastRoot(endpoint: Endpoint, options: BroadcastRootOp
 }
 
 class Root implements BroadcastRoot {
-  private readonly shelf = new Shelf();
+  private readonly blobServer = new BlobServer();
   private readonly trees = new Map<string, Tree<Member>>();
-  private rescueTimer: Timer | undefined;
+  private reassignTimer: Timer | undefined;
 
   constructor(
     private readonly endpoint: Endpoint,
@@ -37,8 +37,8 @@ class Root implements BroadcastRoot {
   ) {}
 
   add(connection: Connection): void {
-    const member: Member = { address: '', line: new NoteLine(connection) };
-    member.line.listen((note, message) => this.onNote(member, note, message));
+    const member: Member = { address: '', channel: new ServiceChannel(connection) };
+    member.channel.listen((header, message) => this.onMessage(member, header, message));
     connection.closed.then(() => {
       for (const tree of this.trees.values()) tree.drop(member, this.endpoint.clock.now());
     });
@@ -47,50 +47,50 @@ class Root implements BroadcastRoot {
   publish(name: string, memory: Memory): void {
     checkName(name);
     if (this.trees.has(name)) return;
-    this.shelf.stocks.set(name, new Stock(checkMemory(memory), memory.byteLength));
-    const direct = (member: Member, relay?: Member): void =>
-      member.line.tell({ type: 'source', name, address: relay?.address ?? '' });
-    this.trees.set(name, new Tree(this.fanout, direct));
+    this.blobServer.blobs.set(name, new ServedBlob(checkMemory(memory), memory.byteLength));
+    const onAssigned = (member: Member, relay?: Member): void =>
+      member.channel.send({ type: 'source', name, address: relay?.address ?? '' });
+    this.trees.set(name, new Tree(this.fanout, onAssigned));
   }
 
   withdraw(name: string): Promise<void> {
-    for (const { line } of this.trees.get(name)?.unfinished ?? []) {
-      line.tell({ type: 'missing', name, reason: 'was withdrawn' });
+    for (const { channel } of this.trees.get(name)?.unfinished ?? []) {
+      channel.send({ type: 'missing', name, reason: 'was withdrawn' });
     }
     this.trees.delete(name);
-    return this.shelf.remove(name);
+    return this.blobServer.remove(name);
   }
 
-  private onNote(member: Member, note: Note, message: Message): void {
+  private onMessage(member: Member, header: ServiceHeader, message: Message): void {
     const nowMs = this.endpoint.clock.now();
-    switch (note.type) {
+    switch (header.type) {
       case 'join':
-        member.address = note.address;
+        member.address = header.address;
         message.reply('');
         break;
       case 'get':
-        this.onGet(note, message);
+        this.onGet(header, message);
         break;
       case 'want':
-        this.onWant(member, note.name, note.byteLength);
+        this.onWant(member, header.name, header.byteLength);
         break;
       case 'have':
-        if (!this.whyMissing(note.name, note.byteLength)) this.trees.get(note.name)?.have(member, nowMs);
+        if (!this.whyMissing(header.name, header.byteLength)) this.trees.get(header.name)?.have(member, nowMs);
         break;
       case 'drop':
-        this.trees.get(note.name)?.drop(member, nowMs);
+        this.trees.get(header.name)?.drop(member, nowMs);
         break;
       case 'lost':
-        this.trees.get(note.name)?.lost(member, (relay) => relay.address === note.address, nowMs);
+        this.trees.get(header.name)?.lost(member, (relay) => relay.address === header.address, nowMs);
         break;
       default:
-        this.shelf.serve(member.line, note, message);
+        this.blobServer.serve(member.channel, header, message);
     }
   }
 
-  private onGet({ name, byteLength }: NoteOf<'get'>, request: Message): void {
+  private onGet({ name, byteLength }: HeaderOf<'get'>, request: Message): void {
     const reason = byteLength > SMALL_BLOB_BYTES ? 'is too large for a reply' : this.whyMissing(name, byteLength);
-    const memory = reason ? '' : (this.shelf.stocks.get(name) as Stock).memory;
+    const memory = reason ? '' : (this.blobServer.blobs.get(name) as ServedBlob).memory;
     // A copy, since the reply may still be waiting for a credit when the blob is withdrawn.
     request.reply(ArrayBuffer.isView(memory) ? Buffer.from(bytesOf(memory)) : memory, { header: reason });
   }
@@ -98,28 +98,28 @@ class Root implements BroadcastRoot {
   private onWant(member: Member, name: string, byteLength: number): void {
     const reason = this.whyMissing(name, byteLength);
     if (reason) {
-      member.line.tell({ type: 'missing', name, reason });
+      member.channel.send({ type: 'missing', name, reason });
       return;
     }
     this.trees.get(name)?.want(member, this.endpoint.clock.now());
-    this.scheduleRescue();
+    this.scheduleReassignment();
   }
 
   private whyMissing(name: string, byteLength: number): string | undefined {
-    const size = this.shelf.stocks.get(name)?.memory.byteLength;
+    const size = this.blobServer.blobs.get(name)?.memory.byteLength;
     if (size === byteLength) return undefined;
     return size === undefined ? 'is not published' : `has ${size} bytes, not ${byteLength}`;
   }
 
-  private scheduleRescue(): void {
-    this.rescueTimer ??= this.endpoint.clock.setTimer(this.patienceMs / 2, this.rescue, { background: true });
+  private scheduleReassignment(): void {
+    this.reassignTimer ??= this.endpoint.clock.setTimer(this.patienceMs / 2, this.reassignSlow, { background: true });
   }
 
-  private readonly rescue = (): void => {
-    this.rescueTimer = undefined;
+  private readonly reassignSlow = (): void => {
+    this.reassignTimer = undefined;
     for (const tree of this.trees.values()) {
-      tree.rescue(this.patienceMs, this.endpoint.clock.now());
-      if (tree.unfinished.length > 0) this.scheduleRescue();
+      tree.reassignSlow(this.patienceMs, this.endpoint.clock.now());
+      if (tree.unfinished.length > 0) this.scheduleReassignment();
     }
   };
 }

@@ -6,7 +6,7 @@ interface Node<M> {
   parent: Node<M> | undefined;
   readonly children: Set<Node<M>>;
   /** Relays that failed it, or were too slow. */
-  readonly shunned: Set<Node<M>>;
+  readonly avoided: Set<Node<M>>;
   readonly wantedAtMs: number;
   placedAtMs: number;
 }
@@ -27,7 +27,7 @@ export class Tree<M> {
   constructor(
     private readonly fanout: number,
     /** Tells a member where to pull from: a relay, or the root if there is none. */
-    private readonly direct: (member: M, relay: M | undefined) => void,
+    private readonly onAssigned: (member: M, relay: M | undefined) => void,
   ) {}
 
   get unfinished(): M[] {
@@ -64,7 +64,7 @@ export class Tree<M> {
   lost(member: M, isReported: (relay: M) => boolean, nowMs: number): void {
     const node = this.nodes.get(member);
     if (!node?.parent?.member || !isReported(node.parent.member)) return;
-    node.shunned.add(node.parent);
+    node.avoided.add(node.parent);
     this.place(node, nowMs);
   }
 
@@ -72,13 +72,13 @@ export class Tree<M> {
    * Moves members that are overdue, compared with the fastest, to idle nodes that have the whole blob. The fault may be
    * a member's own, so each move doubles the time that it is given.
    */
-  rescue(patienceMs: number, nowMs: number): void {
+  reassignSlow(patienceMs: number, nowMs: number): void {
     const allowedMs = Math.max(patienceMs, 2 * this.fastestMs);
     for (const node of this.pulling) {
-      if (node.parent === this.root || nowMs - node.placedAtMs < allowedMs * 2 ** node.shunned.size) continue;
+      if (node.parent === this.root || nowMs - node.placedAtMs < allowedMs * 2 ** node.avoided.size) continue;
       const parent = this.findParent(node, this.finished);
       if (!parent) continue;
-      node.shunned.add(node.parent as Node<M>);
+      node.avoided.add(node.parent as Node<M>);
       this.attach(node, parent, nowMs);
     }
   }
@@ -92,7 +92,7 @@ export class Tree<M> {
     for (const candidate of candidates) {
       if (candidate === node) askedEarlier = false;
       if (candidate.children.size >= this.fanout || !(candidate.complete || askedEarlier)) continue;
-      if (candidate !== node.parent && !node.shunned.has(candidate)) return candidate;
+      if (candidate !== node.parent && !node.avoided.has(candidate)) return candidate;
     }
     return undefined;
   }
@@ -102,7 +102,7 @@ export class Tree<M> {
     node.parent = parent;
     node.placedAtMs = nowMs;
     parent.children.add(node);
-    this.direct(node.member as M, parent.member);
+    this.onAssigned(node.member as M, parent.member);
   }
 
   private detach(node: Node<M>): void {
@@ -112,7 +112,7 @@ export class Tree<M> {
   }
 
   private createNode(member: M | undefined, complete: boolean, nowMs: number): Node<M> {
-    const [children, shunned] = [new Set<Node<M>>(), new Set<Node<M>>()];
-    return { member, complete, parent: undefined, children, shunned, wantedAtMs: nowMs, placedAtMs: nowMs };
+    const [children, avoided] = [new Set<Node<M>>(), new Set<Node<M>>()];
+    return { member, complete, parent: undefined, children, avoided, wantedAtMs: nowMs, placedAtMs: nowMs };
   }
 }

@@ -49,8 +49,8 @@ export class Credits {
     return Lane.data;
   }
 
-  /** Claims a lane for a frame with no records, if there is news for the peer or `heartbeat` asks for one anyway. */
-  claimForNews(heartbeat: boolean): Lane | undefined {
+  /** Claims a lane for a frame with no records, if the peer is owed credits or an answer, or for a `heartbeat`. */
+  claimForUpdate(heartbeat: boolean): Lane | undefined {
     if (this.acknowledgementOwed) return Lane.acknowledgement;
     if (!this.controlFree) return undefined;
     // Waiting until over half of the window can be granted keeps a stream flowing with few frames.

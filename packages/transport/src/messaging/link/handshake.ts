@@ -18,7 +18,7 @@ interface Hello {
 }
 
 /** Queue pairs that are ready at both ends, and the terms on which they are used. */
-export interface Agreement {
+export interface EstablishedLink {
   queues: QueueSet;
   share: PoolShare;
   eagerThreshold: number;
@@ -34,7 +34,7 @@ export interface Agreement {
 export async function shakeHands<T extends { destroy(reason: TransportError): void }>(
   resources: Resources,
   channel: ControlChannel,
-  attach: (agreement: Agreement) => T,
+  attach: (established: EstablishedLink) => T,
 ): Promise<T> {
   let queues: QueueSet | undefined;
   let attached: T | undefined;
@@ -70,7 +70,7 @@ async function swapTerms(
   { device, settings }: Resources,
   channel: ControlChannel,
   share: PoolShare,
-): Promise<Omit<Agreement, 'queues' | 'share'> & { queueCount: number }> {
+): Promise<Omit<EstablishedLink, 'queues' | 'share'> & { queueCount: number }> {
   const usesCredits = settings.flowControl === 'credits';
   const ours: Hello = {
     version: WIRE_VERSION,

@@ -3,7 +3,7 @@ import { TransportError, violation } from '../../errors.js';
 import type { TrafficCounters } from '../api.js';
 import { Credits } from './credits.js';
 import type { FrameBuffer } from './frame-buffers.js';
-import type { Agreement } from './handshake.js';
+import type { EstablishedLink } from './handshake.js';
 import { Outbox } from './outbox.js';
 import { MAX_FRAMES_IN_FLIGHT, type QueueSet, type QueueSetHandler } from './queue-set.js';
 import { ReceivedFrame } from './received-frame.js';
@@ -36,11 +36,11 @@ export class Link implements QueueSetHandler {
 
   constructor(
     private readonly resources: Resources,
-    private readonly agreement: Agreement,
+    private readonly established: EstablishedLink,
     counters: TrafficCounters,
     private readonly handler: LinkHandler,
   ) {
-    const { queues, share, frameBytes, creditTerms, peerHeartbeatTimeoutMs } = agreement;
+    const { queues, share, frameBytes, creditTerms, peerHeartbeatTimeoutMs } = established;
     this.queues = queues;
     this.credits = new Credits(share.pool.budget, share.account, creditTerms);
     this.outbox = new Outbox({ resources, queues, credits: this.credits, pool: share.pool, counters, frameBytes });
@@ -87,7 +87,7 @@ export class Link implements QueueSetHandler {
   }
 
   private parse(buffer: FrameBuffer, length: number): ReceivedFrame | undefined {
-    const { pool } = this.agreement.share;
+    const { pool } = this.established.share;
     try {
       return new ReceivedFrame(parseFrame(buffer, length), buffer, length, pool, this.onConsumed);
     } catch (error) {
@@ -107,7 +107,7 @@ export class Link implements QueueSetHandler {
       return;
     }
     // Without credits, early frames could fill the pool and keep out the very frame that they wait for.
-    if (this.agreement.creditTerms.window === Infinity) frame.detach();
+    if (this.established.creditTerms.window === Infinity) frame.detach();
     this.early.set(sequence, frame);
   }
 
@@ -143,7 +143,7 @@ export class Link implements QueueSetHandler {
     this.silentMs += this.tickMs;
     const sent = this.outbox.takeActivity();
     if (!sent.data) this.credits.surrenderSurplus();
-    if (!sent.frames && this.agreement.peerHeartbeatTimeoutMs > 0) this.outbox.heartbeat();
+    if (!sent.frames && this.established.peerHeartbeatTimeoutMs > 0) this.outbox.heartbeat();
     else this.outbox.scheduleFlush();
     this.timer = this.scheduleTick();
   };

@@ -121,7 +121,7 @@ export class Outbox {
     this.seal();
     this.blocked = !this.parts.queues.hasRoomForFrame;
     if (this.blocked) return;
-    const lane = this.parts.credits.claimForNews(this.heartbeatDue);
+    const lane = this.parts.credits.claimForUpdate(this.heartbeatDue);
     if (lane === undefined) return;
     this.begin(lane);
     this.seal();

@@ -37,7 +37,7 @@ export interface FrameHeader {
   surrendered: number;
   /** The peer's control frame has been handled, and its buffer is posted again. */
   acknowledges: boolean;
-  /** The sender has no credit left: a plea for a larger window. */
+  /** The sender has no credit left: it asks for a larger window. */
   lastCredit: boolean;
 }
 

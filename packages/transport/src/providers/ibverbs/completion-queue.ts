@@ -17,9 +17,9 @@ export class VerbsCompletionQueue extends Resource implements CompletionQueue {
   readonly depth: number;
   /** By queue-pair number. */
   readonly users = new Map<number, VerbsQueuePair>();
-  readonly #onCompletions: CompletionQueueOptions['onCompletions'];
+  private readonly onCompletions: CompletionQueueOptions['onCompletions'];
   /** Taken from the device in order to purge one queue pair's, and not yet collected. */
-  #backlog: WorkCompletion[] = [];
+  private backlog: WorkCompletion[] = [];
 
   constructor(device: VerbsDevice, { depth, onCompletions }: CompletionQueueOptions) {
     device.checkAlive();
@@ -29,12 +29,12 @@ export class VerbsCompletionQueue extends Resource implements CompletionQueue {
     this.device = device;
     this.handle = made.handle;
     this.depth = made.depth;
-    this.#onCompletions = onCompletions;
+    this.onCompletions = onCompletions;
     device.subjects.set(this.handle, this);
   }
 
   poll(max = Infinity): WorkCompletion[] {
-    const completions = this.#backlog.splice(0, max);
+    const completions = this.backlog.splice(0, max);
     while (!this.destroyed && completions.length < max) {
       const wanted = Math.min(MAX_AT_ONCE, max - completions.length);
       const room = wanted === MAX_AT_ONCE ? records : records.subarray(0, wanted * COMPLETION.doubles);
@@ -49,19 +49,19 @@ export class VerbsCompletionQueue extends Resource implements CompletionQueue {
   }
 
   readonly deliver = (): void => {
-    if (!this.#onCompletions) return;
+    if (!this.onCompletions) return;
     const completions = this.poll();
-    if (completions.length > 0) this.#onCompletions(completions);
+    if (completions.length > 0) this.onCompletions(completions);
   };
 
   /** Drops the waiting completions of a queue pair that is being reset or destroyed. */
   purge(queuePairNumber: number): void {
-    this.#backlog = this.poll().filter((completion) => completion.queuePairNumber !== queuePairNumber);
-    if (this.#backlog.length > 0) this.device.clock.defer(this.deliver);
+    this.backlog = this.poll().filter((completion) => completion.queuePairNumber !== queuePairNumber);
+    if (this.backlog.length > 0) this.device.clock.defer(this.deliver);
   }
 
   protected release(): void {
-    this.#backlog = [];
+    this.backlog = [];
     this.device.forget(this.handle);
   }
 }

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { realClock } from '../../clock.js';
+import { showOnly } from '../../show-only.js';
 import type { ControlChannel, DialOptions, Listener, ListenOptions } from '../../verbs/connection-manager.js';
 import type { AsyncEvent, Capabilities, Device, DeviceCounters } from '../../verbs/device.js';
 import type { CompletionQueueOptions } from '../../verbs/queues.js';
@@ -25,6 +26,10 @@ const SYSFS = '/sys/class/infiniband';
 const RNR_COUNTERS = ['rcvd_rnr_err', 'rnr_nak_retry_err'];
 
 export class VerbsDevice extends Resource implements Device {
+  static {
+    showOnly(VerbsDevice, ['provider', 'name', 'capabilities']);
+  }
+
   readonly provider = 'verbs';
   readonly clock = realClock;
   readonly name: string;
@@ -38,11 +43,11 @@ export class VerbsDevice extends Resource implements Device {
   /** Whatever an event can name. */
   readonly subjects = new Map<Handle, VerbsCompletionQueue | VerbsSharedReceiveQueue | VerbsQueuePair>();
   /** Peers find each other and swap addresses over TCP. */
-  readonly #control = new TcpDevice();
-  readonly #eventListeners = new Set<(event: AsyncEvent) => void>();
-  readonly #rnrNaksAtOpen: number;
-  readonly #spinner = new Spinner(() => this.#pollAll());
-  #queuePairs = 0;
+  private readonly control = new TcpDevice();
+  private readonly eventListeners = new Set<(event: AsyncEvent) => void>();
+  private readonly rnrNaksAtOpen: number;
+  private readonly spinner = new Spinner(() => this.pollAll());
+  private queuePairs = 0;
 
   /** Throws `no-addon` or `no-device`, with the remedy. */
   constructor(options: VerbsDeviceOptions) {
@@ -53,18 +58,18 @@ export class VerbsDevice extends Resource implements Device {
     // Only a software device's folder names a parent network interface.
     this.isSoftRoce = existsSync(`${SYSFS}/${this.name}/parent`);
     this.capabilities = capabilitiesOf(this.port, !this.isSoftRoce);
-    this.#rnrNaksAtOpen = this.#portRnrNaks();
+    this.rnrNaksAtOpen = this.portRnrNaks();
     const onCompletions = (cq: Handle): void => (this.subjects.get(cq) as VerbsCompletionQueue | undefined)?.deliver();
-    const onEvent = (subject: number, code: number): void => this.#translate(subject, EVENTS[code]);
+    const onEvent = (subject: number, code: number): void => this.translate(subject, EVENTS[code]);
     this.native = attempt(() => new (loadAddon().Device)(this.name, onCompletions, onEvent));
   }
 
   listen(options: ListenOptions): Promise<Listener> {
-    return this.#control.listen({ ...options, protocol: overVerbs(options.protocol) });
+    return this.control.listen({ ...options, protocol: overVerbs(options.protocol) });
   }
 
   dial(address: string, options?: DialOptions): Promise<ControlChannel> {
-    return this.#control.dial(address, { ...options, protocol: overVerbs(options?.protocol) });
+    return this.control.dial(address, { ...options, protocol: overVerbs(options?.protocol) });
   }
 
   allocateProtectionDomain(): VerbsDomain {
@@ -76,13 +81,13 @@ export class VerbsDevice extends Resource implements Device {
   }
 
   onEvent(listener: (event: AsyncEvent) => void): () => void {
-    this.#eventListeners.add(listener);
-    return () => this.#eventListeners.delete(listener);
+    this.eventListeners.add(listener);
+    return () => this.eventListeners.delete(listener);
   }
 
   /** Drivers count RNR NAKs for the whole port, other processes included, and none counts the bytes that it resends. */
   counters(): DeviceCounters {
-    return { rnrNaks: this.#portRnrNaks() - this.#rnrNaksAtOpen, retransmittedBytes: 0 };
+    return { rnrNaks: this.portRnrNaks() - this.rnrNaksAtOpen, retransmittedBytes: 0 };
   }
 
   close(): void {
@@ -90,7 +95,7 @@ export class VerbsDevice extends Resource implements Device {
   }
 
   raise(event: AsyncEvent): void {
-    for (const listener of this.#eventListeners) listener(event);
+    for (const listener of this.eventListeners) listener(event);
   }
 
   forget(handle: Handle): void {
@@ -100,17 +105,17 @@ export class VerbsDevice extends Resource implements Device {
 
   /** Like a socket, a queue pair keeps the process alive. */
   countQueuePairs(change: 1 | -1): void {
-    this.#queuePairs += change;
-    this.native.keepAlive(this.#queuePairs > 0);
-    if (this.busyPoll) this.#spinner.count(change);
+    this.queuePairs += change;
+    this.native.keepAlive(this.queuePairs > 0);
+    if (this.busyPoll) this.spinner.count(change);
   }
 
-  #pollAll(): void {
+  private pollAll(): void {
     for (const subject of this.subjects.values()) if (subject instanceof VerbsCompletionQueue) subject.deliver();
   }
 
   /** `subject` is a handle, or a port's number. An object that has been destroyed since is passed over. */
-  #translate(subject: number, type: AsyncEvent['type'] | undefined): void {
+  private translate(subject: number, type: AsyncEvent['type'] | undefined): void {
     const named = this.subjects.get(subject);
     switch (type) {
       case undefined:
@@ -133,14 +138,14 @@ export class VerbsDevice extends Resource implements Device {
     }
   }
 
-  #portRnrNaks(): number {
+  private portRnrNaks(): number {
     const folder = `${SYSFS}/${this.name}/ports/${this.port.port}/hw_counters`;
     const file = RNR_COUNTERS.map((name) => `${folder}/${name}`).find(existsSync);
     return file ? Number(readFileSync(file, 'utf8')) : 0;
   }
 
   protected release(): void {
-    this.#control.close();
+    this.control.close();
     this.native.close();
   }
 }

@@ -18,7 +18,7 @@ export interface PostedWork {
 type PostBatch = (records: Float64Array, count: number) => void;
 
 export class PostedSends {
-  readonly #posted = new Fifo<PostedWork>();
+  private readonly posted = new Fifo<PostedWork>();
 
   constructor(
     private readonly domain: VerbsDomain,
@@ -28,14 +28,14 @@ export class PostedSends {
 
   post(requests: readonly SendRequest[]): void {
     const { batch, capabilities } = this.domain.device;
-    checkSends(requests, this.#posted.length, this.size, capabilities);
+    checkSends(requests, this.posted.length, this.size, capabilities);
     if (requests.length === 0) return;
     batch.start(requests.length, this.size.maxSegments);
     for (const request of requests) {
       const { id, opcode, segments } = request;
       const length = segments.reduce((sum, segment) => sum + segment.length, 0);
       const hasBadKey = !this.domain.allows(segments, fetchesData(opcode));
-      this.#posted.push({ id, workId: batch.addSend(request), opcode, length, hasBadKey });
+      this.posted.push({ id, workId: batch.addSend(request), opcode, length, hasBadKey });
     }
     attempt(() => this.postBatch(batch.records, requests.length));
   }
@@ -43,18 +43,18 @@ export class PostedSends {
   /** Sends complete in order, so the unsignaled ones before this one are done too. */
   take(workId: number): PostedWork | undefined {
     let work: PostedWork | undefined;
-    while ((this.#posted.peek()?.workId ?? Infinity) <= workId) work = this.#posted.shift();
+    while ((this.posted.peek()?.workId ?? Infinity) <= workId) work = this.posted.shift();
     return work;
   }
 
   clear(): void {
-    this.#posted.clear();
+    this.posted.clear();
   }
 }
 
 /** Those of a shared queue complete in any order. */
 export class PostedReceives {
-  readonly #posted = new Map<number, PostedWork>();
+  private readonly posted = new Map<number, PostedWork>();
 
   constructor(
     private readonly domain: VerbsDomain,
@@ -64,12 +64,12 @@ export class PostedReceives {
 
   post(requests: readonly ReceiveRequest[]): void {
     const { batch } = this.domain.device;
-    checkReceives(requests, this.#posted.size, this.size);
+    checkReceives(requests, this.posted.size, this.size);
     if (requests.length === 0) return;
     batch.start(requests.length, this.size.maxSegments);
     for (const { id, segments } of requests) {
       const workId = batch.addReceive(segments);
-      this.#posted.set(workId, {
+      this.posted.set(workId, {
         id,
         workId,
         opcode: 'receive',
@@ -81,12 +81,12 @@ export class PostedReceives {
   }
 
   take(workId: number): PostedWork | undefined {
-    const work = this.#posted.get(workId);
-    this.#posted.delete(workId);
+    const work = this.posted.get(workId);
+    this.posted.delete(workId);
     return work;
   }
 
   clear(): void {
-    this.#posted.clear();
+    this.posted.clear();
   }
 }

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { Timer } from '../../clock.js';
+import { showOnly } from '../../show-only.js';
 import { checkCanReceive, checkCanSend, checkTransition } from '../../verbs/checks.js';
 import { type QueuePairParts, resolveQueuePair } from '../../verbs/creation.js';
 import type { AsyncEvent } from '../../verbs/device.js';
@@ -26,19 +27,23 @@ import type { VerbsSharedReceiveQueue } from './shared-receive-queue.js';
 const SOFT_ROCE_DRAIN_MS = 250;
 
 export class VerbsQueuePair extends Resource implements QueuePair {
+  static {
+    showOnly(VerbsQueuePair, ['number', 'address', 'state']);
+  }
+
   readonly number: number;
   readonly address: QueuePairAddress;
-  readonly #device: VerbsDevice;
-  readonly #handle: Handle;
-  readonly #completionQueues: ReadonlySet<VerbsCompletionQueue>;
-  readonly #usesSrq: boolean;
-  readonly #sends: PostedSends;
-  readonly #receives: PostedReceives;
+  private readonly device: VerbsDevice;
+  private readonly handle: Handle;
+  private readonly completionQueues: ReadonlySet<VerbsCompletionQueue>;
+  private readonly usesSrq: boolean;
+  private readonly sends: PostedSends;
+  private readonly receives: PostedReceives;
   /** As last set or seen: the device may have failed the queue pair since. */
-  #knownState: QueuePairState = 'reset';
-  #causeReported = false;
-  #drainReported = false;
-  #drainTimer: Timer | undefined;
+  private knownState: QueuePairState = 'reset';
+  private causeReported = false;
+  private drainReported = false;
+  private drainTimer: Timer | undefined;
 
   constructor(domain: VerbsDomain, options: QueuePairOptions) {
     const { device } = domain;
@@ -53,21 +58,21 @@ export class VerbsQueuePair extends Resource implements QueuePair {
     const { lid, lmc, gid, mtu } = port;
     this.number = number;
     this.address = { queuePairNumber: number, psn: randomInt(PSN_COUNT), lid, lmc, mtu, ...(gid && { gid: gid.gid }) };
-    this.#device = device;
-    this.#handle = handle;
-    this.#usesSrq = srq !== undefined;
-    this.#sends = new PostedSends(domain, sendSize, native.postSend.bind(native, handle));
-    this.#receives = srq?.posted ?? new PostedReceives(domain, receiveSize, native.postReceive.bind(native, handle));
-    this.#completionQueues = new Set([sendCq, receiveCq]);
-    for (const cq of this.#completionQueues) cq.users.set(number, this);
+    this.device = device;
+    this.handle = handle;
+    this.usesSrq = srq !== undefined;
+    this.sends = new PostedSends(domain, sendSize, native.postSend.bind(native, handle));
+    this.receives = srq?.posted ?? new PostedReceives(domain, receiveSize, native.postReceive.bind(native, handle));
+    this.completionQueues = new Set([sendCq, receiveCq]);
+    for (const cq of this.completionQueues) cq.users.set(number, this);
     device.subjects.set(handle, this);
     device.countQueuePairs(+1);
   }
 
   get state(): QueuePairState {
-    const connected = this.#knownState === 'ready-to-receive' || this.#knownState === 'ready-to-send';
-    if (connected && attempt(() => this.#device.native.hasFailed(this.#handle))) this.#noteFailure();
-    return this.#knownState;
+    const connected = this.knownState === 'ready-to-receive' || this.knownState === 'ready-to-send';
+    if (connected && attempt(() => this.device.native.hasFailed(this.handle))) this.noteFailure();
+    return this.knownState;
   }
 
   modify(transition: QueuePairTransition): void {
@@ -75,37 +80,37 @@ export class VerbsQueuePair extends Resource implements QueuePair {
     const [from, to] = [this.state, transition.state];
     checkTransition(from, to);
     // The kernel has no step from reset to error.
-    if (from === 'reset' && to === 'error') this.#enter({ state: 'init' });
-    this.#enter(transition);
-    if (to === 'reset') this.#dropWork();
-    if (to !== 'error') this.#knownState = to;
+    if (from === 'reset' && to === 'error') this.enter({ state: 'init' });
+    this.enter(transition);
+    if (to === 'reset') this.dropWork();
+    if (to !== 'error') this.knownState = to;
     else if (from !== 'error') {
-      this.#causeReported = true;
-      this.#noteFailure();
+      this.causeReported = true;
+      this.noteFailure();
     }
   }
 
   postSend(requests: readonly SendRequest[]): void {
     this.checkAlive();
-    checkCanSend(this.#knownState);
-    this.#sends.post(requests);
+    checkCanSend(this.knownState);
+    this.sends.post(requests);
   }
 
   postReceive(requests: readonly ReceiveRequest[]): void {
     this.checkAlive();
-    checkCanReceive(this.#knownState, this.#usesSrq);
-    this.#receives.post(requests);
+    checkCanReceive(this.knownState, this.usesSrq);
+    this.receives.post(requests);
     // Soft-RoCE flushes receives only as it enters the error state, so it is made to enter again.
-    if (this.#device.isSoftRoce && this.state === 'error') this.#enter({ state: 'error' });
+    if (this.device.isSoftRoce && this.state === 'error') this.enter({ state: 'error' });
   }
 
   /** For the completion queue: the record at `at` as a completion, or nothing if its work has been dropped. */
   complete(records: Float64Array, at: number): WorkCompletion | undefined {
     const workId = records[at + COMPLETION.id];
-    const work = this.#receives.take(workId) ?? this.#sends.take(workId);
+    const work = this.receives.take(workId) ?? this.sends.take(workId);
     if (!work) return undefined;
     const reported = STATUSES[records[at + COMPLETION.status]] ?? 'general-error';
-    const status = reported === 'success' ? reported : this.#explainFailure(work, reported);
+    const status = reported === 'success' ? reported : this.explainFailure(work, reported);
     let { opcode, length: byteLength } = work;
     let immediate: number | undefined;
     if (status !== 'success') byteLength = 0;
@@ -120,50 +125,50 @@ export class VerbsQueuePair extends Resource implements QueuePair {
   /** For the device: passes an event on, after the completions that came before it. */
   report(type: Extract<AsyncEvent, { queuePair: QueuePair }>['type']): void {
     // One from before a reset is stale, and Soft-RoCE repeats `last-wqe-reached` for each packet that still comes.
-    if (this.state !== 'error' || (type === 'last-wqe-reached' && this.#drainReported)) return;
-    this.#drainReported ||= type === 'last-wqe-reached';
-    for (const cq of this.#completionQueues) cq.deliver();
-    if (!this.destroyed) this.#device.raise({ type, queuePair: this });
+    if (this.state !== 'error' || (type === 'last-wqe-reached' && this.drainReported)) return;
+    this.drainReported ||= type === 'last-wqe-reached';
+    for (const cq of this.completionQueues) cq.deliver();
+    if (!this.destroyed) this.device.raise({ type, queuePair: this });
   }
 
-  #noteFailure(): void {
-    if (this.#knownState === 'error') return;
-    this.#knownState = 'error';
-    if (!this.#usesSrq || !this.#device.isSoftRoce) return;
-    this.#drainTimer = this.#device.clock.setTimer(SOFT_ROCE_DRAIN_MS, () => this.report('last-wqe-reached'));
+  private noteFailure(): void {
+    if (this.knownState === 'error') return;
+    this.knownState = 'error';
+    if (!this.usesSrq || !this.device.isSoftRoce) return;
+    this.drainTimer = this.device.clock.setTimer(SOFT_ROCE_DRAIN_MS, () => this.report('last-wqe-reached'));
   }
 
   /** Soft-RoCE gives a bad local key a general status, or for a send `flushed`, so the work is judged by its keys. */
-  #explainFailure({ hasBadKey, opcode }: PostedWork, status: CompletionStatus): CompletionStatus {
-    const isCause = status !== 'flushed' || (hasBadKey && opcode !== 'receive' && !this.#causeReported);
-    this.#causeReported ||= isCause;
-    this.#noteFailure();
+  private explainFailure({ hasBadKey, opcode }: PostedWork, status: CompletionStatus): CompletionStatus {
+    const isCause = status !== 'flushed' || (hasBadKey && opcode !== 'receive' && !this.causeReported);
+    this.causeReported ||= isCause;
+    this.noteFailure();
     return isCause && hasBadKey ? 'local-protection-error' : status;
   }
 
-  #enter(transition: QueuePairTransition): void {
-    const { native, port } = this.#device;
+  private enter(transition: QueuePairTransition): void {
+    const { native, port } = this.device;
     const attributes = attributesOf(transition, port, this.address);
-    attempt(() => native.modifyQp(this.#handle, STATES[transition.state], attributes));
+    attempt(() => native.modifyQp(this.handle, STATES[transition.state], attributes));
   }
 
-  #dropWork(): void {
-    for (const cq of this.#completionQueues) cq.purge(this.number);
-    this.#sends.clear();
-    if (!this.#usesSrq) this.#receives.clear();
-    this.#drainTimer?.cancel();
-    this.#causeReported = this.#drainReported = false;
+  private dropWork(): void {
+    for (const cq of this.completionQueues) cq.purge(this.number);
+    this.sends.clear();
+    if (!this.usesSrq) this.receives.clear();
+    this.drainTimer?.cancel();
+    this.causeReported = this.drainReported = false;
   }
 
   protected release(): void {
-    this.#knownState = 'error';
+    this.knownState = 'error';
     // First, since a driver may discard the completions, and those of shared receives must free their places.
-    this.#dropWork();
-    this.#device.forget(this.#handle);
-    for (const cq of this.#completionQueues) {
+    this.dropWork();
+    this.device.forget(this.handle);
+    for (const cq of this.completionQueues) {
       cq.purge(this.number);
       cq.users.delete(this.number);
     }
-    this.#device.countQueuePairs(-1);
+    this.device.countQueuePairs(-1);
   }
 }

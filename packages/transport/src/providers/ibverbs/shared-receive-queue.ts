@@ -11,7 +11,7 @@ export class VerbsSharedReceiveQueue extends Resource implements SharedReceiveQu
   readonly handle: Handle;
   readonly depth: number;
   readonly posted: PostedReceives;
-  readonly #domain: VerbsDomain;
+  private readonly domain: VerbsDomain;
 
   constructor(domain: VerbsDomain, options: SharedReceiveQueueOptions) {
     domain.checkAlive();
@@ -24,7 +24,7 @@ export class VerbsSharedReceiveQueue extends Resource implements SharedReceiveQu
     this.posted = new PostedReceives(domain, size, (records, count) =>
       native.postSharedReceive(handle, records, count),
     );
-    this.#domain = domain;
+    this.domain = domain;
     subjects.set(handle, this);
   }
 
@@ -36,10 +36,10 @@ export class VerbsSharedReceiveQueue extends Resource implements SharedReceiveQu
   armLimit(limit: number): void {
     this.checkAlive();
     checkInteger('limit', limit, 0, this.depth);
-    attempt(() => this.#domain.device.native.armSrq(this.handle, limit));
+    attempt(() => this.domain.device.native.armSrq(this.handle, limit));
   }
 
   protected release(): void {
-    this.#domain.device.forget(this.handle);
+    this.domain.device.forget(this.handle);
   }
 }

@@ -14,10 +14,10 @@ import type { SoftwareRegion } from '../software/region.js';
 import type { Adapter } from './adapter/adapter.js';
 import { type Connection, ConnectionTable } from './adapter/connections.js';
 import type { Endpoint } from './control/management-network.js';
+import type { FabricState } from './fabric-state.js';
 import { Processor } from './processor.js';
 import type { ConnectionMemory, QueuePairCounters, SimulatedDevice } from './types.js';
 import { SimulatedWire } from './wire/wire.js';
-import type { World } from './world.js';
 
 const CAPABILITIES = { ...SOFTWARE_CAPABILITIES, sizeOnlyMemory: true };
 
@@ -35,37 +35,42 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
   private registeredBytes = 0;
 
   constructor(
-    private readonly world: World,
+    private readonly fabric: FabricState,
     readonly host: number,
   ) {
-    const { machine, adapter, devices } = world.host(host);
-    const processor = new Processor(world.clock, machine);
+    const { machine, adapter, devices } = fabric.host(host);
+    const processor = new Processor(fabric.clock, machine);
     super(processor, CAPABILITIES);
     this.name = `host${host}`;
     this.processor = processor;
     this.adapter = adapter;
-    this.connections = new ConnectionTable(world.settings.connections, adapter, host, world.subnet.topology.hostCount);
-    this.gid = (world.devicesOpened++).toString(16).padStart(32, '0');
-    world.devices.set(this.gid, this);
+    this.connections = new ConnectionTable(
+      fabric.settings.connections,
+      adapter,
+      host,
+      fabric.subnet.topology.hostCount,
+    );
+    this.gid = (fabric.devicesOpened++).toString(16).padStart(32, '0');
+    fabric.devices.set(this.gid, this);
     devices.add(this);
   }
 
   async listen(options: ListenOptions): Promise<Listener> {
     this.checkAlive();
-    return this.world.directory.listen(this, options);
+    return this.fabric.listeners.listen(this, options);
   }
 
   async dial(address: string, options?: DialOptions): Promise<ControlChannel> {
     this.checkAlive();
-    return this.world.directory.dial(this, address, options);
+    return this.fabric.listeners.dial(this, address, options);
   }
 
   allocate(byteLength: number): Memory {
-    return this.world.settings.payloads === 'sizes' ? withoutContents(byteLength) : new Uint8Array(byteLength);
+    return this.fabric.settings.payloads === 'sizes' ? withoutContents(byteLength) : new Uint8Array(byteLength);
   }
 
   get chargedMs(): number {
-    return this.world.host(this.host).machine.chargedNs / NS_PER_MS;
+    return this.fabric.host(this.host).machine.chargedNs / NS_PER_MS;
   }
 
   compute(durationMs: number, cores?: number): Promise<void> {
@@ -83,7 +88,7 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
   }
 
   connectionMemory(): ConnectionMemory {
-    const { connectionBytes, targetBytes } = this.world.settings.adapter;
+    const { connectionBytes, targetBytes } = this.fabric.settings.adapter;
     const { size, isShared } = this.connections;
     // A shared connection goes one way only, so the far end's has a target here.
     const bytesEach = connectionBytes + (isShared ? targetBytes : 0);
@@ -91,7 +96,7 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
   }
 
   override addressOf({ number }: SoftwareQueuePair): QueuePairAddress {
-    const { subnet, settings } = this.world;
+    const { subnet, settings } = this.fabric;
     return {
       queuePairNumber: number,
       lid: subnet.baseLid(this.host),
@@ -112,7 +117,7 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
   }
 
   openWire(queuePair: SoftwareQueuePair, path: Required<PathAttributes>): SimulatedWire {
-    const wire = new SimulatedWire(this.world, this, queuePair, path);
+    const wire = new SimulatedWire(this.fabric, this, queuePair, path);
     this.wires.add(wire);
     return wire;
   }
@@ -125,7 +130,7 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
 
   /** TCP copies and sums every byte on the processor. */
   spendOnBytes(bytes: number): void {
-    const { byteNs } = this.world.settings.adapter;
+    const { byteNs } = this.fabric.settings.adapter;
     if (byteNs > 0) this.processor.occupy(bytes * byteNs);
   }
 
@@ -137,8 +142,8 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
 
   protected release(): void {
     for (const handle of [...this.handles]) handle.close();
-    this.world.devices.delete(this.gid);
-    this.world.host(this.host).devices.delete(this);
+    this.fabric.devices.delete(this.gid);
+    this.fabric.host(this.host).devices.delete(this);
   }
 }
 

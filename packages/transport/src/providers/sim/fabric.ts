@@ -6,11 +6,11 @@ import type { PortCounters } from '../../fabric/network/network.js';
 import type { Subnet } from '../../fabric/subnet.js';
 import type { AdapterModel } from './adapter/model.js';
 import { FabricDevice } from './device.js';
+import { FabricState } from './fabric-state.js';
 import { FaultInjector } from './faults.js';
 import { Processor } from './processor.js';
 import { resolveSettings, type Settings } from './settings.js';
 import type { Faults, RunOptions, SimulatedDevice, SimulatedFabric, SimulatedFabricOptions } from './types.js';
-import { World } from './world.js';
 
 const OPTIONS: (keyof SimulatedFabricOptions)[] = [
   'hosts',
@@ -45,34 +45,34 @@ export function createFabricWith(changes: Partial<AdapterModel>, options: Simula
 class Fabric implements SimulatedFabric {
   readonly clock: Clock;
   readonly faults: Faults;
-  private readonly world: World;
+  private readonly fabric: FabricState;
   private closed = false;
 
   constructor(
     readonly subnet: Subnet,
     settings: Settings,
   ) {
-    this.world = new World(subnet, settings);
-    this.clock = new Processor(this.world.clock);
-    this.faults = new FaultInjector(this.world);
+    this.fabric = new FabricState(subnet, settings);
+    this.clock = new Processor(this.fabric.clock);
+    this.faults = new FaultInjector(this.fabric);
   }
 
   openDevice(host: number): SimulatedDevice {
     if (this.closed) throw new TransportError('invalid-state', 'the simulated fabric has been closed');
-    return new FabricDevice(this.world, host);
+    return new FabricDevice(this.fabric, host);
   }
 
   run<T>(program: Promise<T> | (() => Promise<T>), options?: RunOptions): Promise<T> {
-    return this.world.clock.run(program, options);
+    return this.fabric.clock.run(program, options);
   }
 
   portCounters(): PortCounters[] {
-    return this.world.network.counters();
+    return this.fabric.network.counters();
   }
 
   close(): void {
     this.closed = true;
-    for (const device of [...this.world.devices.values()]) device.crash();
-    this.world.clock.stop();
+    for (const device of [...this.fabric.devices.values()]) device.crash();
+    this.fabric.clock.stop();
   }
 }

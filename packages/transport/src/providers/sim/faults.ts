@@ -1,42 +1,42 @@
 import { NS_PER_MS } from '../../fabric/network/timeline.js';
+import type { FabricState } from './fabric-state.js';
 import { badValue, checkIndex } from './settings.js';
 import type { Faults, Heal } from './types.js';
-import type { World } from './world.js';
 
 export class FaultInjector implements Faults {
   private readonly active = new Set<Heal>();
 
-  constructor(private readonly world: World) {}
+  constructor(private readonly fabric: FabricState) {}
 
   partition(hosts: readonly number[]): Heal {
     return this.track(this.cutOff(hosts));
   }
 
   failLink(link: number): Heal {
-    checkIndex('link', link, this.world.subnet.topology.links.length);
-    return this.track(this.world.network.cut(link));
+    checkIndex('link', link, this.fabric.subnet.topology.links.length);
+    return this.track(this.fabric.network.cut(link));
   }
 
   freeze(host: number): Heal {
-    return this.track(this.world.host(host).machine.freeze());
+    return this.track(this.fabric.host(host).machine.freeze());
   }
 
   crash(host: number): Heal {
     const reconnect = this.cutOff([host]);
-    for (const device of [...this.world.host(host).devices]) device.crash();
+    for (const device of [...this.fabric.host(host).devices]) device.crash();
     return this.track(reconnect);
   }
 
   dropPackets(probability: number, towards?: number): Heal {
     checkProbability(probability);
-    if (towards !== undefined) checkIndex('host', towards, this.world.subnet.topology.hostCount);
-    return this.track(enter(this.world.network.impairments.losses, { probability, towards }));
+    if (towards !== undefined) checkIndex('host', towards, this.fabric.subnet.topology.hostCount);
+    return this.track(enter(this.fabric.network.impairments.losses, { probability, towards }));
   }
 
   reorderPackets(probability: number, maxDelayMs: number): Heal {
     checkProbability(probability);
     if (!(maxDelayMs >= 0 && maxDelayMs < Infinity)) throw badValue('maxDelayMs', maxDelayMs, '0 or more');
-    return this.track(enter(this.world.network.impairments.delays, { probability, maxNs: maxDelayMs * NS_PER_MS }));
+    return this.track(enter(this.fabric.network.impairments.delays, { probability, maxNs: maxDelayMs * NS_PER_MS }));
   }
 
   healAll(): void {
@@ -44,7 +44,7 @@ export class FaultInjector implements Faults {
   }
 
   private cutOff(hosts: readonly number[]): Heal {
-    const { subnet, network, management } = this.world;
+    const { subnet, network, management } = this.fabric;
     for (const host of hosts) checkIndex('host', host, subnet.topology.hostCount);
     const leave = enter(network.impairments.partitions, new Set(hosts));
     return () => {

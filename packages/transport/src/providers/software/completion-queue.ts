@@ -16,60 +16,60 @@ export class SoftwareCompletionQueue extends Resource implements CompletionQueue
   readonly device: SoftwareDevice;
   readonly depth: number;
   readonly users = new Set<SoftwareQueuePair>();
-  readonly #onCompletions: CompletionQueueOptions['onCompletions'];
-  #entries: Entry[] = [];
-  #deliveryScheduled = false;
-  #overflowed = false;
+  private readonly onCompletions: CompletionQueueOptions['onCompletions'];
+  private entries: Entry[] = [];
+  private deliveryScheduled = false;
+  private overflowed = false;
 
   constructor(device: SoftwareDevice, options: CompletionQueueOptions) {
     const depth = checkInteger('depth', options.depth, 1, device.capabilities.maxCompletionQueueDepth);
     super('completion queue', [device]);
     this.device = device;
     this.depth = depth;
-    this.#onCompletions = options.onCompletions;
+    this.onCompletions = options.onCompletions;
   }
 
   poll(max = this.depth): WorkCompletion[] {
-    return this.#entries.splice(0, max).map(({ completion, queuePair, sendSlots }) => {
+    return this.entries.splice(0, max).map(({ completion, queuePair, sendSlots }) => {
       queuePair.freeSendSlots(sendSlots);
       return completion;
     });
   }
 
   push(completion: WorkCompletion, queuePair: SoftwareQueuePair, sendSlots: number): void {
-    if (this.#entries.length === this.depth) {
-      this.#overflow();
+    if (this.entries.length === this.depth) {
+      this.overflow();
       return;
     }
-    this.#entries.push({ completion, queuePair, sendSlots });
-    if (this.#onCompletions && !this.#deliveryScheduled) {
-      this.#deliveryScheduled = true;
-      this.device.scheduleDelivery(this.#deliver);
+    this.entries.push({ completion, queuePair, sendSlots });
+    if (this.onCompletions && !this.deliveryScheduled) {
+      this.deliveryScheduled = true;
+      this.device.scheduleDelivery(this.deliver);
     }
   }
 
   /** Drops the waiting completions of a queue pair that was reset or destroyed. */
   purge(queuePair: SoftwareQueuePair): void {
-    this.#entries = this.#entries.filter((entry) => entry.queuePair !== queuePair);
+    this.entries = this.entries.filter((entry) => entry.queuePair !== queuePair);
   }
 
-  readonly #deliver = (): void => {
-    this.#deliveryScheduled = false;
-    if (this.#entries.length > 0) this.#onCompletions?.(this.poll());
+  private readonly deliver = (): void => {
+    this.deliveryScheduled = false;
+    if (this.entries.length > 0) this.onCompletions?.(this.poll());
   };
 
-  #overflow(): void {
-    if (this.#overflowed) return;
-    this.#overflowed = true;
+  private overflow(): void {
+    if (this.overflowed) return;
+    this.overflowed = true;
     this.device.raise({ type: 'cq-overflow', cq: this });
     // Deferred because a queue pair is in the middle of completing work.
     this.device.clock.defer(() => {
-      this.#overflowed = false;
+      this.overflowed = false;
       for (const queuePair of this.users) queuePair.fail('qp-fatal');
     });
   }
 
   protected release(): void {
-    this.#entries = [];
+    this.entries = [];
   }
 }

@@ -1,4 +1,5 @@
 import type { Clock } from '../../clock.js';
+import { showOnly } from '../../show-only.js';
 import type { ControlChannel, DialOptions, Listener, ListenOptions } from '../../verbs/connection-manager.js';
 import type { AsyncEvent, Capabilities, Device, DeviceCounters } from '../../verbs/device.js';
 import type { CompletionQueueOptions, PathAttributes, QueuePairAddress } from '../../verbs/queues.js';
@@ -26,17 +27,21 @@ const KEY_STEP = 0x9e3779b1;
 
 /** The verbs objects of a provider that has no adapter. A subclass supplies connection management and wires. */
 export abstract class SoftwareDevice extends Resource implements Device {
+  static {
+    showOnly(SoftwareDevice, ['provider', 'name', 'capabilities']);
+  }
+
   abstract readonly provider: string;
   abstract readonly name: string;
   readonly clock: Clock;
   readonly capabilities: Capabilities;
   /** For wires to add to. */
   readonly totals: DeviceCounters = { rnrNaks: 0, retransmittedBytes: 0 };
-  readonly #regions = new Map<number, SoftwareRegion>();
-  readonly #queuePairs = new Map<number, SoftwareQueuePair>();
-  readonly #eventListeners = new Set<(event: AsyncEvent) => void>();
-  #lastKey = 0;
-  #lastQueuePairNumber = 1; // InfiniBand keeps 0 and 1 for management.
+  private readonly regions = new Map<number, SoftwareRegion>();
+  private readonly queuePairs = new Map<number, SoftwareQueuePair>();
+  private readonly eventListeners = new Set<(event: AsyncEvent) => void>();
+  private lastKey = 0;
+  private lastQueuePairNumber = 1; // InfiniBand keeps 0 and 1 for management.
 
   constructor(clock: Clock, capabilities: Capabilities = SOFTWARE_CAPABILITIES) {
     super('device', []);
@@ -58,8 +63,8 @@ export abstract class SoftwareDevice extends Resource implements Device {
   }
 
   onEvent(listener: (event: AsyncEvent) => void): () => void {
-    this.#eventListeners.add(listener);
-    return () => this.#eventListeners.delete(listener);
+    this.eventListeners.add(listener);
+    return () => this.eventListeners.delete(listener);
   }
 
   counters(): DeviceCounters {
@@ -83,35 +88,35 @@ export abstract class SoftwareDevice extends Resource implements Device {
   raise(event: AsyncEvent): void {
     this.scheduleDelivery(() => {
       if (this.destroyed) return;
-      for (const listener of this.#eventListeners) listener(event);
+      for (const listener of this.eventListeners) listener(event);
     });
   }
 
   findQueuePair(number: number): SoftwareQueuePair | undefined {
-    return this.#queuePairs.get(number);
+    return this.queuePairs.get(number);
   }
 
   addQueuePair(queuePair: SoftwareQueuePair): number {
-    this.#queuePairs.set(++this.#lastQueuePairNumber, queuePair);
-    return this.#lastQueuePairNumber;
+    this.queuePairs.set(++this.lastQueuePairNumber, queuePair);
+    return this.lastQueuePairNumber;
   }
 
   removeQueuePair(queuePair: SoftwareQueuePair): void {
-    this.#queuePairs.delete(queuePair.number);
+    this.queuePairs.delete(queuePair.number);
   }
 
   findRegion(rkey: number): SoftwareRegion | undefined {
-    return this.#regions.get(rkey);
+    return this.regions.get(rkey);
   }
 
   issueKey(region: SoftwareRegion): number {
-    do this.#lastKey = (this.#lastKey + KEY_STEP) >>> 0;
-    while (this.#regions.has(this.#lastKey));
-    this.#regions.set(this.#lastKey, region);
-    return this.#lastKey;
+    do this.lastKey = (this.lastKey + KEY_STEP) >>> 0;
+    while (this.regions.has(this.lastKey));
+    this.regions.set(this.lastKey, region);
+    return this.lastKey;
   }
 
   revokeKey(rkey: number): void {
-    this.#regions.delete(rkey);
+    this.regions.delete(rkey);
   }
 }

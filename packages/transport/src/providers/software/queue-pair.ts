@@ -1,3 +1,4 @@
+import { showOnly } from '../../show-only.js';
 import { checkCanReceive, checkCanSend, checkTransition, resolvePath, resolveRetry } from '../../verbs/checks.js';
 import { resolveQueuePair } from '../../verbs/creation.js';
 import type {
@@ -21,6 +22,10 @@ const DEFAULT_RETRY = resolveRetry({});
 
 /** The state machine of a reliable connection's end, between the caller above and a `Wire` below. */
 export class SoftwareQueuePair extends Resource implements QueuePair {
+  static {
+    showOnly(SoftwareQueuePair, ['number', 'address', 'state']);
+  }
+
   readonly domain: SoftwareDomain;
   readonly number: number;
   readonly sendCq: SoftwareCompletionQueue;
@@ -29,9 +34,9 @@ export class SoftwareQueuePair extends Resource implements QueuePair {
   state: QueuePairState = 'reset';
   retry: Required<RetryAttributes> = DEFAULT_RETRY;
   wire: Wire | undefined;
-  readonly #sends: SendQueue;
-  readonly #receives: ReceiveQueue;
-  readonly #responder = new Responder(this);
+  private readonly sends: SendQueue;
+  private readonly receives: ReceiveQueue;
+  private readonly responder = new Responder(this);
 
   constructor(domain: SoftwareDomain, options: QueuePairOptions) {
     const parts = resolveQueuePair<SoftwareCompletionQueue, SoftwareSharedReceiveQueue>(domain, options);
@@ -40,8 +45,8 @@ export class SoftwareQueuePair extends Resource implements QueuePair {
     this.sendCq = parts.sendCq;
     this.receiveCq = parts.receiveCq;
     this.srq = parts.srq;
-    this.#sends = new SendQueue(this, parts.sendSize);
-    this.#receives = new ReceiveQueue(parts.receiveSize);
+    this.sends = new SendQueue(this, parts.sendSize);
+    this.receives = new ReceiveQueue(parts.receiveSize);
     this.number = domain.device.addQueuePair(this);
     this.sendCq.users.add(this);
     this.receiveCq.users.add(this);
@@ -54,7 +59,7 @@ export class SoftwareQueuePair extends Resource implements QueuePair {
   modify(transition: QueuePairTransition): void {
     this.checkAlive();
     checkTransition(this.state, transition.state);
-    if (transition.state === 'reset') this.#reset();
+    if (transition.state === 'reset') this.reset();
     if (transition.state === 'ready-to-receive') this.wire = this.domain.device.openWire(this, resolvePath(transition));
     if (transition.state === 'ready-to-send') this.retry = resolveRetry(transition);
     if (transition.state === 'error') this.fail();
@@ -64,70 +69,70 @@ export class SoftwareQueuePair extends Resource implements QueuePair {
   postSend(requests: readonly SendRequest[]): void {
     this.checkAlive();
     checkCanSend(this.state);
-    this.#sends.post(requests);
+    this.sends.post(requests);
   }
 
   postReceive(requests: readonly ReceiveRequest[]): void {
     this.checkAlive();
     checkCanReceive(this.state, this.srq !== undefined);
-    this.#receives.post(requests);
-    if (this.state === 'error') this.#flushReceives();
+    this.receives.post(requests);
+    if (this.state === 'error') this.flushReceives();
   }
 
   /** For the wire: the first of a peer's request has arrived. */
   admit(request: RequestHeader): Inbound | Refusal {
-    return this.wire ? this.#responder.admit(request) : 'absent';
+    return this.wire ? this.responder.admit(request) : 'absent';
   }
 
   /** For the wire: the peer has carried out this work, or never will. Any order will do, and repeats are ignored. */
   finishSend(work: SendWork, status: CompletionStatus): void {
-    this.#sends.finish(work, status);
+    this.sends.finish(work, status);
   }
 
   /** Moves to `error` and flushes all work, raising an event if no completion tells the cause. */
   fail(cause?: 'qp-access-error' | 'qp-request-error' | 'qp-fatal'): void {
     if (this.state === 'error') return;
     this.state = 'error';
-    this.#closeWire();
+    this.closeWire();
     if (cause) this.domain.device.raise({ type: cause, queuePair: this });
-    this.#responder.flush(false);
-    this.#flushReceives();
-    this.#sends.flush();
+    this.responder.flush(false);
+    this.flushReceives();
+    this.sends.flush();
     if (this.srq) this.domain.device.raise({ type: 'last-wqe-reached', queuePair: this });
   }
 
   takeReceive(): ReceiveWork | undefined {
-    return (this.srq ?? this.#receives).take();
+    return (this.srq ?? this.receives).take();
   }
 
   freeSendSlots(count: number): void {
-    this.#sends.freeSlots(count);
+    this.sends.freeSlots(count);
   }
 
-  #flushReceives(): void {
-    for (let work = this.#receives.take(); work; work = this.#receives.take()) {
-      this.#responder.completeWithError(work.id, 'flushed');
+  private flushReceives(): void {
+    for (let work = this.receives.take(); work; work = this.receives.take()) {
+      this.responder.completeWithError(work.id, 'flushed');
     }
   }
 
-  #closeWire(): void {
+  private closeWire(): void {
     const { wire } = this;
     this.wire = undefined;
     wire?.close();
   }
 
-  #reset(): void {
-    this.#closeWire();
-    this.#responder.flush(true);
-    this.#receives.clear();
-    this.#sends.reset();
+  private reset(): void {
+    this.closeWire();
+    this.responder.flush(true);
+    this.receives.clear();
+    this.sends.reset();
     this.sendCq.purge(this);
     this.receiveCq.purge(this);
   }
 
   protected release(): void {
     this.state = 'error';
-    this.#reset();
+    this.reset();
     this.sendCq.users.delete(this);
     this.receiveCq.users.delete(this);
     this.domain.device.removeQueuePair(this);

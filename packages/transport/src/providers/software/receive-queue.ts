@@ -13,65 +13,65 @@ export interface ReceiveWork {
 }
 
 export class ReceiveQueue {
-  readonly #size: QueueSize;
-  readonly #posted = new Fifo<ReceiveWork>();
+  private readonly size: QueueSize;
+  private readonly posted = new Fifo<ReceiveWork>();
 
   constructor(size: QueueSize) {
-    this.#size = size;
+    this.size = size;
   }
 
   get length(): number {
-    return this.#posted.length;
+    return this.posted.length;
   }
 
   post(requests: readonly ReceiveRequest[]): void {
-    checkReceives(requests, this.#posted.length, this.#size);
-    for (const { id, segments } of requests) this.#posted.push({ id, span: new Span(segments) });
+    checkReceives(requests, this.posted.length, this.size);
+    for (const { id, segments } of requests) this.posted.push({ id, span: new Span(segments) });
   }
 
   take(): ReceiveWork | undefined {
-    return this.#posted.shift();
+    return this.posted.shift();
   }
 
   clear(): void {
-    this.#posted.clear();
+    this.posted.clear();
   }
 }
 
 export class SoftwareSharedReceiveQueue extends Resource implements SharedReceiveQueue {
   readonly domain: SoftwareDomain;
   readonly depth: number;
-  readonly #queue: ReceiveQueue;
-  #limit = 0;
+  private readonly queue: ReceiveQueue;
+  private limit = 0;
 
   constructor(domain: SoftwareDomain, options: SharedReceiveQueueOptions) {
     const size = resolveSharedQueueSize(options, domain.device.capabilities);
     super('shared receive queue', [domain]);
     this.domain = domain;
     this.depth = size.depth;
-    this.#queue = new ReceiveQueue(size);
+    this.queue = new ReceiveQueue(size);
   }
 
   postReceive(requests: readonly ReceiveRequest[]): void {
     this.checkAlive();
-    this.#queue.post(requests);
+    this.queue.post(requests);
   }
 
   armLimit(limit: number): void {
     this.checkAlive();
-    this.#limit = checkInteger('limit', limit, 0, this.depth);
+    this.limit = checkInteger('limit', limit, 0, this.depth);
   }
 
   take(): ReceiveWork | undefined {
-    const work = this.#queue.take();
-    if (work && this.#queue.length < this.#limit) {
-      this.#limit = 0;
+    const work = this.queue.take();
+    if (work && this.queue.length < this.limit) {
+      this.limit = 0;
       this.domain.device.raise({ type: 'srq-limit-reached', srq: this });
     }
     return work;
   }
 
   protected release(): void {
-    this.#queue.clear();
+    this.queue.clear();
   }
 }

@@ -24,32 +24,32 @@ function toWork(request: SendRequest): SendWork {
 
 /** A queue pair's requester side: hands work to the wire, and completes it in order however the wire finishes it. */
 export class SendQueue {
-  readonly #queuePair: SoftwareQueuePair;
-  readonly #size: QueueSize;
-  readonly #pending = new Fifo<SendWork>();
-  #usedSlots = 0;
+  private readonly queuePair: SoftwareQueuePair;
+  private readonly size: QueueSize;
+  private readonly pending = new Fifo<SendWork>();
+  private usedSlots = 0;
   /** Unsignaled work that has succeeded, whose places the next completion will free. */
-  #silentSlots = 0;
+  private silentSlots = 0;
   /** Nothing after a request with a bad local key may be carried out. */
-  #halted = false;
+  private halted = false;
 
   constructor(queuePair: SoftwareQueuePair, size: QueueSize) {
-    this.#queuePair = queuePair;
-    this.#size = size;
+    this.queuePair = queuePair;
+    this.size = size;
   }
 
   post(requests: readonly SendRequest[]): void {
-    const { domain, wire } = this.#queuePair;
-    checkSends(requests, this.#usedSlots, this.#size, domain.device.capabilities);
-    this.#usedSlots += requests.length;
+    const { domain, wire } = this.queuePair;
+    checkSends(requests, this.usedSlots, this.size, domain.device.capabilities);
+    this.usedSlots += requests.length;
     for (const request of requests) {
       const work = toWork(request);
-      this.#pending.push(work);
-      if (!this.#queuePair.wire) this.flush();
-      else if (this.#halted) continue;
+      this.pending.push(work);
+      if (!this.queuePair.wire) this.flush();
+      else if (this.halted) continue;
       else if (work.span.isUsable(domain, fetchesData(work.opcode))) wire?.transmit(work);
       else {
-        this.#halted = true;
+        this.halted = true;
         wire?.hasten?.();
         this.finish(work, 'local-protection-error');
       }
@@ -58,36 +58,36 @@ export class SendQueue {
 
   finish(work: SendWork, status: CompletionStatus): void {
     work.status ??= status;
-    for (let oldest = this.#pending.at(0); oldest?.status !== undefined; oldest = this.#pending.at(0)) {
-      this.#pending.shift();
-      this.#complete(oldest, oldest.status);
-      if (oldest.status !== 'success') this.#queuePair.fail();
+    for (let oldest = this.pending.at(0); oldest?.status !== undefined; oldest = this.pending.at(0)) {
+      this.pending.shift();
+      this.complete(oldest, oldest.status);
+      if (oldest.status !== 'success') this.queuePair.fail();
     }
   }
 
   flush(): void {
-    for (let work = this.#pending.shift(); work; work = this.#pending.shift()) this.#complete(work, 'flushed');
+    for (let work = this.pending.shift(); work; work = this.pending.shift()) this.complete(work, 'flushed');
   }
 
   freeSlots(count: number): void {
-    this.#usedSlots -= count;
+    this.usedSlots -= count;
   }
 
   reset(): void {
-    this.#pending.clear();
-    this.#usedSlots = this.#silentSlots = 0;
-    this.#halted = false;
+    this.pending.clear();
+    this.usedSlots = this.silentSlots = 0;
+    this.halted = false;
   }
 
-  #complete({ id, opcode, length, signaled }: SendWork, status: CompletionStatus): void {
+  private complete({ id, opcode, length, signaled }: SendWork, status: CompletionStatus): void {
     if (status === 'success' && !signaled) {
-      this.#silentSlots++;
+      this.silentSlots++;
       return;
     }
-    const queuePair = this.#queuePair;
+    const queuePair = this.queuePair;
     const byteLength = status === 'success' ? length : 0;
     const completion = { id, status, opcode, queuePairNumber: queuePair.number, byteLength, immediate: undefined };
-    queuePair.sendCq.push(completion, queuePair, this.#silentSlots + 1);
-    this.#silentSlots = 0;
+    queuePair.sendCq.push(completion, queuePair, this.silentSlots + 1);
+    this.silentSlots = 0;
   }
 }

@@ -5,17 +5,17 @@ import { SoftwareRegion } from './region.js';
 /** A scatter/gather list seen as one run of bytes. Copies to or from memory that has no contents do nothing. */
 export class Span {
   readonly length: number = 0;
-  readonly #segments: readonly Segment[];
+  private readonly segments: readonly Segment[];
 
   /** Keeps a copy of the list. */
   constructor(segments: readonly Segment[]) {
-    this.#segments = segments.map(({ region, offset, length }) => ({ region, offset, length }));
+    this.segments = segments.map(({ region, offset, length }) => ({ region, offset, length }));
     for (const segment of segments) this.length += segment.length;
   }
 
   /** The check of local keys. */
   isUsable(domain: SoftwareDomain, writing: boolean): boolean {
-    for (const { region } of this.#segments) {
+    for (const { region } of this.segments) {
       if (!(region instanceof SoftwareRegion) || region.domain !== domain || region.destroyed) return false;
       if (writing && !region.access.localWrite) return false;
     }
@@ -25,7 +25,7 @@ export class Span {
   /** The longest contiguous piece that starts at `offset` and has at most `maxLength` bytes. Empty without contents. */
   view(offset: number, maxLength: number): Uint8Array {
     let skip = offset;
-    for (const segment of this.#segments) {
+    for (const segment of this.segments) {
       if (skip < segment.length) {
         const start = segment.offset + skip;
         return segment.region.bytes.subarray(start, start + Math.min(maxLength, segment.length - skip));

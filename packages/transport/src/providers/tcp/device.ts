@@ -24,13 +24,13 @@ export class TcpDevice extends SoftwareDevice {
   readonly provider = 'tcp';
   readonly name = 'tcp';
   /** Listeners, channels, and dials in progress. */
-  readonly #open = new Set<{ close(): void }>();
-  readonly #deliveries = new Fifo<() => void>();
-  readonly #spinner: Spinner | undefined;
+  private readonly open = new Set<{ close(): void }>();
+  private readonly deliveries = new Fifo<() => void>();
+  private readonly spinner: Spinner | undefined;
 
   constructor({ busyPoll = false }: { busyPoll?: boolean } = {}) {
     super(realClock);
-    this.#spinner = busyPoll ? new Spinner() : undefined;
+    this.spinner = busyPoll ? new Spinner() : undefined;
   }
 
   async listen(options: ListenOptions): Promise<Listener> {
@@ -49,20 +49,20 @@ export class TcpDevice extends SoftwareDevice {
       throw invalidArgument(`listening at ${address}, beyond loopback, needs a token`);
 
     const handshakes = new Set<Socket>();
-    const server = createServer({ noDelay: true }, (socket) => this.#accept(socket, handshakes, options));
+    const server = createServer({ noDelay: true }, (socket) => this.accept(socket, handshakes, options));
     await once(server.listen({ host: ip, port, backlog: BACKLOG }), 'listening').catch(unavailable);
     // A failed accept, for want of descriptors, costs that connection alone.
     server.on('error', (cause) => options.onRefusal?.(asTransportError(cause, address), address));
     const listener = {
       address: formatAddress(ip, (server.address() as AddressInfo).port),
       close: (): void => {
-        if (!this.#open.delete(listener)) return;
+        if (!this.open.delete(listener)) return;
         server.close();
         for (const socket of handshakes) socket.destroy();
         handshakes.clear();
       },
     };
-    this.#keep(listener);
+    this.keep(listener);
     return listener;
   }
 
@@ -73,15 +73,15 @@ export class TcpDevice extends SoftwareDevice {
     signal?.throwIfAborted();
     const socket = connect({ ...parseAddress(address), noDelay: true });
     const dialling = { close: (): void => void socket.destroy(new TransportError('closed', 'the device was closed')) };
-    this.#open.add(dialling);
-    const established = this.#establish(socket, 'dialler', options, timeoutMs);
+    this.open.add(dialling);
+    const established = this.establish(socket, 'dialler', options, timeoutMs);
     onAbort(signal, established, dialling.close);
     try {
       return await established;
     } catch (error) {
       throw signal?.aborted ? signal.reason : asTransportError(error as Error, address);
     } finally {
-      this.#open.delete(dialling);
+      this.open.delete(dialling);
     }
   }
 
@@ -93,15 +93,15 @@ export class TcpDevice extends SoftwareDevice {
 
   /** What a read has completed is delivered as the read ends, so a reply leaves in the same burst as its acknowledgement. */
   override scheduleDelivery(deliver: () => void): void {
-    this.#deliveries.push(deliver);
-    realClock.defer(this.#deliver);
+    this.deliveries.push(deliver);
+    realClock.defer(this.deliver);
   }
 
-  readonly #deliver = (): void => {
-    for (let deliver = this.#deliveries.shift(); deliver; deliver = this.#deliveries.shift()) deliver();
+  private readonly deliver = (): void => {
+    for (let deliver = this.deliveries.shift(); deliver; deliver = this.deliveries.shift()) deliver();
   };
 
-  async #accept(socket: Socket, handshakes: Set<Socket>, options: ListenOptions): Promise<void> {
+  private async accept(socket: Socket, handshakes: Set<Socket>, options: ListenOptions): Promise<void> {
     const address = formatAddress(socket.remoteAddress ?? '', socket.remotePort ?? 0);
     if (handshakes.size >= MAX_HANDSHAKES) {
       const [oldest] = handshakes;
@@ -109,25 +109,30 @@ export class TcpDevice extends SoftwareDevice {
       oldest.destroy();
     }
     handshakes.add(socket);
-    const outcome = await this.#establish(socket, 'listener', options, HANDSHAKE_MS).catch((error: Error) => error);
+    const outcome = await this.establish(socket, 'listener', options, HANDSHAKE_MS).catch((error: Error) => error);
     const isWanted = handshakes.delete(socket);
     if (outcome instanceof TcpChannel) isWanted ? options.onChannel(outcome) : outcome.close();
     else if (isWanted) options.onRefusal?.(asTransportError(outcome, address), address);
   }
 
-  async #establish(socket: Socket, role: Role, options: SecurityOptions, timeoutMs: number): Promise<TcpChannel> {
+  private async establish(
+    socket: Socket,
+    role: Role,
+    options: SecurityOptions,
+    timeoutMs: number,
+  ): Promise<TcpChannel> {
     const timer = realClock.setTimer(timeoutMs, () =>
       socket.destroy(new TransportError('timed-out', `no handshake within ${timeoutMs} ms`)),
     );
     try {
       if (socket.connecting) await once(socket, 'connect');
-      const channel = new TcpChannel(await shakeHands(socket, role, options), this.#deliver);
-      this.#spinner?.count(+1);
+      const channel = new TcpChannel(await shakeHands(socket, role, options), this.deliver);
+      this.spinner?.count(+1);
       channel.closed.then(() => {
-        this.#open.delete(channel);
-        this.#spinner?.count(-1);
+        this.open.delete(channel);
+        this.spinner?.count(-1);
       });
-      this.#keep(channel);
+      this.keep(channel);
       return channel;
     } catch (error) {
       // The refusal has been written, and the peer should read it.
@@ -138,14 +143,14 @@ export class TcpDevice extends SoftwareDevice {
     }
   }
 
-  #keep(opened: { close(): void }): void {
-    this.#open.add(opened);
+  private keep(opened: { close(): void }): void {
+    this.open.add(opened);
     if (this.destroyed) opened.close();
     this.checkAlive();
   }
 
   protected release(): void {
-    for (const opened of [...this.#open]) opened.close();
+    for (const opened of [...this.open]) opened.close();
   }
 }
 

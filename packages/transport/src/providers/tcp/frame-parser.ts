@@ -17,53 +17,53 @@ MAX_PAYLOAD[FrameType.control] = MAX_CONTROL_BYTES;
 
 /** Cuts a byte stream into frames. It passes payloads on as they come, so it allocates nothing whatever they claim. */
 export class FrameParser {
-  readonly #sink: FrameSink;
-  readonly #header = new Header();
-  readonly #headerBytes = new Uint8Array(HEADER_BYTES);
-  readonly #headerView = new DataView(this.#headerBytes.buffer);
-  #headerFill = 0;
-  #payloadLeft = 0;
+  private readonly sink: FrameSink;
+  private readonly header = new Header();
+  private readonly headerBytes = new Uint8Array(HEADER_BYTES);
+  private readonly headerView = new DataView(this.headerBytes.buffer);
+  private headerFill = 0;
+  private payloadLeft = 0;
 
   constructor(sink: FrameSink) {
-    this.#sink = sink;
+    this.sink = sink;
   }
 
   /** Takes the first `length` of `bytes`. Throws `protocol-violation`, after which the stream is unusable. */
   push(bytes: Uint8Array, length: number): void {
     for (let at = 0; at < length; ) {
-      if (this.#headerFill < HEADER_BYTES) {
-        at = this.#fillHeader(bytes, at, length);
-        if (this.#headerFill < HEADER_BYTES) return;
-        this.#begin();
+      if (this.headerFill < HEADER_BYTES) {
+        at = this.fillHeader(bytes, at, length);
+        if (this.headerFill < HEADER_BYTES) return;
+        this.begin();
       }
-      const taken = Math.min(this.#payloadLeft, length - at);
-      if (taken > 0) this.#sink.payload(bytes.subarray(at, at + taken));
+      const taken = Math.min(this.payloadLeft, length - at);
+      if (taken > 0) this.sink.payload(bytes.subarray(at, at + taken));
       at += taken;
-      this.#payloadLeft -= taken;
-      if (this.#payloadLeft > 0) return;
-      this.#headerFill = 0;
-      this.#sink.end(this.#header);
+      this.payloadLeft -= taken;
+      if (this.payloadLeft > 0) return;
+      this.headerFill = 0;
+      this.sink.end(this.header);
     }
   }
 
   /** Returns the offset after the bytes that it took. For so few, a loop costs less than a view to copy from. */
-  #fillHeader(bytes: Uint8Array, start: number, length: number): number {
-    const header = this.#headerBytes;
-    const filled = this.#headerFill;
+  private fillHeader(bytes: Uint8Array, start: number, length: number): number {
+    const header = this.headerBytes;
+    const filled = this.headerFill;
     const count = Math.min(HEADER_BYTES - filled, length - start);
     for (let index = 0; index < count; index++) header[filled + index] = bytes[start + index];
-    this.#headerFill += count;
+    this.headerFill += count;
     return start + count;
   }
 
-  #begin(): void {
-    const header = this.#header;
-    header.read(this.#headerView, 0);
-    const most = MAX_PAYLOAD[header.type];
-    if (most === undefined) throw violation(`a frame of unknown type ${header.type}`);
-    if (header.payloadBytes > most)
-      throw violation(`a frame of ${header.payloadBytes} bytes, where the limit is ${most}`);
-    this.#payloadLeft = header.payloadBytes;
-    this.#sink.begin(header);
+  private begin(): void {
+    const header = this.header;
+    header.read(this.headerView, 0);
+    const maxBytes = MAX_PAYLOAD[header.type];
+    if (maxBytes === undefined) throw violation(`a frame of unknown type ${header.type}`);
+    if (header.payloadBytes > maxBytes)
+      throw violation(`a frame of ${header.payloadBytes} bytes, where the limit is ${maxBytes}`);
+    this.payloadLeft = header.payloadBytes;
+    this.sink.begin(header);
   }
 }

@@ -16,7 +16,7 @@ export interface Stream {
 }
 
 /** Every socket of a thread reads into this. It is small enough to stay in the processor's cache. */
-const landing = new Uint8Array(256 * 1024);
+const readBuffer = new Uint8Array(256 * 1024);
 
 function addressesOf(socket: Socket): Pick<Stream, 'localAddress' | 'remoteAddress'> {
   return {
@@ -38,10 +38,10 @@ export function plainStream(old: Socket, unread: Uint8Array): Stream {
 
   let deliver: Reader;
   const callback = (length: number): boolean => {
-    deliver(landing, length);
+    deliver(readBuffer, length);
     return true;
   };
-  const options = { handle, onread: { buffer: landing, callback }, allowHalfOpen: false };
+  const options = { handle, onread: { buffer: readBuffer, callback }, allowHalfOpen: false };
   const socket = new Socket(options).setNoDelay(true);
   return {
     ...addresses,

@@ -10,7 +10,7 @@ export interface Endpoint {
   readonly handles: Set<{ close(): void }>;
 }
 
-interface Parcel {
+interface ManagementMessage {
   readonly from: number;
   readonly to: number;
   readonly deliver: () => void;
@@ -21,7 +21,7 @@ interface Parcel {
  * What a partition stops is delivered when it heals.
  */
 export class ManagementNetwork {
-  private stopped: Parcel[] = [];
+  private stopped: ManagementMessage[] = [];
 
   constructor(
     private readonly clock: VirtualClock,
@@ -31,8 +31,8 @@ export class ManagementNetwork {
 
   carry({ host, processor }: Pick<Endpoint, 'host' | 'processor'>, to: number, deliver: () => void): void {
     if (processor.halted) return;
-    const parcel = { from: host, to, deliver };
-    this.clock.timeline.at(processor.nowNs + this.latencyNs, { fire: () => this.arrive(parcel) });
+    const message = { from: host, to, deliver };
+    this.clock.timeline.at(processor.nowNs + this.latencyNs, { fire: () => this.arrive(message) });
     this.clock.wake();
   }
 
@@ -40,11 +40,11 @@ export class ManagementNetwork {
   retry(): void {
     const { stopped } = this;
     this.stopped = [];
-    for (const parcel of stopped) this.arrive(parcel);
+    for (const message of stopped) this.arrive(message);
   }
 
-  private arrive(parcel: Parcel): void {
-    if (this.impairments.separates(parcel.from, parcel.to)) this.stopped.push(parcel);
-    else parcel.deliver();
+  private arrive(message: ManagementMessage): void {
+    if (this.impairments.separates(message.from, message.to)) this.stopped.push(message);
+    else message.deliver();
   }
 }

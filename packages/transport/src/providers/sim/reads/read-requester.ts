@@ -24,10 +24,10 @@ export interface ReadRequesterOptions<Work> {
 export class ReadRequester<Work> {
   private readonly watchdog: Watchdog;
   private readonly requestBytes: number;
-  private readonly mostRequests: number;
+  private readonly maxRequests: number;
   /** In the order of their numbers. */
   private readonly outstanding = new Set<ReadRequest<Work>>();
-  private readonly settlement: Alarm;
+  private readonly lossTimer: Alarm;
   private requestsMade = 0;
   /** The responder has sent all of its answer to each request below this number. */
   private answeredBelow = 0;
@@ -37,8 +37,8 @@ export class ReadRequester<Work> {
     const { read, unitBytes, adapter } = options.settings;
     const segmentBytes = packetsFor(adapter.readSegmentBytes, unitBytes) * unitBytes;
     this.requestBytes = { ra: unitBytes, hybrid: segmentBytes, r2w: Infinity }[read];
-    this.mostRequests = read === 'r2w' ? Infinity : adapter.outstandingReads;
-    this.settlement = new Alarm(options.timeline, () => this.settle());
+    this.maxRequests = read === 'r2w' ? Infinity : adapter.outstandingReads;
+    this.lossTimer = new Alarm(options.timeline, () => this.detectLosses());
     const askForNothing = (): void => {
       if (!options.isSending()) this.request(undefined, 0, 0);
     };
@@ -53,7 +53,7 @@ export class ReadRequester<Work> {
   /** Makes as many of a Read's requests as there is room for, and says whether that was all of them. */
   ask(read: Read<Work>): boolean {
     while (read.askedBytes < read.bytes) {
-      if (this.outstanding.size >= this.mostRequests) return false;
+      if (this.outstanding.size >= this.maxRequests) return false;
       const offset = Math.max(0, read.askedBytes);
       read.askedBytes = Math.min(read.bytes, offset + this.requestBytes);
       this.request(read, offset, read.askedBytes - offset);
@@ -75,7 +75,7 @@ export class ReadRequester<Work> {
     request.arrived[offset / this.options.settings.unitBytes] = 1;
     this.answeredBelow = Math.max(this.answeredBelow, request.number + (offset + bytes === request.bytes ? 1 : 0));
     this.count(request, 1);
-    if (!this.settlement.isSet) this.startSettling();
+    if (!this.lossTimer.isSet) this.startLossTimer();
   }
 
   takeWhole(request: ReadRequest<Work>): void {
@@ -84,14 +84,14 @@ export class ReadRequester<Work> {
 
   /** The responder is alive, so there is no need to ask for a while. */
   private hear(): void {
-    this.watchdog.rest();
+    this.watchdog.disarm();
     if (this.outstanding.size > 0) this.watchdog.expect();
   }
 
   stop(): void {
     this.outstanding.clear();
-    this.watchdog.rest();
-    this.settlement.cancel();
+    this.watchdog.disarm();
+    this.lossTimer.cancel();
   }
 
   private request(read: Read<Work> | undefined, offset: number, bytes: number): void {
@@ -115,22 +115,22 @@ export class ReadRequester<Work> {
     if (request.packetsToCome === 0) this.options.onAnswered(read?.packetsToCome === 0 ? read.work : undefined);
   }
 
-  private startSettling(): void {
+  private startLossTimer(): void {
     const [oldest] = this.outstanding;
     if (!oldest || oldest.number >= this.answeredBelow) return;
     this.settlingBelow = this.answeredBelow;
-    this.settlement.set(this.options.timeline.nowNs + this.options.allowance.ns);
+    this.lossTimer.set(this.options.timeline.nowNs + this.options.allowance.ns);
   }
 
   /** Whatever these answers still lack has had the reordering allowance to arrive in, and is lost. */
-  private settle(): void {
+  private detectLosses(): void {
     for (const request of this.outstanding) {
       if (request.number >= this.settlingBelow) break;
       this.outstanding.delete(request);
       if (request.read) this.askAgain(request.read, request);
     }
     this.hear();
-    this.startSettling();
+    this.startLossTimer();
     this.options.onAnswered(undefined);
   }
 

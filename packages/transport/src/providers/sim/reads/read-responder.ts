@@ -1,4 +1,4 @@
-import type { Occurrence } from '../../../fabric/network/event-heap.js';
+import type { TimelineEvent } from '../../../fabric/network/event-heap.js';
 import type { Timeline } from '../../../fabric/network/timeline.js';
 import { Fifo } from '../../../fifo.js';
 import type { Settings } from '../settings.js';
@@ -20,7 +20,7 @@ export interface ReadResponderOptions<Work> {
  * Answers read requests: at once and keeping nothing (`ra`), from a queue kept for Reads (`hybrid`), or by a Write
  * that waits behind this end's own work (`r2w`).
  */
-export class ReadResponder<Work> implements Occurrence {
+export class ReadResponder<Work> implements TimelineEvent {
   /** Requests whose first bytes are coming from memory. */
   private readonly fetching = new Fifo<ReadRequest<Work>>();
   private readonly streaming = new Fifo<ReadRequest<Work>>();

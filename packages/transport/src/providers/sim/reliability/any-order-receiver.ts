@@ -12,7 +12,7 @@ export interface AnyOrderOptions<Body> extends ReceiverOptions<Body> {
 }
 
 /** A message of which something has arrived. The first packet to come, whichever it is, makes it. */
-interface Assembly<Body> {
+interface Reassembly<Body> {
   readonly message: Message<Body>;
   attempt: number;
   packetsToCome: number;
@@ -22,22 +22,22 @@ interface Assembly<Body> {
 
 /** Takes packets in any order and reports the gaps, for selective and whole-message recovery. */
 export class AnyOrderReceiver<Body> extends StreamReceiver<Body> {
-  private readonly assemblies = new Map<number, Assembly<Body>>();
+  private readonly assemblies = new Map<number, Reassembly<Body>>();
   private readonly missing = new Set<number>();
   private settled = { serial: 0, psn: 0 };
   private settling = { serial: 0, psn: 0 };
-  private readonly settlement: Alarm;
+  private readonly lossTimer: Alarm;
 
   constructor(protected override readonly options: AnyOrderOptions<Body>) {
     super(options);
-    this.settlement = new Alarm(options.timeline, () => this.settle());
+    this.lossTimer = new Alarm(options.timeline, () => this.detectLosses());
   }
 
   override abandon(): void {
     for (const { waiting } of this.assemblies.values()) if (waiting) this.options.pool.freeBitmaps++;
     this.assemblies.clear();
     this.missing.clear();
-    this.settlement.cancel();
+    this.lossTimer.cancel();
     this.settled = { serial: 0, psn: 0 };
   }
 
@@ -50,7 +50,7 @@ export class AnyOrderReceiver<Body> extends StreamReceiver<Body> {
     if (frame.kind === 'data') this.assemble(frame);
     if (this.missing.size > 0) {
       if (allowance.ns === 0) this.settled = { serial: this.serial, psn: this.nextPsn };
-      else if (!this.settlement.isSet) this.startSettling();
+      else if (!this.lossTimer.isSet) this.startLossTimer();
     }
     return this.completed > completedBefore || (allowance.ns === 0 && this.missing.size > gapsBefore);
   }
@@ -65,20 +65,20 @@ export class AnyOrderReceiver<Body> extends StreamReceiver<Body> {
     while (this.nextPsn < psn) this.missing.add(this.nextPsn++);
   }
 
-  private startSettling(): void {
+  private startLossTimer(): void {
     this.settling = { serial: this.serial, psn: this.nextPsn };
-    this.settlement.set(this.options.timeline.nowNs + this.options.allowance.ns);
+    this.lossTimer.set(this.options.timeline.nowNs + this.options.allowance.ns);
   }
 
-  private settle(): void {
+  private detectLosses(): void {
     this.settled = this.settling;
     if (this.gaps().missing.length > 0) this.report();
-    if (this.missing.size > 0 && this.serial > this.settled.serial) this.startSettling();
+    if (this.missing.size > 0 && this.serial > this.settled.serial) this.startLossTimer();
   }
 
   private assemble(frame: DataFrame<Body>): void {
     const { message, psn } = frame;
-    const { inbox, counters } = this.options;
+    const { sink, counters } = this.options;
     // The buffer of a finished message may be in other use by now, so a late duplicate must never be written.
     const isFinished = message.sequence < this.completed;
     const assembly = isFinished ? undefined : (this.assemblies.get(message.sequence) ?? this.begin(frame));
@@ -90,7 +90,7 @@ export class AnyOrderReceiver<Body> extends StreamReceiver<Body> {
     if (psn === this.nextPsn) this.nextPsn++;
     else this.missing.delete(psn);
     assembly.packetsToCome--;
-    if (assembly.waiting || this.refuses(message, inbox.place(message.body, frame.offset, frame.bytes))) return;
+    if (assembly.waiting || this.refuses(message, sink.place(message.body, frame.offset, frame.bytes))) return;
     if (assembly.packetsToCome === 0) this.finish(assembly);
   }
 
@@ -98,22 +98,22 @@ export class AnyOrderReceiver<Body> extends StreamReceiver<Body> {
     return psn < this.nextPsn && !this.missing.has(psn);
   }
 
-  private begin({ message, psn, attempt }: DataFrame<Body>): Assembly<Body> | undefined {
-    const { inbox, pool } = this.options;
+  private begin({ message, psn, attempt }: DataFrame<Body>): Reassembly<Body> | undefined {
+    const { sink, pool } = this.options;
     const waiting = message.sequence > this.completed;
     if (waiting && pool.freeBitmaps === 0) {
       this.expectUpTo(psn + 1); // The adapter is busy: the packet is reported as lost, and so comes again.
       return undefined;
     }
     if (waiting) pool.freeBitmaps--;
-    else if (this.refuses(message, inbox.open(message.body))) return undefined;
+    else if (this.refuses(message, sink.open(message.body))) return undefined;
     const assembly = { message, attempt, packetsToCome: message.lastPsn - message.firstPsn + 1, waiting };
     this.assemblies.set(message.sequence, assembly);
     return assembly;
   }
 
   /** Whole-message recovery keeps nothing of an attempt that fell short. */
-  private restart(assembly: Assembly<Body>, { attempt }: DataFrame<Body>): void {
+  private restart(assembly: Reassembly<Body>, { attempt }: DataFrame<Body>): void {
     const { firstPsn, lastPsn } = assembly.message;
     assembly.attempt = attempt;
     assembly.packetsToCome = lastPsn - firstPsn + 1;
@@ -121,24 +121,24 @@ export class AnyOrderReceiver<Body> extends StreamReceiver<Body> {
   }
 
   /** Completes the oldest message, and those after it that were only waiting their turn. */
-  private finish(oldest: Assembly<Body>): void {
-    for (let next: Assembly<Body> | undefined = oldest; next?.packetsToCome === 0; next = this.promote()) {
+  private finish(oldest: Reassembly<Body>): void {
+    for (let next: Reassembly<Body> | undefined = oldest; next?.packetsToCome === 0; next = this.promote()) {
       this.assemblies.delete(this.completed++);
-      this.options.inbox.close(next.message.body);
+      this.options.sink.close(next.message.body);
     }
   }
 
-  private promote(): Assembly<Body> | undefined {
+  private promote(): Reassembly<Body> | undefined {
     const assembly = this.assemblies.get(this.completed);
     if (!assembly) return undefined;
-    const { inbox, pool, mtu } = this.options;
+    const { sink, pool, mtu } = this.options;
     const { message } = assembly;
     assembly.waiting = false;
     pool.freeBitmaps++;
-    if (this.refuses(message, inbox.open(message.body))) return undefined;
+    if (this.refuses(message, sink.open(message.body))) return undefined;
     for (let psn = message.firstPsn, offset = 0; psn <= message.lastPsn; psn++, offset += mtu) {
       const bytes = Math.min(mtu, message.bytes - offset);
-      if (this.has(psn) && this.refuses(message, inbox.place(message.body, offset, bytes))) return undefined;
+      if (this.has(psn) && this.refuses(message, sink.place(message.body, offset, bytes))) return undefined;
     }
     return assembly;
   }

@@ -11,7 +11,7 @@ export interface Message<Body> {
 }
 
 /** Every packet that a sender makes has these. */
-interface Stamp {
+interface Transmission {
   /** Counts transmissions from 1, so that a packet sent again can be told from its first sending. */
   readonly serial: number;
   /** Counts the sender's rewinds. Packets of a pass that has been refused are ignored. */
@@ -19,7 +19,7 @@ interface Stamp {
 }
 
 /** Each names its whole message, so that it can be placed whichever packets came before it. */
-export interface DataFrame<Body> extends Stamp {
+export interface DataFrame<Body> extends Transmission {
   readonly kind: 'data';
   readonly message: Message<Body>;
   readonly psn: number;
@@ -32,7 +32,7 @@ export interface DataFrame<Body> extends Stamp {
 }
 
 /** Asks for a report, and says how far the sender has got, which exposes a lost tail. It follows the data's path. */
-export interface ProbeFrame extends Stamp {
+export interface ProbeFrame extends Transmission {
   readonly kind: 'probe';
   readonly nextPsn: number;
 }

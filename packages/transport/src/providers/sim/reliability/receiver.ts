@@ -1,7 +1,7 @@
 import type { DataFrame, Message, ProbeFrame, Refusal, ReportFrame } from './frames.js';
 
 /** Where a stream's messages go. They are opened and closed once each, in order; a refused one is opened again. */
-export interface Inbox<Body> {
+export interface MessageSink<Body> {
   open(body: Body): Refusal | undefined;
   /** In any order. */
   place(body: Body, offset: number, bytes: number): Refusal | undefined;
@@ -9,7 +9,7 @@ export interface Inbox<Body> {
 }
 
 export interface ReceiverOptions<Body> {
-  readonly inbox: Inbox<Body>;
+  readonly sink: MessageSink<Body>;
   readonly counters: { duplicatePackets: number };
   readonly sendReport: (report: ReportFrame) => void;
 }
@@ -94,19 +94,19 @@ const OUT_OF_SEQUENCE: Refusal = { cause: 'out-of-sequence' };
 export class InOrderReceiver<Body> extends StreamReceiver<Body> {
   protected take(frame: DataFrame<Body> | ProbeFrame): boolean {
     if (frame.kind === 'probe') return false;
-    const { inbox, counters } = this.options;
+    const { sink, counters } = this.options;
     const { message, psn } = frame;
     if (psn < this.nextPsn) {
       counters.duplicatePackets++;
       return false;
     }
     if (psn > this.nextPsn) return this.refuses(message, OUT_OF_SEQUENCE);
-    if (psn === message.firstPsn && this.refuses(message, inbox.open(message.body))) return true;
-    if (this.refuses(message, inbox.place(message.body, frame.offset, frame.bytes))) return true;
+    if (psn === message.firstPsn && this.refuses(message, sink.open(message.body))) return true;
+    if (this.refuses(message, sink.place(message.body, frame.offset, frame.bytes))) return true;
     this.nextPsn++;
     if (psn === message.lastPsn) {
       this.completed++;
-      inbox.close(message.body);
+      sink.close(message.body);
     }
     return false;
   }

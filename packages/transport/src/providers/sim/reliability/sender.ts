@@ -1,8 +1,8 @@
 import { Alarm, type Timeline } from '../../../fabric/network/timeline.js';
 import type { CompletionStatus } from '../../../verbs/index.js';
 import type { RecoveryMode } from '../types.js';
-import { Backlog } from './backlog.js';
 import type { DataFrame, ProbeFrame, Refusal, ReportFrame } from './frames.js';
+import { RetransmitQueue } from './retransmit-queue.js';
 import { Watchdog } from './watchdog.js';
 
 /** A long message asks for a report this often, so that the window keeps moving. */
@@ -43,7 +43,7 @@ export interface RetryLimits {
 /** The sending end of a stream of messages, each of which is delivered once and in order, or fails the stream. */
 export class StreamSender<Body> {
   private limits: RetryLimits = { timeoutNs: Infinity, retries: 0, rnrRetries: 0 };
-  private readonly backlog: Backlog<Body>;
+  private readonly queue: RetransmitQueue<Body>;
   private readonly watchdog: Watchdog;
   private readonly rnrWait: Alarm;
   private readonly reportEvery: number;
@@ -59,7 +59,7 @@ export class StreamSender<Body> {
 
   constructor(private readonly options: SenderOptions<Body>) {
     const { timeline, recovery, owner } = options;
-    this.backlog = new Backlog(options.mtu);
+    this.queue = new RetransmitQueue(options.mtu);
     this.reportEvery = Math.min(PACKETS_PER_REPORT, Math.ceil(options.windowPackets / 4));
     this.rnrWait = new Alarm(timeline, () => owner.pump());
     this.watchdog = new Watchdog(timeline, {
@@ -69,7 +69,7 @@ export class StreamSender<Body> {
   }
 
   get idle(): boolean {
-    return this.backlog.oldest === undefined;
+    return this.queue.oldest === undefined;
   }
 
   limit(limits: RetryLimits): void {
@@ -78,30 +78,29 @@ export class StreamSender<Body> {
   }
 
   push(body: Body, bytes: number): void {
-    this.backlog.push(body, bytes);
+    this.queue.push(body, bytes);
   }
 
   stop(): void {
-    this.backlog.clear();
-    this.watchdog.rest();
+    this.queue.clear();
+    this.watchdog.disarm();
     this.rnrWait.cancel();
     this.probeDue = false;
   }
 
   nextFrame(): DataFrame<Body> | ProbeFrame | undefined {
-    const { backlog, pass } = this;
+    const { queue, pass } = this;
     const { mtu, windowPackets, counters, timeline } = this.options;
     if (this.probeDue) {
       this.probeDue = false;
-      return { kind: 'probe', serial: ++this.serial, pass, nextPsn: backlog.nextPsn };
+      return { kind: 'probe', serial: ++this.serial, pass, nextPsn: queue.nextPsn };
     }
-    if (!backlog.hasPacket || this.rnrWait.isSet || this.serial - this.reportedSerial >= windowPackets)
-      return undefined;
+    if (!queue.hasPacket || this.rnrWait.isSet || this.serial - this.reportedSerial >= windowPackets) return undefined;
     const serial = ++this.serial;
-    const { message, psn, isRepeat } = backlog.takePacket(serial);
+    const { message, psn, isRepeat } = queue.takePacket(serial);
     const offset = (psn - message.firstPsn) * mtu;
     const bytes = Math.min(mtu, message.bytes - offset);
-    const wantsReport = psn === message.lastPsn || serial % this.reportEvery === 0 || !backlog.hasPacket;
+    const wantsReport = psn === message.lastPsn || serial % this.reportEvery === 0 || !queue.hasPacket;
     if (isRepeat) counters.retransmittedBytes += bytes;
     if (wantsReport && this.timedSerial === 0) {
       this.timedSerial = serial;
@@ -112,18 +111,18 @@ export class StreamSender<Body> {
   }
 
   receive(report: ReportFrame): void {
-    const { backlog, watchdog, options } = this;
+    const { queue, watchdog, options } = this;
     if (this.timedSerial !== 0 && report.serial >= this.timedSerial) {
       if (report.serial === this.timedSerial) watchdog.measure(options.timeline.nowNs - this.timedAtNs);
       this.timedSerial = 0;
     }
     this.reportedSerial = Math.max(this.reportedSerial, report.serial);
-    while (backlog.oldest && backlog.oldest.sequence < report.completed) {
+    while (queue.oldest && queue.oldest.sequence < report.completed) {
       this.rnrNaksInARow = 0;
-      options.owner.delivered(backlog.shift());
+      options.owner.delivered(queue.shift());
     }
     const isCurrent = report.pass === this.pass;
-    if (isCurrent || this.idle) watchdog.rest();
+    if (isCurrent || this.idle) watchdog.disarm();
     if (report.refusal?.cause === 'failed') this.fail(report.refusal.status);
     else if (isCurrent && !this.idle) this.act(report);
     options.owner.pump();
@@ -134,7 +133,7 @@ export class StreamSender<Body> {
     if (report.refusal) {
       this.rewind(report.nextPsn);
       this.backOff(report.refusal);
-    } else if (this.backlog.resendLosses(report, this.options.recovery === 'whole-message')) this.watchdog.expect();
+    } else if (this.queue.resendLosses(report, this.options.recovery === 'whole-message')) this.watchdog.expect();
     else this.fail('retry-exceeded');
   }
 
@@ -169,11 +168,11 @@ export class StreamSender<Body> {
     this.pass++;
     this.probeDue = false;
     this.reportedSerial = this.serial;
-    this.backlog.rewind(psn);
+    this.queue.rewind(psn);
   }
 
   private fail(status: CompletionStatus): void {
-    const body = this.backlog.oldest?.body;
+    const body = this.queue.oldest?.body;
     this.stop();
     this.options.owner.failed(status, body);
   }

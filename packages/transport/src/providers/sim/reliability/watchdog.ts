@@ -26,7 +26,7 @@ export class Watchdog {
     private readonly timeline: Timeline,
     private readonly hooks: WatchdogHooks,
   ) {
-    this.alarm = new Alarm(timeline, () => this.ring());
+    this.alarm = new Alarm(timeline, () => this.onAlarm());
   }
 
   /** Something has been sent that needs an answer. */
@@ -38,7 +38,7 @@ export class Watchdog {
   }
 
   /** The peer has answered. Call `expect` again if it still owes something. */
-  rest(): void {
+  disarm(): void {
     this.alarm.cancel();
     this.deadlineNs = Infinity;
     this.timeoutsInARow = 0;
@@ -49,7 +49,7 @@ export class Watchdog {
     this.roundTripNs += (roundTripNs - this.roundTripNs) * (this.roundTripNs === 0 ? 1 : SAMPLE_WEIGHT);
   }
 
-  private ring(): void {
+  private onAlarm(): void {
     const timedOut = this.timeline.nowNs >= this.deadlineNs;
     if (timedOut) this.deadlineNs = Infinity;
     this.patienceNs = Math.min(2 * this.patienceNs, this.timeoutNs);

@@ -1,4 +1,4 @@
-import type { Occurrence } from '../../../fabric/network/event-heap.js';
+import type { TimelineEvent } from '../../../fabric/network/event-heap.js';
 import { PACKET_HEADER_BYTES } from '../../../fabric/network/link-models.js';
 import { Packet } from '../../../fabric/network/packet.js';
 import type { Inbound, SendWork } from '../../software/index.js';
@@ -15,7 +15,7 @@ export interface Operation {
   readonly kind: 'operation';
   readonly work: SendWork;
   /** The first of those posted together, which on TCP share a system call at each end. */
-  readonly leadsBurst: boolean;
+  readonly startsBurst: boolean;
   /** The responder's side of it, once admitted. */
   inbound: Inbound | undefined;
 }
@@ -26,7 +26,7 @@ export type Body = Operation | ReadRequest<Operation> | WriteBack<Operation>;
 export type Frame = DataFrame<Body> | ProbeFrame | ReportFrame | AnswerFrame<Operation>;
 
 /** One leg of a frame's journey. It is also the event of its engine having made it. */
-export class WirePacket extends Packet implements Occurrence {
+export class WirePacket extends Packet implements TimelineEvent {
   constructor(
     source: number,
     destination: number,
@@ -41,7 +41,7 @@ export class WirePacket extends Packet implements Occurrence {
   }
 
   fire(): void {
-    this.origin.world.network.send(this, this.frame.kind === 'report');
+    this.origin.fabric.network.send(this, this.frame.kind === 'report');
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Occurrence } from '../../../fabric/network/event-heap.js';
+import type { TimelineEvent } from '../../../fabric/network/event-heap.js';
 import { Fifo } from '../../../fifo.js';
 import { isAtomic } from '../../../verbs/checks.js';
 import type { CompletionStatus } from '../../../verbs/index.js';
@@ -9,7 +9,7 @@ import type { Operation } from './packets.js';
 import type { SimulatedWire } from './wire.js';
 
 /** A queue pair's own work, from the doorbell to the completion. It is also the event of a doorbell being heard. */
-export class Requester implements Occurrence {
+export class Requester implements TimelineEvent {
   private readonly posted = new Fifo<Operation>();
   /** How many of those the adapter has heard of. */
   private rung = 0;
@@ -22,12 +22,12 @@ export class Requester implements Occurrence {
   constructor(private readonly wire: SimulatedWire) {}
 
   post(work: SendWork): void {
-    const { timeline, settings, clock } = this.wire.world;
+    const { timeline, settings, clock } = this.wire.fabric;
     const { processor } = this.wire.device;
-    const leadsBurst = timeline.nowNs !== this.lastPostNs;
+    const startsBurst = timeline.nowNs !== this.lastPostNs;
     this.lastPostNs = timeline.nowNs;
-    this.posted.push({ kind: 'operation', work, leadsBurst, inbound: undefined });
-    timeline.at(processor.occupy(leadsBurst ? settings.adapter.postNs : 0) + settings.adapter.doorbellNs, this);
+    this.posted.push({ kind: 'operation', work, startsBurst, inbound: undefined });
+    timeline.at(processor.occupy(startsBurst ? settings.adapter.postNs : 0) + settings.adapter.doorbellNs, this);
     clock.wake();
   }
 
@@ -70,10 +70,10 @@ export class Requester implements Occurrence {
 
   /** Most queue pairs never read, so this is made on first use. */
   get reads(): ReadRequester<Operation> {
-    const { world, sender, counters, allowance } = this.wire;
+    const { fabric, sender, counters, allowance } = this.wire;
     this.madeReads ??= new ReadRequester({
-      timeline: world.timeline,
-      settings: world.settings,
+      timeline: fabric.timeline,
+      settings: fabric.settings,
       allowance,
       counters,
       timeoutNs: this.wire.retryLimits.timeoutNs,
@@ -113,13 +113,13 @@ export class Requester implements Occurrence {
       this.asking ??= this.reads.begin(operation, work.length);
       if (!this.reads.ask(this.asking)) return false;
       this.asking = undefined;
-    } else if (this.wouldSpoilRead(work)) return false;
+    } else if (this.conflictsWithRead(work)) return false;
     else this.wire.send(operation, isAtomic(work.opcode) ? 0 : work.length);
     return true;
   }
 
   /** An earlier Read may yet fetch, or ask again for, the bytes that this would change. */
-  private wouldSpoilRead({ opcode, remoteAddress, length }: SendWork): boolean {
+  private conflictsWithRead({ opcode, remoteAddress, length }: SendWork): boolean {
     if (opcode === 'send' || this.unfinishedReads.size === 0) return false;
     for (const read of this.unfinishedReads) {
       if (remoteAddress < read.remoteAddress + read.length && read.remoteAddress < remoteAddress + length) return true;

@@ -3,12 +3,12 @@ import { rnrDelayMs } from '../../../verbs/timers.js';
 import type { Inbound, Refusal as VerbsRefusal } from '../../software/index.js';
 import { ReadResponder } from '../reads/read-responder.js';
 import type { Refusal } from '../reliability/frames.js';
-import type { Inbox } from '../reliability/receiver.js';
+import type { MessageSink } from '../reliability/receiver.js';
 import type { Body, Operation } from './packets.js';
 import type { SimulatedWire } from './wire.js';
 
 /** Carries out what a peer's stream brings. */
-export class Responder implements Inbox<Body> {
+export class Responder implements MessageSink<Body> {
   /** Made when the first Read comes. */
   reads: ReadResponder<Operation> | undefined = undefined;
 
@@ -42,8 +42,8 @@ export class Responder implements Inbox<Body> {
   }
 
   close(body: Body): void {
-    const { device, world, requester } = this.wire;
-    if (body.kind !== 'operation' || body.leadsBurst) device.processor.occupy(world.settings.adapter.wakeNs);
+    const { device, fabric, requester } = this.wire;
+    if (body.kind !== 'operation' || body.startsBurst) device.processor.occupy(fabric.settings.adapter.wakeNs);
     if (body.kind === 'operation') body.inbound?.commit();
     else if (body.kind === 'write-back') requester.reads.takeWhole(body.request);
     else {
@@ -56,8 +56,8 @@ export class Responder implements Inbox<Body> {
   private createReads(): ReadResponder<Operation> {
     const { wire } = this;
     return new ReadResponder({
-      timeline: wire.world.timeline,
-      settings: wire.world.settings,
+      timeline: wire.fabric.timeline,
+      settings: wire.fabric.settings,
       counters: wire.counters,
       launch: (frame) => wire.launch(frame, false),
       writeBack: (body) => wire.send(body, body.request.bytes),

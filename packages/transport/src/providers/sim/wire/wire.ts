@@ -5,12 +5,12 @@ import { ackTimeoutMs, UNLIMITED_RNR_RETRIES } from '../../../verbs/timers.js';
 import type { SendWork, SoftwareQueuePair, Wire } from '../../software/index.js';
 import type { Connection } from '../adapter/connections.js';
 import type { FabricDevice } from '../device.js';
+import type { FabricState } from '../fabric-state.js';
 import { ReorderingAllowance } from '../reliability/allowance.js';
 import { AnyOrderReceiver } from '../reliability/any-order-receiver.js';
 import { InOrderReceiver, type StreamReceiver } from '../reliability/receiver.js';
 import { type RetryLimits, type SenderOwner, StreamSender } from '../reliability/sender.js';
 import { STALL_LIMIT_MS } from '../virtual-clock.js';
-import type { World } from '../world.js';
 import { WireCounters } from './counters.js';
 import { type Body, type Frame, payloadBytes, startsMessage, WirePacket, wireBytes } from './packets.js';
 import { Requester } from './requester.js';
@@ -40,15 +40,15 @@ export class SimulatedWire implements Wire, SenderOwner<Body> {
   private closed = false;
 
   constructor(
-    readonly world: World,
+    readonly fabric: FabricState,
     readonly device: FabricDevice,
     readonly queuePair: SoftwareQueuePair,
     path: Required<PathAttributes>,
   ) {
-    const { timeline, settings, subnet } = world;
+    const { timeline, settings, subnet } = fabric;
     const { recovery, unitBytes: mtu, tcp } = settings;
     this.remote = path.remote;
-    this.remoteHost = world.hostWithLid(path.remote.lid);
+    this.remoteHost = fabric.hostWithLid(path.remote.lid);
     this.pathIndex = tcp ? 0 : path.pathIndex;
     this.virtualLane = tcp ? 0 : path.serviceLevel % VIRTUAL_LANES;
     this.connection = device.connections.acquire(this.remoteHost, this.pathIndex);
@@ -59,18 +59,18 @@ export class SimulatedWire implements Wire, SenderOwner<Body> {
     const { counters, allowance } = this;
     const windowPackets = Math.ceil(settings.adapter.windowBytes / mtu);
     this.sender = new StreamSender({ timeline, recovery, mtu, windowPackets, counters, owner: this });
-    const inbox = this.responder;
+    const sink = this.responder;
     const sendReport = (report: Frame): void => this.launch(report, false);
     this.receiver =
       recovery === 'go-back-n'
-        ? new InOrderReceiver({ inbox, counters, sendReport })
-        : new AnyOrderReceiver({ inbox, counters, sendReport, timeline, mtu, allowance, pool: device.adapter });
+        ? new InOrderReceiver({ sink, counters, sendReport })
+        : new AnyOrderReceiver({ sink, counters, sendReport, timeline, mtu, allowance, pool: device.adapter });
   }
 
   get retryLimits(): RetryLimits {
     const { timeout, retryCount, rnrRetry } = this.queuePair.retry;
     return {
-      timeoutNs: Math.max(ackTimeoutMs(timeout) * NS_PER_MS, this.world.leastTimeoutNs),
+      timeoutNs: Math.max(ackTimeoutMs(timeout) * NS_PER_MS, this.fabric.minTimeoutNs),
       retries: retryCount,
       rnrRetries: rnrRetry === UNLIMITED_RNR_RETRIES ? Infinity : rnrRetry,
     };
@@ -110,16 +110,16 @@ export class SimulatedWire implements Wire, SenderOwner<Body> {
   }
 
   launch(frame: Frame, paced: boolean): void {
-    const { world, device, connection, counters } = this;
+    const { fabric, device, connection, counters } = this;
     const payload = payloadBytes(frame);
-    const bytes = wireBytes(frame, world.settings);
+    const bytes = wireBytes(frame, fabric.settings);
     const packet = new WirePacket(device.host, connection.host, this.destinationLid, bytes, this, frame, paced);
     counters.packetsSent++;
     counters.bytesSent += payload;
     if (frame.kind === 'report') packet.fire();
     else {
       device.spendOnBytes(payload);
-      world.timeline.at(device.adapter.makePacket(connection.context, payload, startsMessage(frame)), packet);
+      fabric.timeline.at(device.adapter.makePacket(connection.context, payload, startsMessage(frame)), packet);
     }
   }
 
@@ -150,7 +150,7 @@ export class SimulatedWire implements Wire, SenderOwner<Body> {
   starved(waitedNs: number): void {
     if (waitedNs < STALL_LIMIT_MS * NS_PER_MS) return;
     const cause = `host${this.device.host} keeps sending to host${this.remoteHost}, which posts no receive`;
-    this.world.clock.reportDeadlock(cause);
+    this.fabric.clock.reportDeadlock(cause);
   }
 
   private receive(frame: Frame): void {
@@ -170,7 +170,7 @@ export class SimulatedWire implements Wire, SenderOwner<Body> {
   }
 
   private addressee(): SimulatedWire | undefined {
-    const device = this.world.devices.get(this.remote.gid);
+    const device = this.fabric.devices.get(this.remote.gid);
     return device?.findQueuePair(this.remote.queuePairNumber)?.wire as SimulatedWire | undefined;
   }
 }

@@ -1,22 +1,22 @@
 import { TransportError } from '../errors.js';
 import type { Connection, Loan, RemoteMemory } from '../messaging/api.js';
 import { ignorable } from '../promises.js';
+import { EventCounter } from './event-counter.js';
 import { exchange } from './exchange.js';
-import { Tally } from './tally.js';
-import type { Mover, Side } from './types.js';
+import type { Driver, Side } from './types.js';
 
 const WINDOW_BYTES = 8 << 20;
 const MAX_WINDOW = 64;
 
 /** `data` is a second connection to the peer, which carries nothing but the measured messages. */
-export async function openMessagingMover(side: Side, data: Connection): Promise<Mover> {
+export async function openMessagingDriver(side: Side, data: Connection): Promise<Driver> {
   const { plan, control, source, target } = side;
   const loan = data.endpoint.lend(plan.op === 'read' ? source : target, { read: true, write: true });
-  return new MessagingMover(side, data, loan, await exchange(control, loan.remote));
+  return new MessagingDriver(side, data, loan, await exchange(control, loan.remote));
 }
 
-class MessagingMover implements Mover {
-  private readonly arrivals = new Tally();
+class MessagingDriver implements Driver {
+  private readonly arrivals = new EventCounter();
 
   constructor(
     private readonly side: Side,

@@ -1,7 +1,7 @@
 import { type Deferred, deferred, RESOLVED } from '../promises.js';
 
 /** Counts events for one waiter, who may ask before or after they happen. */
-export class Tally {
+export class EventCounter {
   private count = 0;
   private awaited = 0;
   private waiter: Deferred<void> | undefined;

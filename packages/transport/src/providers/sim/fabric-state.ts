@@ -2,7 +2,7 @@ import { Network } from '../../fabric/network/network.js';
 import { NS_PER_SECOND } from '../../fabric/network/timeline.js';
 import type { Subnet } from '../../fabric/subnet.js';
 import { Adapter, type Context } from './adapter/adapter.js';
-import { Directory } from './control/directory.js';
+import { ListenerTable } from './control/listeners.js';
 import { ManagementNetwork } from './control/management-network.js';
 import type { FabricDevice } from './device.js';
 import { Machine } from './processor.js';
@@ -22,17 +22,17 @@ export interface Host {
 }
 
 /** Everything that the devices of one simulated fabric share. */
-export class World {
+export class FabricState {
   readonly clock = new VirtualClock();
   readonly timeline = this.clock.timeline;
   readonly network: Network<WirePacket>;
   readonly management: ManagementNetwork;
-  readonly directory: Directory;
+  readonly listeners: ListenerTable;
   /** The open ones, by GID. */
   readonly devices = new Map<string | undefined, FabricDevice>();
   devicesOpened = 0;
   /** TCP does not give up on a peer because of a queue, so it waits at least as long as the fullest can take. */
-  readonly leastTimeoutNs: number;
+  readonly minTimeoutNs: number;
   private readonly hosts: Host[];
   private readonly hostsByLid: Map<number | undefined, number>;
 
@@ -54,9 +54,9 @@ export class World {
     if (loss > 0) this.network.impairments.losses.add({ probability: loss });
     const latencyNs = Math.max(MANAGEMENT_LATENCY_NS, adapter.receiveNs);
     this.management = new ManagementNetwork(this.clock, this.network.impairments, latencyNs);
-    this.directory = new Directory(this.management, hostCount);
+    this.listeners = new ListenerTable(this.management, hostCount);
     const fullestQueueNs = (hostCount * link.bufferBytes * NS_PER_SECOND) / link.bytesPerSecond;
-    this.leastTimeoutNs = settings.tcp ? fullestQueueNs + 2 * adapter.receiveNs : 0;
+    this.minTimeoutNs = settings.tcp ? fullestQueueNs + 2 * adapter.receiveNs : 0;
     this.hosts = Array.from({ length: hostCount }, () => ({
       machine: new Machine(timeline),
       adapter: new Adapter(timeline, adapter),

@@ -12,7 +12,7 @@ const THIS_HOST = ['localhost', '127.0.0.1', '0.0.0.0', '[::]', '[::1]'];
 const addressOf = (host: number, port: number): string => `host${host}:${port}`;
 
 /** Who listens where, and the handshake by which others reach them. */
-export class Directory {
+export class ListenerTable {
   private readonly listeners = new Map<string, { endpoint: Endpoint; options: ListenOptions }>();
   private readonly portsGiven: Uint32Array;
 

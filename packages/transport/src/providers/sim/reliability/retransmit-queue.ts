@@ -11,18 +11,18 @@ interface Outgoing<Body> extends Message<Body> {
 }
 
 /** A packet to send. */
-interface Pick<Body> {
+interface NextPacket<Body> {
   readonly message: Outgoing<Body>;
   readonly psn: number;
   readonly isRepeat: boolean;
 }
 
 /** A sender's unacknowledged messages, and which packet of them goes next: repairs first, and then new ones. */
-export class Backlog<Body> {
+export class RetransmitQueue<Body> {
   /** The next PSN to send, repairs aside. */
   nextPsn = 0;
   private readonly messages = new Fifo<Outgoing<Body>>();
-  private readonly repairs = new Fifo<Pick<Body>>();
+  private readonly repairs = new Fifo<NextPacket<Body>>();
   private pushed = 0;
   private endPsn = 0;
   private neverSentPsn = 0;
@@ -61,7 +61,7 @@ export class Backlog<Body> {
     while (this.messages.length > 0) this.shift();
   }
 
-  takePacket(serial: number): Pick<Body> {
+  takePacket(serial: number): NextPacket<Body> {
     const repair = this.repairs.shift();
     if (repair) {
       if (repair.message.repairs?.has(repair.psn)) repair.message.repairs.set(repair.psn, serial);

@@ -10,9 +10,9 @@ import {
   type SendRequest,
   type WorkCompletion,
 } from '../verbs/index.js';
+import { EventCounter } from './event-counter.js';
 import { exchange } from './exchange.js';
-import { Tally } from './tally.js';
-import type { Mover, Side } from './types.js';
+import type { Driver, Side } from './types.js';
 
 /** perftest's defaults. */
 const SEND_DEPTH = 128;
@@ -22,20 +22,20 @@ const LISTS_IN_FLIGHT = 4;
 const MAX_LIST_LENGTH = SEND_DEPTH / LISTS_IN_FLIGHT;
 
 /** Bare queue pairs, with nothing of the messaging layer between the test and the provider. */
-export async function openVerbsMover(side: Side, channel: ControlChannel): Promise<Mover> {
-  const mover = new VerbsMover(side, channel);
-  await mover.connect();
-  return mover;
+export async function openVerbsDriver(side: Side, channel: ControlChannel): Promise<Driver> {
+  const driver = new VerbsDriver(side, channel);
+  await driver.connect();
+  return driver;
 }
 
-class VerbsMover implements Mover {
+class VerbsDriver implements Driver {
   private readonly domain: ProtectionDomain;
   private readonly cq: CompletionQueue;
   private readonly queuePairs: QueuePair[] = [];
   /** One for each queue pair, with its index as the id. */
   private readonly receives: ReceiveRequest[] = [];
-  private readonly arrivals = new Tally();
-  private readonly completions = new Tally();
+  private readonly arrivals = new EventCounter();
+  private readonly completions = new EventCounter();
   private request: SendRequest = { id: 0, opcode: 'send', segments: [] };
   private onListComplete: ((queue: number) => void) | undefined;
   private moves = 0;

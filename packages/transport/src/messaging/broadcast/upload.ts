@@ -2,20 +2,20 @@ import { Fifo } from '../../fifo.js';
 import { deferred } from '../../promises.js';
 import { type Memory, sliceMemory } from '../../verbs/memory.js';
 import type { Message } from '../api.js';
-import { MIN_CHUNK_BYTES, type NoteLine, type NoteOf } from './protocol.js';
+import { type HeaderOf, MIN_CHUNK_BYTES, type ServiceChannel } from './protocol.js';
 
 /** Enough to keep a link busy until the oldest is acknowledged. */
 const CHUNKS_IN_FLIGHT = 4;
 
 /** A blob that may still be arriving. */
-export interface Supply {
+export interface PartialBlob {
   readonly memory: Memory;
   /** How many bytes, from the start, can be passed on. */
   readonly arrived: number;
 }
 
 /** Answers one pull: writes the blob into the member's memory as fast as it arrives here, and says how far it has got. */
-export class Feed {
+export class Upload {
   private readonly ended = deferred();
   /** Those that have been written and not announced. Over several queues they land in any order. */
   private readonly chunks = new Fifo<{ end: number; landed: boolean }>();
@@ -25,9 +25,9 @@ export class Feed {
   private answered = false;
 
   constructor(
-    private readonly supply: Supply,
-    readonly line: NoteLine,
-    private readonly pull: NoteOf<'pull'>,
+    private readonly blob: PartialBlob,
+    readonly channel: ServiceChannel,
+    private readonly pull: HeaderOf<'pull'>,
     private readonly request: Message,
   ) {
     this.posted = pull.offset;
@@ -40,11 +40,11 @@ export class Feed {
 
   /** Call whenever more of the blob has arrived. */
   pump(): void {
-    const { supply, pull } = this;
+    const { blob, pull } = this;
     while (!this.stopped && this.writesInFlight < CHUNKS_IN_FLIGHT) {
-      const end = Math.min(supply.memory.byteLength, this.posted + Math.max(MIN_CHUNK_BYTES, pull.chunkBytes));
-      if (end > supply.arrived) return;
-      this.stopped = end === supply.memory.byteLength;
+      const end = Math.min(blob.memory.byteLength, this.posted + Math.max(MIN_CHUNK_BYTES, pull.chunkBytes));
+      if (end > blob.arrived) return;
+      this.stopped = end === blob.memory.byteLength;
       this.write(end);
     }
     if (!this.stopped || this.writesInFlight > 0) return;
@@ -72,8 +72,8 @@ export class Feed {
     this.chunks.push(chunk);
     this.posted = end;
     this.writesInFlight++;
-    const bytes = sliceMemory(this.supply.memory, start, end - start);
-    this.line.write(bytes, pull.address + start - pull.offset, pull.rkey, onLanded).then(onSettled, onSettled);
+    const bytes = sliceMemory(this.blob.memory, start, end - start);
+    this.channel.write(bytes, pull.address + start - pull.offset, pull.rkey, onLanded).then(onSettled, onSettled);
   }
 
   private announce(): void {
@@ -82,8 +82,8 @@ export class Feed {
       arrived = chunk.end;
       this.chunks.shift();
     }
-    if (arrived === this.supply.memory.byteLength) this.answer(true);
-    else if (arrived > 0) this.line.tell({ type: 'progress', name: this.pull.name, id: this.pull.id, arrived });
+    if (arrived === this.blob.memory.byteLength) this.answer(true);
+    else if (arrived > 0) this.channel.send({ type: 'progress', name: this.pull.name, id: this.pull.id, arrived });
   }
 
   private answer(isComplete: boolean): void {
