@@ -1,1 +1,1 @@
-export * from '@rayfabric/library';
+export { loadModel, loadTexture, render } from '@rayfabric/library';

@@ -53,7 +53,7 @@ test.each(Object.keys(FLAGS))('%s has the flags that it always had', async (comm
 test('the library exports its functions, their types and the scenes', async () => {
   expect(Object.keys(await import('rayfabric')).sort()).toEqual(['loadModel', 'loadTexture', 'render']);
 
-  const declarations = readFileSync(join(ROOT, 'packages/library/dist/index.d.ts'), 'utf8');
+  const declarations = readFileSync(join(ROOT, 'index.d.ts'), 'utf8');
   const types = [...declarations.matchAll(/export type \{(.*?)\}/gs)].flatMap((match) => match[1].match(/\w+/g));
   expect(types.sort()).toEqual(
     words('LoadOptions LoadedScene ModuleContext Progress RenderOptions RenderStatistics Rendering'),

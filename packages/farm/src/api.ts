@@ -58,11 +58,19 @@ export interface FrameRequest extends Tiling {
   settings: RenderSettings;
   /** Default: the whole image. */
   region?: Rect;
+  /** Rendered into, and continued from whatever samples it holds. It must cover the region. Default: a new one. */
+  frame?: Frame;
   /**
    * A file in which finished tiles are kept, and from which the same request continues. The caller deletes it once the
    * output is safe. A frame that takes under a second never writes one.
    */
   checkpoint?: string;
+}
+
+export interface FrameOptions {
+  signal?: AbortSignal;
+  /** Hears the `tile` events of this frame alone. It must not throw. */
+  onTile?(tile: FarmEvents['tile'][0]): void;
 }
 
 export interface NodeInfo {
@@ -138,7 +146,7 @@ export interface Farm extends EventEmitter<FarmEvents> {
    * Frames may overlap: earlier ones are served first. Workers keep the scene of the last frame, so that the next costs
    * only the blobs that changed. An abort saves the checkpoint, then rejects with the signal's reason.
    */
-  render(request: FrameRequest, options?: { signal?: AbortSignal }): Promise<RenderedFrame>;
+  render(request: FrameRequest, options?: FrameOptions): Promise<RenderedFrame>;
   statistics(): FarmStatistics;
   /** Tells the workers that the job is over, and ends the local ones. Frames in progress reject with `closed`. */
   close(): Promise<void>;

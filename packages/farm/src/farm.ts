@@ -1,14 +1,22 @@
 import { EventEmitter } from 'node:events';
 import { decodeTile, Frame } from '@rayfabric/film';
 import { channelCount } from '@rayfabric/tracer';
-import type { Farm, FarmEvents, FarmOptions, FarmStatistics, FrameRequest, RenderedFrame } from './api.js';
+import type {
+  Farm,
+  FarmEvents,
+  FarmOptions,
+  FarmStatistics,
+  FrameOptions,
+  FrameRequest,
+  RenderedFrame,
+} from './api.js';
 import { Checkpoint } from './checkpoint/checkpoint.js';
 import { checkCount, checkLocalNodes, checkRegion, checkTiling } from './checks.js';
 import { type FrameOrder, formatOf } from './coordinator/frames.js';
 import { FarmError, farmClosed } from './errors.js';
-import { startProcessSite } from './local/process-site.js';
-import { startSimulatedSite } from './local/simulated-site.js';
-import type { Site } from './local/site.js';
+import type { LocalNodes } from './local/local-nodes.js';
+import { startProcessNodes } from './local/process-nodes.js';
+import { startSimulatedNodes } from './local/simulated-nodes.js';
 import { MAX_THREADS } from './protocol.js';
 import { areaOf, sampleTotal } from './scheduler/rects.js';
 import { samplesIn } from './scheduler/tile-queue.js';
@@ -26,13 +34,13 @@ export async function startFarm(options: FarmOptions): Promise<Farm> {
   if (nodes !== 0 || listen === undefined) checkLocalNodes(nodes, simulated);
   checkCount('threads', options.threads, 1, MAX_THREADS);
   checkCount('maxNodes', options.maxNodes, Math.max(1, nodes));
-  return new RunningFarm(await (simulated ? startSimulatedSite : startProcessSite)(options, nodes), options);
+  return new RunningFarm(await (simulated ? startSimulatedNodes : startProcessNodes)(options, nodes), options);
 }
 
 class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   readonly join: Farm['join'];
   readonly ready: Promise<void>;
-  private readonly site: Site;
+  private readonly local: LocalNodes;
   private readonly tracer: FarmOptions['tracer'];
   private readonly rendering = new Set<Promise<unknown>>();
   /** Frames reach the coordinator in the order of the calls, however long their checkpoints take to read. */
@@ -40,13 +48,13 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   private closing: Promise<void> | undefined;
   private nextFrameId = 0;
 
-  constructor(site: Site, { tracer }: FarmOptions) {
+  constructor(local: LocalNodes, { tracer }: FarmOptions) {
     super();
-    this.site = site;
+    this.local = local;
     this.tracer = tracer;
-    this.join = site.join;
-    this.ready = site.ready;
-    site.coordinator
+    this.join = local.join;
+    this.ready = local.ready;
+    local.coordinator
       .on('join', (event) => this.emit('join', event))
       .on('leave', (event) => this.emit('leave', event))
       .on('waiting', (event) => this.emit('waiting', event))
@@ -58,9 +66,9 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     });
   }
 
-  async render(request: FrameRequest, { signal }: { signal?: AbortSignal } = {}): Promise<RenderedFrame> {
+  async render(request: FrameRequest, options: FrameOptions = {}): Promise<RenderedFrame> {
     const scene = this.tracer.open(request.manifest);
-    const rendered = this.renderFrame(this.nextFrameId++, request, signal);
+    const rendered = this.renderFrame(this.nextFrameId++, request, options);
     this.rendering.add(rendered);
     return rendered.finally(() => {
       this.rendering.delete(rendered);
@@ -69,7 +77,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   }
 
   statistics(): FarmStatistics {
-    return this.site.coordinator.statistics();
+    return this.local.coordinator.statistics();
   }
 
   close(): Promise<void> {
@@ -78,12 +86,16 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   }
 
   private async shutDown(): Promise<void> {
-    this.site.coordinator.end(farmClosed());
+    this.local.coordinator.end(farmClosed());
     await Promise.allSettled(this.rendering);
-    await this.site.close();
+    await this.local.close();
   }
 
-  private async renderFrame(frameId: number, request: FrameRequest, signal?: AbortSignal): Promise<RenderedFrame> {
+  private async renderFrame(
+    frameId: number,
+    request: FrameRequest,
+    { signal, onTile }: FrameOptions,
+  ): Promise<RenderedFrame> {
     const startMs = performance.now();
     const { settings, region = { x: 0, y: 0, width: settings.width, height: settings.height } } = request;
     const channels = channelCount(settings);
@@ -91,10 +103,10 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     checkRegion(region, settings);
     if (this.closing) throw farmClosed();
 
-    const frame = new Frame({ ...region, channels });
+    const frame = request.frame ?? new Frame({ ...region, channels });
     const checkpoint = await this.openCheckpoint(request, frame);
     const resumedTiles = checkpoint?.resumedTiles ?? 0;
-    const done = resumedTiles > 0 ? frame : undefined;
+    const done = resumedTiles > 0 || request.frame ? frame : undefined;
     const totalSamples = areaOf(region) * settings.spp;
     let doneSamples = done ? sampleTotal(done) : 0;
     let tiles = 0;
@@ -106,12 +118,14 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
       checkpoint?.changed(task.rect);
       tiles++;
       doneSamples += samplesIn(task);
-      this.emit('tile', { ...task, nodeId, doneSamples, totalSamples });
+      const tile = { ...task, nodeId, doneSamples, totalSamples };
+      onTile?.(tile);
+      this.emit('tile', tile);
     };
 
     try {
       this.emit('frame', { frameId, frame, resumedTiles, doneSamples, totalSamples });
-      const timing = await this.site.render({ ...request, frameId, region, channels, done, merge }, signal);
+      const timing = await this.local.render({ ...request, frameId, region, channels, done, merge }, signal);
       const seconds = (performance.now() - startMs) / 1000;
       return { frame, seconds, ...timing, tiles, resumedTiles, ...this.statistics() };
     } finally {

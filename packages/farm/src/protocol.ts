@@ -1,13 +1,19 @@
 // The farm protocol. Each message is a JSON header; a scene's manifest and a tile's pixels follow as the body.
 import { TILE_FORMATS } from '@rayfabric/film';
-import { AOVS, FILTERS, SCENE_FORMAT_VERSION } from '@rayfabric/tracer';
+import { AOVS, FILTERS, kernelIdentity } from '@rayfabric/tracer';
 import * as v from 'valibot';
 import { FarmError } from './errors.js';
 
-const FARM_PROTOCOL_VERSION = 1;
+const FARM_PROTOCOL_VERSION = 2;
+const KERNEL_DIGITS = 16;
 
 /** Both ends must also agree on the kernel, or their tiles would differ. The transport's handshake compares this. */
-export const PROTOCOL = `rayfabric-farm/${FARM_PROTOCOL_VERSION} scene/${SCENE_FORMAT_VERSION}`;
+export function protocolName(): string {
+  return `rayfabric-farm/${FARM_PROTOCOL_VERSION} kernel/${kernelIdentity().slice(0, KERNEL_DIGITS)}`;
+}
+
+/** Follows the transport's advice to run the same release at both ends. */
+export const DIFFERENT_BUILDS = 'since builds with different kernels would not give the same pixels';
 
 export const MAX_THREADS = 4096;
 export const MAX_TILE_SIDE = 1024;
@@ -23,7 +29,7 @@ const printable = (longest: number) => v.pipe(v.string(), v.maxLength(longest), 
 /** Hashes name files in the cache, so nothing else may pass for one. */
 const hash = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
 
-const manifest = v.object({
+const manifest = v.looseObject({
   version: count,
   root: hash,
   blobs: v.array(v.object({ hash, size: between(0, MAX_BLOB_BYTES) })),

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { PROTOCOL } from '../dist/protocol.js';
+import { protocolName } from '../dist/protocol.js';
 import { ADDRESS, ToyFarm } from './support/toy-farm.ts';
 import { fingerprint, noise, renderAlone, ToyTracer, toySettings } from './support/toy-tracer.ts';
 
@@ -127,7 +127,9 @@ describe('a peer that has the token and breaks the protocol', () => {
 
   /** Joins by hand, and resolves with its first lease. */
   async function takeLease(farm) {
-    const connection = await farm.simulation.endpoint(2).connect(ADDRESS, { token: 'secret', protocol: PROTOCOL });
+    const connection = await farm.simulation
+      .endpoint(2)
+      .connect(ADDRESS, { token: 'secret', protocol: protocolName() });
     connection.send('', { header: hello });
     for (;;) {
       const message = await connection.receive();
@@ -173,7 +175,9 @@ describe('a peer that has the token and breaks the protocol', () => {
 
   test('is dropped if it never says hello', () =>
     ToyFarm.run({ hosts: 2, transport: { heartbeatTimeoutMs: 10_000 } }, async (farm) => {
-      const connection = await farm.simulation.endpoint(1).connect(ADDRESS, { token: 'secret', protocol: PROTOCOL });
+      const connection = await farm.simulation
+        .endpoint(1)
+        .connect(ADDRESS, { token: 'secret', protocol: protocolName() });
       await connection.closed;
       expect(farm.clock.now()).toBeCloseTo(30_000, -2);
     }));

@@ -7,7 +7,7 @@ const MiB = 2 ** 20;
 test('slots are lent in turn, to one borrower at a time, and within the budget', () => {
   const sizes = fc.array(fc.constantFrom(64, 4096, MiB, 9 * MiB, 40 * MiB), { maxLength: 600, size: 'max' });
   const property = fc.property(sizes, (wanted) => {
-    const slots = new StagingSlots(true);
+    const slots = new StagingSlots({ allocate: (byteLength) => ({ byteLength }) });
     const lent = new Set();
     const served = [];
     for (const [index, bytes] of wanted.entries()) {

@@ -2,8 +2,8 @@ import type { Camera, Object3D } from 'three';
 import { checkOptions } from './check-options.js';
 import { OptionError } from './errors.js';
 import type { RenderOptions } from './options.js';
+import { checkOutputs, Renderer } from './renderer.js';
 import type { Rendering } from './rendering.js';
-import { checkOutputs, Studio } from './studio.js';
 
 /**
  * Path-traces one frame of a three.js scene, or of the scene file at a path. The scene is left as it was.
@@ -16,7 +16,7 @@ export async function render(
   camera?: Camera | null,
   options: RenderOptions = {},
 ): Promise<Rendering> {
-  checkSubject(scene, camera);
+  checkArguments(scene, camera);
   const checked = checkOptions(options);
   const { output, signal, onProgress, variant } = checked;
   if (variant !== undefined && typeof scene !== 'string') {
@@ -25,30 +25,30 @@ export async function render(
   signal?.throwIfAborted();
   if (output !== undefined) await checkOutputs(output, checked);
 
-  const studio = await Studio.open(checked);
+  const renderer = await Renderer.open(checked);
   try {
     // Thrown inside the farm, the caller's own error would be taken for a worker's.
     const failure = new AbortController();
-    studio.farm.on('tile', ({ doneSamples, totalSamples }) => {
+    renderer.farm.on('tile', ({ doneSamples, totalSamples }) => {
       try {
         onProgress?.({ fraction: doneSamples / totalSamples, doneSamples, totalSamples });
       } catch (error) {
         failure.abort(error);
       }
     });
-    const stage = await studio.load(
+    const packer = await renderer.load(
       typeof scene === 'string' ? scene : { scene, cameras: camera ? [camera] : undefined },
     );
-    const rendering = await studio.render(await stage.pack({ seconds: checked.time }), output, failure.signal);
+    const rendering = await renderer.render(await packer.pack({ seconds: checked.time }), output, failure.signal);
     failure.signal.throwIfAborted();
     return rendering;
   } finally {
-    await studio.close();
+    await renderer.close();
   }
 }
 
 /** By flags rather than classes, since the caller may have their own copy of three. */
-function checkSubject(scene: Object3D | string, camera?: Camera | null): void {
+function checkArguments(scene: Object3D | string, camera?: Camera | null): void {
   if (typeof scene !== 'string' && !scene?.isObject3D) {
     throw new OptionError("render's first argument must be a three.js scene or object, or a file's path");
   }

@@ -13,9 +13,16 @@ import { DEVICE_FLAGS, FABRIC_FLAGS, TRANSPORT_FLAGS, transportOptionsOf } from 
 import { rdmaObstacle } from '../rdma.js';
 import { interruption } from '../terminal/interruption.js';
 import { printJson, tell, warn } from '../terminal/output.js';
-import { type Crew, type CrewRequest, joinersCrew, ranksCrew, rankThreads, sshCrew } from './render/crew.js';
 import { ANIMATION_FLAGS, CLUSTER_FLAGS, REPORTING_FLAGS, type RenderFlags } from './render/flags.js';
 import { runJob } from './render/job.js';
+import {
+  type Launcher,
+  type LaunchRequest,
+  manualLauncher,
+  ranksLauncher,
+  rankThreads,
+  sshLauncher,
+} from './render/launcher.js';
 import { closingReport, jsonReport } from './render/report.js';
 
 const EXAMPLES = `
@@ -52,12 +59,12 @@ async function run(scene: string, flags: RenderFlags): Promise<void> {
   if (rank && rank.rank > 0) return follow(rank, command, request, signal);
   if (!rank) {
     const overSsh = (flags.hosts ?? flags.hostfile) !== undefined;
-    return render(scene, flags, overSsh ? await sshCrew(request) : joinersCrew(request), signal);
+    return render(scene, flags, overSsh ? await sshLauncher(request) : manualLauncher(request), signal);
   }
 
   const leader = await LeadingRank.open(rank, command);
   try {
-    await render(scene, flags, await ranksCrew(request, rank, leader, signal), signal);
+    await render(scene, flags, await ranksLauncher(request, rank, leader, signal), signal);
   } finally {
     const absent = await leader.close(signal);
     if (absent > 0 && !signal.aborted)
@@ -65,8 +72,8 @@ async function run(scene: string, flags: RenderFlags): Promise<void> {
   }
 }
 
-async function render(scene: string, flags: RenderFlags, crew: Crew, signal: AbortSignal): Promise<void> {
-  const outcome = await runJob(scene, flags, crew, signal);
+async function render(scene: string, flags: RenderFlags, launcher: Launcher, signal: AbortSignal): Promise<void> {
+  const outcome = await runJob(scene, flags, launcher, signal);
   tell(closingReport(outcome));
   if (flags.json) printJson(jsonReport(outcome));
 }
@@ -74,7 +81,7 @@ async function render(scene: string, flags: RenderFlags, crew: Crew, signal: Abo
 async function follow(
   rank: Rank,
   command: string[],
-  { threads, transport }: CrewRequest,
+  { threads, transport }: LaunchRequest,
   signal: AbortSignal,
 ): Promise<void> {
   const hasRdma = transport.transport !== 'tcp' && !(await rdmaObstacle(transport));

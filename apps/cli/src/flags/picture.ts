@@ -1,7 +1,7 @@
 // The flags that decide a picture, named after the options of render().
 import { PASSES, TILE_FORMATS, TONE_MAPPINGS } from '@rayfabric/film';
 import type { RenderOptions } from '@rayfabric/library';
-import { DEFAULTS, MAX_LOCAL_NODES, MAX_THREADS } from '@rayfabric/library/internal';
+import { DEFAULTS, MAX_LOCAL_NODES, MAX_THREADS } from '@rayfabric/library';
 import { FILTERS } from '@rayfabric/tracer';
 import { choiceFlag, type FlagGroup, flag, valuesOf } from './flag.js';
 import { choice, findChoice, imageSize, integer, list, number, positive, tuple } from './parsers.js';
@@ -47,7 +47,7 @@ export const CAMERA_FLAGS: FlagGroup = {
 export const SCENE_FLAGS: FlagGroup = {
   title: 'Scene and lighting',
   flags: [
-    flag('--env <file|r,g,b>', 'an HDR or EXR map, a colour, or studio', String, 'studio, if the scene has no light'),
+    flag('--env <file|r,g,b>', 'an HDR or EXR map, a colour, or renderer', String, 'studio, if the scene has no light'),
     flag('--env-rotation <degrees>', 'about the vertical', number(), 0),
     flag('--env-strength <factor>', 'scales its light', number(0), 1),
     flag('--camera-light [strength]', 'a light at the camera, for interiors', number(0)),

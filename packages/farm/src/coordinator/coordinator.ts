@@ -7,34 +7,32 @@ import {
   type ServerOptions,
 } from '@rayfabric/transport';
 import type { FarmOptions, FarmStatistics } from '../api.js';
-import type { BlobStore } from '../engine/engine.js';
+import type { BlobMemory } from '../engine/engine.js';
 import { type FarmError, farmClosed } from '../errors.js';
-import { type Assignment, PROTOCOL } from '../protocol.js';
+import { type Assignment, DIFFERENT_BUILDS, protocolName } from '../protocol.js';
 import type { LeaseWatcher } from '../scheduler/leases.js';
 import { Scheduler } from '../scheduler/scheduler.js';
 import { Dispatcher } from './dispatcher.js';
 import { ActiveFrames, type FrameOrder, planFor } from './frames.js';
 import { type CoordinatorParts, JoinedNode, type NodeEvents } from './joined-node.js';
-import { type NodeIdentity, Roster } from './roster.js';
+import { type NodeIdentity, NodeRegistry } from './node-registry.js';
 import { type Scene, Scenes } from './scenes.js';
 import { StagingSlots } from './staging.js';
-import { Vigil } from './vigil.js';
 import { type LinkHost, WorkerLink } from './worker-link.js';
+import { WorkerWatchdog } from './worker-watchdog.js';
 
 export interface CoordinatorOptions extends Pick<FarmOptions, 'expectedThreads' | 'maxNodes' | 'waitForWorkersMs'> {
   /** Holds the blobs of the frames to be rendered. */
-  blobs: Pick<BlobStore, 'hold'>;
+  blobs: Pick<BlobMemory, 'hold'>;
   /** They get the first ids. */
   localNodes: readonly NodeIdentity[];
-  /** Tiles are sizes with no contents. */
-  sizeOnly?: boolean;
   /** Told of each farm message sent or received, so that a simulation can charge for it. */
   onMessage?(): void;
   onLeases?: LeaseWatcher;
 }
 
 /** How long workers get to hear that the job is over. */
-const FAREWELL_MS = 500;
+const CLOSE_TIMEOUT_MS = 500;
 
 /** Shares frames out among whichever workers are connected. It knows the time only from its endpoint's clock. */
 export class Coordinator extends EventEmitter<NodeEvents> {
@@ -52,27 +50,27 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     const { clock } = endpoint;
     const { localNodes, expectedThreads = 0, maxNodes, waitForWorkersMs } = options;
     const threads = localNodes.reduce((sum, node) => sum + node.threads, expectedThreads);
-    const roster = new Roster(localNodes, maxNodes);
+    const registry = new NodeRegistry(localNodes, maxNodes);
     const frames = new ActiveFrames();
     const scheduler = new Scheduler(() => clock.now(), threads, options.onLeases);
-    const dispatcher = new Dispatcher(scheduler, clock, roster, frames);
-    const vigil = new Vigil({
+    const dispatcher = new Dispatcher(scheduler, clock, registry, frames);
+    const watchdog = new WorkerWatchdog({
       clock,
-      roster,
+      registry,
       frames,
       waitForWorkersMs,
       onWaiting: (timeoutMs) => this.emit('waiting', { timeoutMs }),
-      onHopeless: (error) => dispatcher.failFrames(error),
+      onNoUsableWorkers: (error) => dispatcher.failFrames(error),
     });
     this.broadcast = createBroadcastRoot(endpoint);
     const scenes = new Scenes(options.blobs, this.broadcast);
     this.endpoint = endpoint;
-    this.parts = { roster, scenes, frames, scheduler, dispatcher, vigil, events: this };
+    this.parts = { registry, scenes, frames, scheduler, dispatcher, watchdog, events: this };
     this.linkHost = {
-      slots: new StagingSlots(options.sizeOnly ?? false),
+      slots: new StagingSlots(endpoint),
       onMessage: options.onMessage,
       admit: (link, hello) => {
-        const node = roster.enrol(hello);
+        const node = registry.register(hello);
         return node && new JoinedNode(node, link, this.parts);
       },
     };
@@ -82,11 +80,13 @@ export class Coordinator extends EventEmitter<NodeEvents> {
   async listen(options: Pick<ServerOptions, 'address' | 'token' | 'tls'> = {}): Promise<string> {
     const server = await this.endpoint.listen({
       ...options,
-      protocol: PROTOCOL,
+      protocol: protocolName(),
       onConnection: (connection) => this.accept(connection),
-      onRefusal: ({ badInput, message }, from) => {
+      onRefusal: ({ badInput, code, message }, from) => {
         // A port scan is not worth a word; a worker with the wrong token or version is.
-        if (badInput) this.emit('warning', `turned away a worker at ${from}: ${message.replace(`${from}: `, '')}`);
+        if (!badInput) return;
+        const advice = code === 'wrong-version' ? `, ${DIFFERENT_BUILDS}` : '';
+        this.emit('warning', `turned away a worker at ${from}: ${message.replace(`${from}: `, '')}${advice}`);
       },
     });
     this.stopListening = () => server.close();
@@ -95,7 +95,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
 
   /** Resolves when the last tile has been merged. */
   render(order: FrameOrder, signal?: AbortSignal): Promise<void> {
-    const { scenes, frames, scheduler, dispatcher, vigil } = this.parts;
+    const { scenes, frames, scheduler, dispatcher, watchdog } = this.parts;
     const { frameId } = order;
     return new Promise((resolve, reject) => {
       if (this.ended) throw this.ended;
@@ -106,7 +106,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
         signal?.removeEventListener('abort', abort);
         frames.delete(frameId);
         scene.frames.delete(frameId);
-        vigil.check();
+        watchdog.check();
       };
       signal?.addEventListener('abort', abort);
       const finish = (): void => {
@@ -121,7 +121,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
       scene.frames.add(frameId);
       scheduler.addFrame(planFor(order), scene.readyNodes, order.tilesInFlight);
       dispatcher.dispatch();
-      vigil.check();
+      watchdog.check();
     });
   }
 
@@ -131,7 +131,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
   }
 
   statistics(): FarmStatistics {
-    return this.parts.roster.statistics(this.endpoint);
+    return this.parts.registry.statistics(this.endpoint);
   }
 
   /** Fails the frames in progress, and any that are asked for later. */
@@ -147,7 +147,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     this.stopListening?.();
     for (const link of this.links) link.send({ type: 'done' });
     await new Promise<void>((resolve) => {
-      const timer = this.endpoint.clock.setTimer(FAREWELL_MS, resolve);
+      const timer = this.endpoint.clock.setTimer(CLOSE_TIMEOUT_MS, resolve);
       void Promise.all(Array.from(this.links, (link) => link.connection.closed)).then(() => resolve(timer.cancel()));
     });
     this.endpoint.close();
@@ -162,9 +162,9 @@ export class Coordinator extends EventEmitter<NodeEvents> {
   }
 
   private addScene({ manifest }: FrameOrder): Scene {
-    const { scenes, roster } = this.parts;
+    const { scenes, registry } = this.parts;
     const scene = scenes.add(manifest);
-    for (const { link } of roster.nodes) if (link) scenes.offer(scene, link);
+    for (const { link } of registry.nodes) if (link) scenes.offer(scene, link);
     return scene;
   }
 }

@@ -4,21 +4,21 @@ import type { SchedulerAction } from '../scheduler/leases.js';
 import type { Scheduler } from '../scheduler/scheduler.js';
 import type { Task } from '../scheduler/tile-queue.js';
 import type { ActiveFrames } from './frames.js';
-import { describeNode, type Roster } from './roster.js';
+import { describeNode, type NodeRegistry } from './node-registry.js';
 
 /** Carries out what the scheduler has decided, and wakes it when it asks. */
 export class Dispatcher {
   private readonly scheduler: Scheduler;
   private readonly clock: Clock;
-  private readonly roster: Roster;
+  private readonly registry: NodeRegistry;
   private readonly frames: ActiveFrames;
   private reviewTimer: Timer | undefined;
   private reviewTimerMs: number | undefined;
 
-  constructor(scheduler: Scheduler, clock: Clock, roster: Roster, frames: ActiveFrames) {
+  constructor(scheduler: Scheduler, clock: Clock, registry: NodeRegistry, frames: ActiveFrames) {
     this.scheduler = scheduler;
     this.clock = clock;
-    this.roster = roster;
+    this.registry = registry;
     this.frames = frames;
   }
 
@@ -54,18 +54,18 @@ export class Dispatcher {
     switch (action.kind) {
       case 'lease': {
         const assignment = this.frames.assignment(action.task);
-        this.roster.nodes[action.nodeId].link?.send({ type: 'lease', lease: action.leaseId, assignment });
+        this.registry.nodes[action.nodeId].link?.send({ type: 'lease', lease: action.leaseId, assignment });
         break;
       }
       case 'cancel':
-        this.roster.nodes[action.nodeId].link?.send({ type: 'cancel', lease: action.leaseId });
+        this.registry.nodes[action.nodeId].link?.send({ type: 'cancel', lease: action.leaseId });
         break;
       case 'frame-done':
         this.frames.get(action.frameId)?.finish();
         break;
       case 'frame-failed': {
         const { task, attempts, nodeId, reason } = action;
-        const node = describeNode(this.roster.nodes[nodeId].info);
+        const node = describeNode(this.registry.nodes[nodeId].info);
         const message = `${describeTile(task)} failed ${attempts} times, last on ${node}: ${reason}`;
         this.frames.of(task).fail(new FarmError('tile-failed', message));
       }

@@ -1,5 +1,5 @@
 import type { EventEmitter } from 'node:events';
-import type { Memory } from '@rayfabric/transport';
+import { type Memory, sliceMemory } from '@rayfabric/transport';
 import type { FarmEvents } from '../api.js';
 import { FarmError } from '../errors.js';
 import type { MessageOf } from '../protocol.js';
@@ -7,20 +7,20 @@ import type { Scheduler } from '../scheduler/scheduler.js';
 import { samplesIn } from '../scheduler/tile-queue.js';
 import { type Dispatcher, describeTile } from './dispatcher.js';
 import type { ActiveFrames } from './frames.js';
-import { describeNode, type NodeRecord, type Roster } from './roster.js';
+import { describeNode, type NodeRecord, type NodeRegistry } from './node-registry.js';
 import type { Scene, Scenes } from './scenes.js';
-import type { Vigil } from './vigil.js';
 import type { WorkerLink, WorkerListener } from './worker-link.js';
+import type { WorkerWatchdog } from './worker-watchdog.js';
 
 export type NodeEvents = Omit<FarmEvents, 'frame' | 'tile'>;
 
 export interface CoordinatorParts {
-  readonly roster: Roster;
+  readonly registry: NodeRegistry;
   readonly scenes: Scenes;
   readonly frames: ActiveFrames;
   readonly scheduler: Scheduler;
   readonly dispatcher: Dispatcher;
-  readonly vigil: Vigil;
+  readonly watchdog: WorkerWatchdog;
   readonly events: EventEmitter<NodeEvents>;
 }
 
@@ -31,16 +31,16 @@ export class JoinedNode implements WorkerListener {
   private readonly parts: CoordinatorParts;
 
   constructor(node: NodeRecord, link: WorkerLink, parts: CoordinatorParts) {
-    const { roster, scheduler, scenes, vigil, events } = parts;
+    const { registry, scheduler, scenes, watchdog, events } = parts;
     this.node = node;
     this.id = node.info.id;
     this.parts = parts;
     node.link?.drop('it has joined again');
-    roster.connect(node, link);
+    registry.connect(node, link);
     scheduler.addNode(this.id, node.info.threads);
     link.send({ type: 'welcome', node: this.id });
     for (const scene of scenes.byId.values()) scenes.offer(scene, link);
-    vigil.check();
+    watchdog.check();
     events.emit('join', { node: node.info, rejoined: node.joins > 1 });
   }
 
@@ -66,13 +66,13 @@ export class JoinedNode implements WorkerListener {
   }
 
   tileLanded({ lease, work, seconds }: MessageOf<'tile'>, slot: Memory): void {
-    const { scheduler, frames, dispatcher, vigil } = this.parts;
+    const { scheduler, frames, dispatcher, watchdog } = this.parts;
     const task = scheduler.finish(this.id, lease, work, seconds);
     this.node.tiles++;
     this.node.samples += samplesIn(task);
     this.node.busySeconds += seconds;
-    vigil.madeProgress();
-    frames.of(task).order.merge(task, leadingBytes(slot, frames.resultBytes(task)), this.id);
+    watchdog.madeProgress();
+    frames.of(task).order.merge(task, sliceMemory(slot, 0, frames.resultBytes(task)), this.id);
     dispatcher.dispatch();
   }
 
@@ -88,24 +88,20 @@ export class JoinedNode implements WorkerListener {
   }
 
   lost(reason: string): void {
-    const { roster, scenes, scheduler, dispatcher, vigil, events } = this.parts;
-    roster.disconnect(this.node);
+    const { registry, scenes, scheduler, dispatcher, watchdog, events } = this.parts;
+    registry.disconnect(this.node);
     scenes.forgetNode(this.id);
     const leases = scheduler.removeNode(this.id);
     dispatcher.dispatch();
     events.emit('leave', { node: this.node.info, reason, leases });
     for (const scene of scenes.byId.values()) this.failIfNobodyCanLoad(scene);
-    vigil.lostConnection(reason);
+    watchdog.lostConnection(reason);
   }
 
   private failIfNobodyCanLoad(scene: Scene): boolean {
     const [message] = scene.failures.values();
-    if (message === undefined || scene.failures.size < this.parts.roster.connectedCount) return false;
+    if (message === undefined || scene.failures.size < this.parts.registry.connectedCount) return false;
     this.parts.dispatcher.failFrames(new FarmError('scene-failed', message), scene.frames);
     return true;
   }
-}
-
-function leadingBytes(slot: Memory, byteLength: number): Memory {
-  return slot instanceof Uint8Array ? slot.subarray(0, byteLength) : { sizeOnly: true, byteLength };
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import type { Manifest } from '@rayfabric/tracer';
 import type { BroadcastRoot } from '@rayfabric/transport';
-import type { BlobStore, StoredBlob } from '../engine/engine.js';
+import type { BlobMemory, StoredBlob } from '../engine/engine.js';
 import type { WorkerLink } from './worker-link.js';
 
 export interface Scene {
@@ -22,11 +22,11 @@ export interface Scene {
 export class Scenes {
   readonly byId = new Map<number, Scene>();
   private readonly published = new Map<string, { scenes: number; stored: StoredBlob }>();
-  private readonly source: Pick<BlobStore, 'hold'>;
+  private readonly source: Pick<BlobMemory, 'hold'>;
   private readonly broadcast: BroadcastRoot;
   private nextId = 0;
 
-  constructor(source: Pick<BlobStore, 'hold'>, broadcast: BroadcastRoot) {
+  constructor(source: Pick<BlobMemory, 'hold'>, broadcast: BroadcastRoot) {
     this.source = source;
     this.broadcast = broadcast;
   }

@@ -1,4 +1,4 @@
-import type { Memory } from '@rayfabric/transport';
+import type { Endpoint, Memory } from '@rayfabric/transport';
 
 const MAX_SLOTS = 256;
 const BUDGET_BYTES = 32 * 2 ** 20;
@@ -14,14 +14,14 @@ interface Waiter {
  * workers. A tile larger than the whole budget gets a slot when it can be the only one.
  */
 export class StagingSlots {
-  private readonly sizeOnly: boolean;
+  private readonly endpoint: Pick<Endpoint, 'allocate'>;
   private readonly free: Memory[] = [];
   private readonly waiters = new Set<Waiter>();
   private lent = 0;
   private allocatedBytes = 0;
 
-  constructor(sizeOnly: boolean) {
-    this.sizeOnly = sizeOnly;
+  constructor(endpoint: Pick<Endpoint, 'allocate'>) {
+    this.endpoint = endpoint;
   }
 
   /** Calls `use`, now or in its turn, with a slot of at least this size. */
@@ -54,6 +54,6 @@ export class StagingSlots {
     }
     if (this.lent === MAX_SLOTS || (this.lent > 0 && this.allocatedBytes + bytes > BUDGET_BYTES)) return undefined;
     this.allocatedBytes += bytes;
-    return this.sizeOnly ? { sizeOnly: true, byteLength: bytes } : new Uint8Array(bytes);
+    return this.endpoint.allocate(bytes);
   }
 }

@@ -8,16 +8,16 @@ export interface StoredBlob {
   release(): void;
 }
 
-export interface BlobRoom {
+export interface BlobReservation {
   readonly bytes: Memory;
-  /** Checks what has landed in `bytes`. If it is not the blob, gives up the room and throws. */
+  /** Checks what has landed in `bytes`. If it is not the blob, frees the memory and throws. */
   commit(): StoredBlob;
   cancel(): void;
 }
 
-export interface BlobStore {
+export interface BlobMemory {
   hold(hash: string): StoredBlob | undefined;
-  reserve(blob: BlobInfo): BlobRoom;
+  reserve(blob: BlobInfo): BlobReservation;
 }
 
 export interface RenderedTile {
@@ -30,7 +30,7 @@ export interface RenderedTile {
 
 export type Cancel = () => void;
 
-export interface OpenScene {
+export interface EngineScene {
   /** Queues a tile for the next free thread. `done` is called later and once, unless the tile is cancelled first. */
   render(assignment: Assignment, done: (outcome: RenderedTile | Error) => void): Cancel;
   release(): void;
@@ -39,7 +39,7 @@ export interface OpenScene {
 /** What a worker needs of its machine. The real one is the tracer; a simulated one spends time on a simulated clock. */
 export interface Engine {
   readonly threads: number;
-  readonly blobs: BlobStore;
+  readonly blobs: BlobMemory;
   /** The caller holds all of the manifest's blobs. */
-  open(manifest: Manifest): OpenScene;
+  open(manifest: Manifest): EngineScene;
 }

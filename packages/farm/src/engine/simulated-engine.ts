@@ -1,7 +1,7 @@
 import { WORK_PER_SECOND } from '@rayfabric/tracer';
 import type { SimulatedDevice } from '@rayfabric/transport';
 import type { Assignment } from '../protocol.js';
-import type { BlobStore, Cancel, Engine, OpenScene, RenderedTile } from './engine.js';
+import type { BlobMemory, Cancel, Engine, EngineScene, RenderedTile } from './engine.js';
 
 export type CountedTile = Omit<RenderedTile, 'seconds'>;
 
@@ -9,7 +9,7 @@ export interface SimulatedMachine {
   threads: number;
   /** 1 is a thread that does `WORK_PER_SECOND`. */
   speed: number;
-  blobs: BlobStore;
+  blobs: BlobMemory;
   /** Asked as soon as a lease arrives. The simulated clock waits for a promise when the tile's turn comes. */
   tile(assignment: Assignment): CountedTile | Promise<CountedTile>;
   onBusyThreads?(count: number): void;
@@ -23,7 +23,7 @@ interface QueuedTile {
 /** Threads on the simulated clock. A tile occupies one for as long as its counted work would take. */
 export class SimulatedEngine implements Engine {
   readonly threads: number;
-  readonly blobs: BlobStore;
+  readonly blobs: BlobMemory;
   private readonly device: SimulatedDevice;
   private readonly machine: SimulatedMachine;
   private readonly waiting = new Set<QueuedTile>();
@@ -36,7 +36,7 @@ export class SimulatedEngine implements Engine {
     this.machine = machine;
   }
 
-  open(): OpenScene {
+  open(): EngineScene {
     return { render: (assignment, done) => this.render(assignment, done), release() {} };
   }
 

@@ -1,5 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import type { NodeOrders, NodeReport } from './node-process.js';
+import type { NodeConfig, NodeReport } from './node-process.js';
 
 const PROGRAM = new URL('./node-process.js', import.meta.url);
 /** Time for a node to finish writing its cache once the job is over. */
@@ -12,24 +12,24 @@ export class ChildNode {
   readonly exited: Promise<string>;
   private readonly child: ChildProcess;
 
-  constructor(orders: NodeOrders, onWarning: (message: string) => void) {
+  constructor(config: NodeConfig, onWarning: (message: string) => void) {
     // The parent's flags for Node, such as --inspect or --eval, are not meant for its nodes.
     this.child = fork(PROGRAM, { execArgv: [], stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
-    let lastWords = '';
+    let lastOutput = '';
     this.child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      lastWords = (lastWords + text).slice(-KEPT_STDERR_CHARACTERS);
+      lastOutput = (lastOutput + text).slice(-KEPT_STDERR_CHARACTERS);
     });
     this.child.on('message', (report: NodeReport) => {
       if ('warning' in report) onWarning(report.warning);
-      else lastWords = report.failure;
+      else lastOutput = report.failure;
     });
     this.exited = new Promise((resolve) => {
       this.child.on('error', (error) => resolve(error.message));
       this.child.on('close', (code, signal) => {
-        resolve(signal ? `it was killed by ${signal}` : lastWords.trim() || `it exited with status ${code}`);
+        resolve(signal ? `it was killed by ${signal}` : lastOutput.trim() || `it exited with status ${code}`);
       });
     });
-    if (this.child.connected) this.child.send(orders);
+    if (this.child.connected) this.child.send(config);
   }
 
   kill(): void {

@@ -4,7 +4,7 @@ import type { WorkerOptions } from '../api.js';
 import { reasonOf } from '../errors.js';
 import { runWorkerAs } from '../worker/run-worker.js';
 
-export interface NodeOrders {
+export interface NodeConfig {
   instance: string;
   options: WorkerOptions;
 }
@@ -19,7 +19,7 @@ process.on('disconnect', () => process.exit(1));
 // Ctrl-C reaches the whole process group. The parent saves its checkpoint, and then ends its nodes.
 process.on('SIGINT', () => {});
 
-const [{ instance, options }]: NodeOrders[] = await once(process, 'message');
+const [{ instance, options }]: NodeConfig[] = await once(process, 'message');
 try {
   await runWorkerAs(instance, {
     ...options,

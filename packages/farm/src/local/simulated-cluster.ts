@@ -27,7 +27,10 @@ export class SimulatedCluster {
     this.endpoints = Array.from({ length: hosts }, (_, host) => endpoint(host));
   }
 
-  static async create(transport: TransportOptions | undefined, nodes: number): Promise<SimulatedCluster> {
+  static async create(
+    transport: (TransportOptions & { payloads?: 'bytes' | 'sizes' }) | undefined,
+    nodes: number,
+  ): Promise<SimulatedCluster> {
     const hosts = nodes + 1;
     return new SimulatedCluster(await simulate({ ...transport, hosts }), hosts);
   }

@@ -6,7 +6,7 @@ import { SimulatedCluster, type SimulatedNode } from '../local/simulated-cluster
 import { MAX_THREADS } from '../protocol.js';
 import type { Replay, ReplayOptions } from './api.js';
 import { CoordinatorMeter } from './coordinator-meter.js';
-import { StandIns } from './stand-ins.js';
+import { SyntheticWorkload } from './synthetic-workload.js';
 import { type Moment, type NodeState, TimelineRecorder } from './timeline.js';
 
 /**
@@ -15,7 +15,8 @@ import { type Moment, type NodeState, TimelineRecorder } from './timeline.js';
  */
 export async function replayFarm(options: ReplayOptions): Promise<Replay> {
   checkReplay(options);
-  const cluster = await SimulatedCluster.create(options.transport, options.nodes.length);
+  const { transport, nodes, payloads = 'sizes' } = options;
+  const cluster = await SimulatedCluster.create({ ...transport, payloads }, nodes.length);
   try {
     return await cluster.fabric.run(() => new Replayer(cluster, options).run());
   } finally {
@@ -40,7 +41,7 @@ function checkReplay(options: ReplayOptions): void {
 class Replayer {
   private readonly cluster: SimulatedCluster;
   private readonly options: ReplayOptions;
-  private readonly standIns: StandIns;
+  private readonly synthetic: SyntheticWorkload;
   private readonly meter: CoordinatorMeter;
   private readonly recorders: TimelineRecorder[];
   private readonly frames: Replay['frames'] = [];
@@ -50,7 +51,7 @@ class Replayer {
     const { coordinatorCost = { secondsPerMessage: 0, secondsPerByte: 0 } } = options;
     this.cluster = cluster;
     this.options = options;
-    this.standIns = new StandIns(options.workload, options.payloads !== 'bytes');
+    this.synthetic = new SyntheticWorkload(options.workload, cluster.endpoints[0]);
     this.meter = new CoordinatorMeter(coordinatorCost, cluster.endpoints[0].device, cluster.fabric.clock);
     this.recorders = options.nodes.map(({ threads = 1 }) => new TimelineRecorder(threads));
   }
@@ -58,8 +59,7 @@ class Replayer {
   async run(): Promise<Replay> {
     const { cluster, options, meter } = this;
     const coordinator = await cluster.start(this.describeNodes(), {
-      blobs: this.standIns.source,
-      sizeOnly: options.payloads !== 'bytes',
+      blobs: this.synthetic.source,
       onMessage: () => meter.message(),
       onLeases: (nodeId, count) => this.record(nodeId, { leases: count, unheard: false }),
     });
@@ -99,8 +99,8 @@ class Replayer {
     return this.options.nodes.map(({ threads = 1, speed = 1 }, id) => ({
       threads,
       speed,
-      blobs: this.standIns.nodeStore,
-      tile: (assignment) => this.standIns.tile(assignment),
+      blobs: this.synthetic.nodeStore,
+      tile: (assignment) => this.synthetic.tile(assignment),
       onBusyThreads: (count) => this.record(id, { busyThreads: count }),
       onEvent: (event) => {
         if (event.kind === 'scene') this.countMissingScenes(id, -1, true);
@@ -120,9 +120,9 @@ class Replayer {
 
     await this.cluster.coordinator.render({
       frameId,
-      manifest: this.standIns.manifest(resident ? 0 : frameId),
+      manifest: this.synthetic.manifest(resident ? 0 : frameId),
       settings,
-      channels: this.standIns.channels,
+      channels: this.synthetic.channels,
       region: { x: 0, y: 0, width, height },
       tile,
       tilesInFlight,

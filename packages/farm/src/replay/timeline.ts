@@ -59,13 +59,13 @@ export class TimelineRecorder {
   private threadsAt(coordinatorShare: number): Record<Activity, number> {
     const { busyThreads, leases, missingScenes, unheard } = this.state;
     const inTransit = Math.max(0, (unheard ? this.threads : Math.min(leases, this.threads)) - busyThreads);
-    const unemployed = this.threads - busyThreads - inTransit;
+    const idle = this.threads - busyThreads - inTransit;
     return {
       compute: busyThreads,
       coordinator: inTransit * coordinatorShare,
       transfer: inTransit * (1 - coordinatorShare),
-      scene: missingScenes > 0 ? unemployed : 0,
-      waiting: missingScenes > 0 ? 0 : unemployed,
+      scene: missingScenes > 0 ? idle : 0,
+      waiting: missingScenes > 0 ? 0 : idle,
     };
   }
 }

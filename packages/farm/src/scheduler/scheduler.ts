@@ -22,7 +22,7 @@ export class Scheduler {
   private readonly nodes = new Map<number, ScheduledNode>();
   private readonly frames = new Map<number, ScheduledFrame>();
   /** Nodes with no lease in advance, which are the ones to offer new work to. */
-  private readonly hungry = new Set<ScheduledNode>();
+  private readonly wantingWork = new Set<ScheduledNode>();
   private readonly fleetPace = new Ratio(RECENT_TILES);
   private readonly actions: SchedulerAction[] = [];
   private readonly leases: Leases;
@@ -47,11 +47,11 @@ export class Scheduler {
     const node = this.node(nodeId);
     const held = [...node.leases.values()];
     this.nodes.delete(nodeId);
-    this.hungry.delete(node);
+    this.wantingWork.delete(node);
     this.joinedThreads -= node.threads;
     for (const frame of this.frames.values()) frame.ready.delete(node);
     for (const lease of held) this.leases.giveBack(lease);
-    this.feed(this.hungry);
+    this.offerWork(this.wantingWork);
     return held.length;
   }
 
@@ -61,7 +61,7 @@ export class Scheduler {
     const frame = { id: plan.frameId, queue, tilesInFlight, ready, retries: [], cost: new Ratio(RECENT_TILES) };
     this.frames.set(frame.id, frame);
     this.retireIfDone(frame);
-    this.feed(ready);
+    this.offerWork(ready);
   }
 
   removeFrame(frameId: number): void {
@@ -69,7 +69,7 @@ export class Scheduler {
     for (const node of this.nodes.values()) {
       for (const lease of node.leases.values()) if (lease.job.frame.id === frameId) this.leases.cancel(lease);
     }
-    this.feed([...this.nodes.values()]);
+    this.offerWork([...this.nodes.values()]);
   }
 
   /** The node has the frame's scene. */
@@ -77,7 +77,7 @@ export class Scheduler {
     const node = this.node(nodeId);
     this.frames.get(frameId)?.ready.add(node);
     this.leases.report(node);
-    this.feed([node]);
+    this.offerWork([node]);
   }
 
   /** The task of a lease that the node still holds. A result for any other lease is late, and must be dropped. */
@@ -98,8 +98,8 @@ export class Scheduler {
     for (const loser of job.leases) this.leases.cancel(loser);
     const madeWork = job.frame.queue.finish(job.task, seconds);
     this.retireIfDone(job.frame);
-    this.feed(holders);
-    if (madeWork) this.feed(this.hungry);
+    this.offerWork(holders);
+    if (madeWork) this.offerWork(this.wantingWork);
     return job.task;
   }
 
@@ -112,7 +112,7 @@ export class Scheduler {
       this.removeFrame(job.frame.id);
     } else {
       node.failuresInARow++;
-      this.feed(this.hungry.add(node));
+      this.offerWork(this.wantingWork.add(node));
     }
     return job.task;
   }
@@ -162,14 +162,14 @@ export class Scheduler {
   }
 
   /** Gives every idle thread a lease before any node gets one in advance. */
-  private feed(nodes: Iterable<ScheduledNode>): void {
+  private offerWork(nodes: Iterable<ScheduledNode>): void {
     for (const node of nodes) {
       while (node.leases.size < node.threads && this.leaseNext(node));
     }
     for (const node of nodes) {
       while (this.leaseNext(node));
-      if (node.leases.size > node.threads) this.hungry.delete(node);
-      else this.hungry.add(node);
+      if (node.leases.size > node.threads) this.wantingWork.delete(node);
+      else this.wantingWork.add(node);
       if (node.leases.size < node.threads && this.frames.size > 0) this.nextReviewMs ??= this.now() + MIN_REVIEW_MS;
     }
   }

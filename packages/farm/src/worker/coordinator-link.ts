@@ -12,7 +12,7 @@ import {
   type Traffic,
   type WorkerMessage,
 } from '../protocol.js';
-import { BlobShelf } from './blob-shelf.js';
+import { BlobLoader } from './blob-loader.js';
 import type { DiskCache } from './disk-cache.js';
 import { WorkerScene } from './worker-scene.js';
 
@@ -23,7 +23,7 @@ export interface WorkerContext {
   readonly instance: string;
   readonly name: string;
   /** Scenes from a connection that was lost. They keep their blobs in memory for the next one to find. */
-  readonly leftovers: WorkerScene[];
+  readonly retainedScenes: WorkerScene[];
   onEvent(event: WorkerEvent): void;
 }
 
@@ -35,7 +35,7 @@ export class CoordinatorLink {
   tiles = 0;
   private readonly connection: Connection;
   private readonly worker: WorkerContext;
-  private readonly shelf: BlobShelf;
+  private readonly loader: BlobLoader;
   private readonly scenes = new Map<number, WorkerScene>();
   private readonly leases = new Map<number, Cancel>();
   private readonly countersAtStart: EndpointCounters;
@@ -47,19 +47,19 @@ export class CoordinatorLink {
   constructor(connection: Connection, member: BroadcastMember, worker: WorkerContext, counters: EndpointCounters) {
     this.connection = connection;
     this.worker = worker;
-    this.shelf = new BlobShelf(worker.engine.blobs, member, worker.cache);
+    this.loader = new BlobLoader(worker.engine.blobs, member, worker.cache);
     this.countersAtStart = counters;
     this.ended = connection.closed.then(({ message }) => {
       this.end ??= { done: false, reason: message };
       for (const cancel of this.leases.values()) cancel();
-      worker.leftovers.push(...this.scenes.values());
+      worker.retainedScenes.push(...this.scenes.values());
       return this.end;
     });
     connection.onMessage((message) => {
       try {
         this.receive(message);
       } catch (error) {
-        this.hangUp(error);
+        this.disconnect(error);
       }
     });
     this.send({ type: 'hello', instance: worker.instance, name: fitName(worker.name), threads: worker.engine.threads });
@@ -75,7 +75,7 @@ export class CoordinatorLink {
       case 'scene':
         this.manifests = this.manifests
           .then(async () => this.addScene(header, await message.json()))
-          .catch((error) => this.hangUp(error));
+          .catch((error) => this.disconnect(error));
         break;
       case 'lease':
         this.startLease(header);
@@ -93,8 +93,8 @@ export class CoordinatorLink {
   private addScene({ scene: id, keepFrom }: MessageOf<'scene'>, manifest: unknown): void {
     if (this.end) return;
     // The new scene claims its blobs first, so that those it shares with the old ones stay.
-    const scene = new WorkerScene(readManifest(manifest), this.shelf);
-    for (const leftover of this.worker.leftovers.splice(0)) leftover.release();
+    const scene = new WorkerScene(readManifest(manifest), this.loader);
+    for (const retained of this.worker.retainedScenes.splice(0)) retained.release();
     for (const [oldId, old] of this.scenes) {
       if (oldId !== id && oldId >= keepFrom) continue;
       old.release();
@@ -149,7 +149,7 @@ export class CoordinatorLink {
     void this.connection.send(body, { header });
   }
 
-  private hangUp(error: unknown): void {
+  private disconnect(error: unknown): void {
     this.end ??= { done: false, reason: reasonOf(error) };
     this.connection.destroy();
   }

@@ -1,18 +1,18 @@
 import type { Manifest } from '@rayfabric/tracer';
 import type { WorkerEvent } from '../api.js';
-import type { Engine, OpenScene } from '../engine/engine.js';
-import type { BlobClaim, BlobShelf } from './blob-shelf.js';
+import type { Engine, EngineScene } from '../engine/engine.js';
+import type { BlobClaim, BlobLoader } from './blob-loader.js';
 
 /** A scene on a worker, from the arrival of its manifest until the coordinator no longer wants it kept. */
 export class WorkerScene {
   /** Undefined until all its blobs are here, and once it has been released. */
-  opened: OpenScene | undefined;
+  opened: EngineScene | undefined;
   private readonly manifest: Manifest;
   private claims: BlobClaim[] | undefined;
 
-  constructor(manifest: Manifest, shelf: BlobShelf) {
+  constructor(manifest: Manifest, loader: BlobLoader) {
     this.manifest = manifest;
-    this.claims = manifest.blobs.map((blob) => shelf.claim(blob));
+    this.claims = manifest.blobs.map((blob) => loader.claim(blob));
   }
 
   /** Resolves with undefined if the scene was released first. */

@@ -1,7 +1,7 @@
 import { type Clock, type Connection, type Endpoint, joinBroadcast, TransportError } from '@rayfabric/transport';
 import { DEFAULT_WAIT_MS, type WorkerOptions } from '../api.js';
 import { FarmError, reasonOf } from '../errors.js';
-import { PROTOCOL } from '../protocol.js';
+import { DIFFERENT_BUILDS, protocolName } from '../protocol.js';
 import { CoordinatorLink, type LinkEnd, type WorkerContext } from './coordinator-link.js';
 
 export interface ServeOptions extends Pick<WorkerOptions, 'join' | 'tls' | 'stay' | 'waitMs' | 'signal'> {
@@ -16,12 +16,12 @@ const MAX_PAUSE_MS = 1000;
 /** A worker's life: find the coordinator, work until the job ends, and find it again whenever it is lost. */
 export async function serve(
   endpoint: Endpoint,
-  machine: Omit<WorkerContext, 'leftovers'>,
+  machine: Omit<WorkerContext, 'retainedScenes'>,
   options: ServeOptions,
 ): Promise<void> {
-  const worker: WorkerContext = { ...machine, leftovers: [] };
+  const worker: WorkerContext = { ...machine, retainedScenes: [] };
   const releaseScenes = (): void => {
-    for (const scene of worker.leftovers.splice(0)) scene.release();
+    for (const scene of worker.retainedScenes.splice(0)) scene.release();
   };
   try {
     for (let first = true, tiles = 0; ; first = false) {
@@ -81,7 +81,7 @@ async function findCoordinator(
 async function connect(endpoint: Endpoint, worker: WorkerContext, options: ServeOptions): Promise<CoordinatorLink> {
   const { join, token, tls, signal, relayAddress } = options;
   const counters = endpoint.counters();
-  const connection = await endpoint.connect(join, { token, tls, protocol: PROTOCOL, signal });
+  const connection = await endpoint.connect(join, { token, tls, protocol: protocolName(), signal });
   leaveOnAbort(connection, signal);
   try {
     const member = await joinBroadcast(connection, { token, tls, address: relayAddress });
@@ -103,7 +103,7 @@ function refusal(address: string, cause: TransportError): FarmError {
   const why =
     cause.code === 'wrong-token'
       ? "the token is wrong; set RAYFABRIC_TOKEN to the coordinator's"
-      : `${cause.message}; run the same version of rayfabric, with the same --transport, on both`;
+      : `${cause.message}, ${DIFFERENT_BUILDS}`;
   return new FarmError('refused', `the coordinator at ${address} refused this worker: ${why}`, { cause });
 }
 

@@ -2,7 +2,7 @@
 // any other order, twice or for another scene gives other bits.
 import { createHash } from 'node:crypto';
 import { Frame } from '@rayfabric/film';
-import { channelCount, SCENE_FORMAT_VERSION, sampleBlocks } from '@rayfabric/tracer';
+import { channelCount, sampleBlocks } from '@rayfabric/tracer';
 
 export const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
 
@@ -65,12 +65,12 @@ export class ToyTracer {
 
   pack(contents) {
     const held = contents.map((bytes) => {
-      const room = this.blobs.reserve({ hash: sha256(bytes), size: bytes.length });
-      room.bytes.set(bytes);
-      return room.commit();
+      const reservation = this.blobs.reserve({ hash: sha256(bytes), size: bytes.length });
+      reservation.bytes.set(bytes);
+      return reservation.commit();
     });
     const blobs = held.map(({ hash, size }) => ({ hash, size }));
-    const scene = this.open({ version: SCENE_FORMAT_VERSION, root: sha256(JSON.stringify(blobs)), blobs });
+    const scene = this.open({ version: 1, root: sha256(JSON.stringify(blobs)), blobs });
     for (const blob of held) blob.release();
     return scene;
   }

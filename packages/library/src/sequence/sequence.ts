@@ -4,9 +4,9 @@ import type { Instant } from '@rayfabric/scene';
 import type { PackedScene } from '@rayfabric/tracer';
 import type { CheckedOptions } from '../check-options.js';
 import { OptionError } from '../errors.js';
+import { checkOutputs, type Renderer } from '../renderer.js';
 import { passPath, type RenderStatistics } from '../rendering.js';
-import type { Stage } from '../stage.js';
-import { checkOutputs, type Studio } from '../studio.js';
+import type { ScenePacker } from '../scene-packer.js';
 import { framePath, hasFrameNumber } from './frame-path.js';
 import { hasReceipt, writeReceipt } from './receipt.js';
 
@@ -43,8 +43,8 @@ export async function prepareSequence({ first, last, pattern }: Sequence, option
 }
 
 export async function renderSequence(
-  studio: Studio,
-  stage: Stage,
+  renderer: Renderer,
+  packer: ScenePacker,
   sequence: Sequence,
   onFrame: (frame: SequenceFrame) => void,
 ): Promise<void> {
@@ -54,15 +54,15 @@ export async function renderSequence(
   const inFlight: Promise<void>[] = [];
 
   async function start(frame: number): Promise<void> {
-    studio.options.signal?.throwIfAborted();
+    renderer.options.signal?.throwIfAborted();
     const file = framePath(sequence.pattern, frame);
-    const files = [file, ...(studio.options.passes ?? []).map((pass) => passPath(file, pass))];
-    const packed = await stage.pack(instantOf(frame, sequence));
-    const recipe = recipeOf(packed, studio);
+    const files = [file, ...(renderer.options.passes ?? []).map((pass) => passPath(file, pass))];
+    const packed = await packer.pack(instantOf(frame, sequence));
+    const recipe = recipeOf(packed, renderer);
     if (await hasReceipt(files, recipe)) return onFrame({ frame, file });
 
     if (inFlight.length === FRAMES_IN_FLIGHT) await inFlight.shift();
-    const finished = studio.render(packed, file, signal).then(async ({ statistics }) => {
+    const finished = renderer.render(packed, file, signal).then(async ({ statistics }) => {
       await writeReceipt(files, recipe);
       onFrame({ frame, file, statistics });
     });
@@ -79,7 +79,7 @@ function instantOf(frame: number, { fps, turnFrames }: Sequence): Instant {
   return { seconds: (frame - 1) / fps, turns: turnFrames && (frame - 1) / turnFrames };
 }
 
-function recipeOf({ manifest }: PackedScene, { settings, look, options }: Studio): object {
+function recipeOf({ manifest }: PackedScene, { settings, look, options }: Renderer): object {
   const { region, tileFormat, denoise, bitDepth, quality } = options;
   const scene = { version: manifest.version, root: manifest.root };
   const { aovs: layers, transparentBackground, ...sampling } = settings;

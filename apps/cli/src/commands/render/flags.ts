@@ -1,4 +1,4 @@
-import { DEFAULTS } from '@rayfabric/library/internal';
+import { DEFAULTS } from '@rayfabric/library';
 import { InvalidArgumentError } from 'commander';
 import { type FlagGroup, flag } from '../../flags/flag.js';
 import { type Address, address, integer, number, positive } from '../../flags/parsers.js';

@@ -4,25 +4,25 @@ import {
   checkOptions,
   checkOutputs,
   prepareSequence,
+  Renderer,
   renderSequence,
   type Sequence,
-  Studio,
-} from '@rayfabric/library/internal';
+} from '@rayfabric/library';
 import type { Viewer } from '@rayfabric/viewer';
 import { renderOptionsOf } from '../../flags/picture.js';
 import { tlsOf } from '../../flags/tls.js';
 import { idleFlags } from '../../flags/transport.js';
 import { tell, warn } from '../../terminal/output.js';
 import { UsageError } from '../../usage-error.js';
-import type { Crew } from './crew.js';
 import { DEFAULT_FPS, type RenderFlags } from './flags.js';
+import type { Launcher } from './launcher.js';
 import { type FrameOutcome, followProgress, type Outcome } from './report.js';
 
 /** Everything from checking the outputs to saving the last frame. */
 export async function runJob(
   scene: string,
   flags: RenderFlags,
-  crew: Crew,
+  launcher: Launcher,
   interrupted: AbortSignal,
 ): Promise<Outcome> {
   const failure = new AbortController();
@@ -31,7 +31,7 @@ export async function runJob(
   const options = checkOptions({
     progressive: watch,
     ...renderOptionsOf(flags),
-    ...crew.options,
+    ...launcher.options,
     tls: tlsOf(flags),
     waitSeconds: flags.wait,
     leaseSeconds: flags.lease,
@@ -47,29 +47,29 @@ export async function runJob(
   }
   await (sequence ? prepareSequence(sequence, options) : checkOutputs(flags.output, options));
 
-  const studio = await Studio.open(options, crew.expectedThreads);
+  const renderer = await Renderer.open(options, launcher.expectedThreads);
   let viewer: Viewer | undefined;
   let ending: 'finished' | 'stopped' = 'stopped';
   try {
-    const transport = studio.farm.statistics().transport.name;
+    const transport = renderer.farm.statistics().transport.name;
     for (const name of idleFlags(flags, transport)) options.onWarning(`${name} has no effect on ${transport}`);
     const progress = followProgress(
-      studio.farm,
+      renderer.farm,
       sequence ? sequence.last - sequence.first + 1 : 1,
       Boolean(options.listen),
     );
-    if (watch) viewer = await serveLivePage(scene, flags, studio);
-    await crew.call(studio.farm, (reason) => failure.abort(reason));
+    if (watch) viewer = await serveLivePage(scene, flags, renderer);
+    await launcher.start(renderer.farm, (reason) => failure.abort(reason));
     const { frames, seconds } = sequence
-      ? await animate(scene, studio, sequence, progress.skip)
-      : await shoot(scene, studio, flags.output);
+      ? await renderFrames(scene, renderer, sequence, progress.skip)
+      : await renderStill(scene, renderer, flags.output);
     progress.finish();
     ending = 'finished';
-    return { frames, seconds, warnings, ...studio.farm.statistics() };
+    return { frames, seconds, warnings, ...renderer.farm.statistics() };
   } finally {
     await viewer?.close(ending);
-    await studio.close();
-    await crew.dismiss?.();
+    await renderer.close();
+    await launcher.stop?.();
   }
 }
 
@@ -91,35 +91,40 @@ function sequenceOf(
   };
 }
 
-type Shots = Pick<Outcome, 'frames' | 'seconds'>;
+type Rendered = Pick<Outcome, 'frames' | 'seconds'>;
 
 const secondsSince = (ms: number): number => (performance.now() - ms) / 1000;
 
-async function shoot(scene: string, studio: Studio, output: string): Promise<Shots> {
+async function renderStill(scene: string, renderer: Renderer, output: string): Promise<Rendered> {
   const startedMs = performance.now();
-  const packed = await (await studio.load(scene)).pack({ seconds: studio.options.time });
+  const packed = await (await renderer.load(scene)).pack({ seconds: renderer.options.time });
   const load = secondsSince(startedMs);
-  const { statistics } = await studio.render(packed, output);
+  const { statistics } = await renderer.render(packed, output);
   return { frames: [{ file: resolve(output), statistics }], seconds: { load, render: statistics.seconds } };
 }
 
-async function animate(scene: string, studio: Studio, sequence: Sequence, onSkip: () => void): Promise<Shots> {
+async function renderFrames(
+  scene: string,
+  renderer: Renderer,
+  sequence: Sequence,
+  onSkip: () => void,
+): Promise<Rendered> {
   const startedMs = performance.now();
-  const stage = await studio.load(scene, sequence.turnFrames ? 'turntable' : 'animation');
+  const packer = await renderer.load(scene, sequence.turnFrames ? 'turntable' : 'animation');
   const load = secondsSince(startedMs);
   const frames: FrameOutcome[] = [];
-  await renderSequence(studio, stage, sequence, ({ frame, file, statistics }) => {
+  await renderSequence(renderer, packer, sequence, ({ frame, file, statistics }) => {
     frames[frame - sequence.first] = { frame, file: resolve(file), statistics };
     if (!statistics) onSkip();
   });
   return { frames, seconds: { load, render: secondsSince(startedMs) - load } };
 }
 
-async function serveLivePage(scene: string, { watchAt }: RenderFlags, studio: Studio): Promise<Viewer> {
+async function serveLivePage(scene: string, { watchAt }: RenderFlags, renderer: Renderer): Promise<Viewer> {
   const { startViewer } = await import('@rayfabric/viewer');
-  const { farm, settings } = studio;
+  const { farm, settings } = renderer;
   const summary = `${settings.width} × ${settings.height}, ${settings.spp} samples a pixel, over ${farm.statistics().transport.name}`;
-  const job = { title: basename(scene), summary, farm, develop: studio.develop.bind(studio) };
+  const job = { title: basename(scene), summary, farm, develop: renderer.develop.bind(renderer) };
   const viewer = await startViewer(job, watchAt ?? { host: '127.0.0.1', port: 0 }).catch((error: Error) => {
     throw new UsageError(`--watch cannot serve its page: ${error.message}`);
   });

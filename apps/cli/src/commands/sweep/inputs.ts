@@ -1,6 +1,6 @@
 // What a sweep runs on: a packed scene for real runs, and a profile for simulated ones.
 import { basename } from 'node:path';
-import { type CheckedOptions, checkOptions, Stage, settingsOf } from '@rayfabric/library/internal';
+import { type CheckedOptions, checkOptions, ScenePacker, settingsOf } from '@rayfabric/library';
 import { obtainProfile, type PreparedScene, type Profile, readProfile, retarget } from '@rayfabric/sweep';
 import { createTracer } from '@rayfabric/tracer';
 import { valuesOf } from '../../flags/flag.js';
@@ -26,7 +26,7 @@ export async function withPreparedScene<T>(
   const settings = settingsOf(picture);
   const tracer = createTracer({ threads: flags.threads });
   try {
-    const packed = await (await Stage.load(scene, picture, tracer)).pack({ seconds: picture.time });
+    const packed = await (await ScenePacker.load(scene, picture, tracer)).pack({ seconds: picture.time });
     return await use({ name: basename(scene), tracer, scene: packed, settings, region: picture.region });
   } finally {
     await tracer.close();

@@ -7,11 +7,11 @@ import type { CheckedOptions } from './check-options.js';
 import { exposureHint } from './exposure-hint.js';
 import { checkFrameFits } from './frame-size.js';
 import { passPath, type Rendering, renderingOf } from './rendering.js';
-import { Stage } from './stage.js';
+import { ScenePacker } from './scene-packer.js';
 import { farmOptionsOf, lookOf, settingsOf } from './translate.js';
 
 /** A running farm and its tracer, which turn packed scenes into finished pictures. */
-export class Studio {
+export class Renderer {
   private readonly hinted = new Set<string>();
 
   private constructor(
@@ -24,7 +24,7 @@ export class Studio {
   ) {}
 
   /** Comes before loading the scene, so that threads and nodes start meanwhile. */
-  static async open(options: CheckedOptions, expectedThreads?: number): Promise<Studio> {
+  static async open(options: CheckedOptions, expectedThreads?: number): Promise<Renderer> {
     const settings = settingsOf(options);
     checkFrameFits(options.region ?? options, settings);
     const look = await lookOf(options);
@@ -33,16 +33,16 @@ export class Studio {
     try {
       const farm = await startFarm({ ...farmOptionsOf(options), tracer, expectedThreads });
       farm.on('warning', options.onWarning);
-      return new Studio(options, settings, look, farm, tracer, denoiser);
+      return new Renderer(options, settings, look, farm, tracer, denoiser);
     } catch (error) {
       await tracer.close();
       throw error;
     }
   }
 
-  async load(scene: string | SceneSource, framing?: FlattenOptions['framing']): Promise<Stage> {
-    const [stage] = await Promise.all([Stage.load(scene, this.options, this.tracer, framing), this.farm.ready]);
-    return stage;
+  async load(scene: string | SceneSource, framing?: FlattenOptions['framing']): Promise<ScenePacker> {
+    const [packer] = await Promise.all([ScenePacker.load(scene, this.options, this.tracer, framing), this.farm.ready]);
+    return packer;
   }
 
   /** The farm takes hold of the scene at once. With `output`, the picture is saved, and can resume if it is cut short. */

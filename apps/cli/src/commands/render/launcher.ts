@@ -23,17 +23,17 @@ import { tell, warn } from '../../terminal/output.js';
 import { UsageError } from '../../usage-error.js';
 import { DEFAULT_REMOTE_COMMAND, DEFAULT_SSH, type RenderFlags } from './flags.js';
 
-export interface Crew {
+export interface Launcher {
   /** What the farm needs in order to take them in. */
   options: Pick<RenderOptions, 'listen' | 'advertise' | 'transport' | 'nodes' | 'threads'>;
   expectedThreads?: number;
-  /** `fail` ends the job, if the crew turns out to be nobody. */
-  call(farm: Farm, fail: (reason: Error) => void): Promise<void>;
+  /** `fail` ends the job, if no worker can be started. */
+  start(farm: Farm, fail: (reason: Error) => void): Promise<void>;
   /** After the farm has closed. */
-  dismiss?(): Promise<void>;
+  stop?(): Promise<void>;
 }
 
-export interface CrewRequest {
+export interface LaunchRequest {
   flags: RenderFlags;
   transport: TransportOptions;
   nodes?: number;
@@ -44,7 +44,7 @@ export interface CrewRequest {
 const MANY_SIMULATED_NODES = 512;
 
 /** Without --listen, only this machine's nodes. */
-export function joinersCrew(request: CrewRequest): Crew {
+export function manualLauncher(request: LaunchRequest): Launcher {
   const { flags, threads = allocatedThreads(), nodes = 1, transport } = request;
   if (!flags.listen && (flags.advertise || flags.interface)) {
     throw new UsageError('--advertise and --interface are for other machines; add --listen or --hosts');
@@ -54,23 +54,23 @@ export function joinersCrew(request: CrewRequest): Crew {
   }
   return {
     options: { threads, ...(flags.listen && network(request, true)) },
-    call: async (farm) => printJoinCommand(farm, request),
+    start: async (farm) => printJoinCommand(farm, request),
   };
 }
 
-export async function sshCrew(request: CrewRequest): Promise<Crew> {
+export async function sshLauncher(request: LaunchRequest): Promise<Launcher> {
   const { flags, threads = allocatedThreads(), nodes = flags.listen ? 0 : 1 } = request;
   if (flags.hosts !== undefined && flags.hostfile !== undefined)
     throw new UsageError('give --hosts or --hostfile, not both');
   const hosts = flags.hostfile === undefined ? parseHosts(flags.hosts ?? '') : await readHostFile(flags.hostfile);
   const options = { threads, nodes, ...network(request, hosts.every(isLoopback)) };
-  const crew: Crew = {
+  const launcher: Launcher = {
     options,
     expectedThreads: hosts.reduce((sum, host) => sum + (host.threads ?? threads), 0),
-    async call(farm, fail) {
+    async start(farm, fail) {
       printJoinCommand(farm, request);
       let remaining = hosts.length;
-      crew.dismiss = startRemoteWorkers(hosts, invitationTo(farm, flags, options), {
+      launcher.stop = startRemoteWorkers(hosts, invitationTo(farm, flags, options), {
         ssh: flags.ssh ?? DEFAULT_SSH,
         remoteCommand: flags.remoteCommand ?? DEFAULT_REMOTE_COMMAND,
         onFailure(host, reason) {
@@ -81,15 +81,15 @@ export async function sshCrew(request: CrewRequest): Promise<Crew> {
       }).close;
     },
   };
-  return crew;
+  return launcher;
 }
 
-export async function ranksCrew(
-  request: CrewRequest,
+export async function ranksLauncher(
+  request: LaunchRequest,
   rank: Rank,
   leader: LeadingRank,
   signal: AbortSignal,
-): Promise<Crew> {
+): Promise<Launcher> {
   const { flags, nodes = 1 } = request;
   if (flags.hosts ?? flags.hostfile)
     throw new UsageError(`${rank.launcher} has started the workers; leave out --hosts`);
@@ -100,7 +100,7 @@ export async function ranksCrew(
   return {
     options,
     expectedThreads: threads * (rank.size - 1),
-    async call(farm) {
+    async start(farm) {
       tell(`${rank.size} ranks from ${rank.launcher}, using ${name} ${why}.`);
       printJoinCommand(farm, { ...request, transport });
       await leader.invite(invitationTo(farm, flags, options));
@@ -129,7 +129,7 @@ async function chooseTransport(
 }
 
 /** Listens on loopback unless there are other machines, and then on the chosen interface alone if there is one. */
-function network({ flags, transport }: CrewRequest, allLocal: boolean): Crew['options'] {
+function network({ flags, transport }: LaunchRequest, allLocal: boolean): Launcher['options'] {
   if (transport.transport === 'sim') {
     throw new UsageError(
       '--transport sim simulates its nodes in one process, so other workers cannot join; use tcp or verbs',
@@ -145,7 +145,7 @@ function network({ flags, transport }: CrewRequest, allLocal: boolean): Crew['op
   };
 }
 
-function invitationTo({ join }: Farm, flags: RenderFlags, options: Crew['options']): Invitation {
+function invitationTo({ join }: Farm, flags: RenderFlags, options: Launcher['options']): Invitation {
   const { address: joinAt, token } = join as NonNullable<Farm['join']>;
   const bound = address(options.listen as string).host.replace(/[[\]]/g, '');
   return {
@@ -159,7 +159,7 @@ function invitationTo({ join }: Farm, flags: RenderFlags, options: Crew['options
   };
 }
 
-function printJoinCommand({ join }: Farm, { flags, transport }: CrewRequest): void {
+function printJoinCommand({ join }: Farm, { flags, transport }: LaunchRequest): void {
   if (!flags.listen || !join) return;
   tell(`Workers join ${howToJoin(join, { verbs: transport.transport === 'verbs', tls: flags.tls })}`);
 }

@@ -1,6 +1,6 @@
 import type { BlobInfo } from '@rayfabric/tracer';
 import type { BroadcastMember } from '@rayfabric/transport';
-import type { BlobStore, StoredBlob } from '../engine/engine.js';
+import type { BlobMemory, StoredBlob } from '../engine/engine.js';
 import type { DiskCache } from './disk-cache.js';
 
 export interface BlobClaim {
@@ -26,15 +26,15 @@ interface Arrival {
 const FETCH_ATTEMPTS = 3;
 
 /** Gets each blob once, however many scenes share it: from memory, else from disk, else from the broadcast. */
-export class BlobShelf {
-  private readonly store: BlobStore;
+export class BlobLoader {
+  private readonly store: BlobMemory;
   private readonly member: BroadcastMember;
   private readonly cache: DiskCache | undefined;
   private readonly entries = new Map<string, Entry>();
   /** Blobs that are being let go of, which must finish before the same blob is got again. */
-  private readonly departures = new Map<string, Promise<void>>();
+  private readonly releases = new Map<string, Promise<void>>();
 
-  constructor(store: BlobStore, member: BroadcastMember, cache: DiskCache | undefined) {
+  constructor(store: BlobMemory, member: BroadcastMember, cache: DiskCache | undefined) {
     this.store = store;
     this.member = member;
     this.cache = cache;
@@ -50,14 +50,14 @@ export class BlobShelf {
     return {
       arrival: entry.arrival.then(({ fetchedBytes }) => fetchedBytes),
       release: () => {
-        if (--entry.claims === 0) this.letGo(blob.hash, entry);
+        if (--entry.claims === 0) this.releaseBlob(blob.hash, entry);
       },
     };
   }
 
   private async obtain(blob: BlobInfo, signal: AbortSignal): Promise<Arrival> {
     const inMemory = this.store.hold(blob.hash);
-    await this.departures.get(blob.hash);
+    await this.releases.get(blob.hash);
     const stored = inMemory ?? (this.cache && (await this.readCached(blob, this.cache)));
     if (!stored) return this.fetch(blob, signal);
     try {
@@ -70,13 +70,13 @@ export class BlobShelf {
   }
 
   private async readCached(blob: BlobInfo, cache: DiskCache): Promise<StoredBlob | undefined> {
-    const room = this.store.reserve(blob);
-    if (!(room.bytes instanceof Uint8Array && (await cache.read(blob, room.bytes)))) {
-      room.cancel();
+    const reservation = this.store.reserve(blob);
+    if (!(reservation.bytes instanceof Uint8Array && (await cache.read(blob, reservation.bytes)))) {
+      reservation.cancel();
       return undefined;
     }
     try {
-      return room.commit();
+      return reservation.commit();
     } catch {
       return undefined; // The file is damaged; the copy that is fetched will replace it.
     }
@@ -84,15 +84,15 @@ export class BlobShelf {
 
   private async fetch(blob: BlobInfo, signal: AbortSignal): Promise<Arrival> {
     for (let attempt = 1; ; attempt++) {
-      const room = this.store.reserve(blob);
+      const reservation = this.store.reserve(blob);
       try {
-        await this.member.fetch(blob.hash, room.bytes, { signal });
+        await this.member.fetch(blob.hash, reservation.bytes, { signal });
       } catch (error) {
-        room.cancel();
+        reservation.cancel();
         throw error;
       }
       try {
-        const stored = room.commit();
+        const stored = reservation.commit();
         const cached = stored.bytes instanceof Uint8Array ? this.cache?.write(blob, stored.bytes) : undefined;
         return { stored, fetchedBytes: blob.size, cached };
       } catch (error) {
@@ -102,18 +102,18 @@ export class BlobShelf {
     }
   }
 
-  private letGo(hash: string, entry: Entry): void {
+  private releaseBlob(hash: string, entry: Entry): void {
     this.entries.delete(hash);
     entry.unwanted.abort();
-    const departure = entry.arrival
+    const released = entry.arrival
       ?.then(async ({ stored, cached }) => {
         await Promise.all([this.member.withdraw(hash), cached]);
         stored.release();
       }, neverArrived)
       .then(() => {
-        if (this.departures.get(hash) === departure) this.departures.delete(hash);
+        if (this.releases.get(hash) === released) this.releases.delete(hash);
       });
-    if (departure) this.departures.set(hash, departure);
+    if (released) this.releases.set(hash, released);
   }
 }
 

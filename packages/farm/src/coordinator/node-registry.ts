@@ -25,7 +25,7 @@ export interface NodeTraffic {
 }
 
 /** Every node that has joined or been expected, and what it has done. */
-export class Roster {
+export class NodeRegistry {
   /** By id. */
   readonly nodes: NodeRecord[] = [];
   connectedCount = 0;
@@ -34,11 +34,11 @@ export class Roster {
 
   constructor(expected: readonly NodeIdentity[], maxNodes = Number.POSITIVE_INFINITY) {
     this.maxNodes = maxNodes;
-    for (const node of expected) this.enrol(node);
+    for (const node of expected) this.register(node);
   }
 
   /** Finds the node, or gives it the next id if there is room for it. */
-  enrol({ instance, name, threads }: NodeIdentity): NodeRecord | undefined {
+  register({ instance, name, threads }: NodeIdentity): NodeRecord | undefined {
     let node = this.byInstance.get(instance);
     if (!node && this.nodes.length < this.maxNodes) {
       const past = { bytesSent: 0, bytesReceived: 0, rnrNaks: 0, retransmittedBytes: 0 };

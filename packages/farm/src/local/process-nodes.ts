@@ -4,17 +4,17 @@ import { openEndpoint } from '@rayfabric/transport';
 import { reachability } from '../addresses.js';
 import type { FarmOptions } from '../api.js';
 import { Coordinator } from '../coordinator/coordinator.js';
-import { describeNode, type NodeIdentity } from '../coordinator/roster.js';
+import { describeNode, type NodeIdentity } from '../coordinator/node-registry.js';
 import { FarmError } from '../errors.js';
 import { ChildNode } from './child-node.js';
-import type { Site } from './site.js';
+import type { LocalNodes } from './local-nodes.js';
 
 const TOKEN_BYTES = 16;
 /** `ready` does not wait longer than this for a node that neither joins nor exits. */
 const MAX_START_MS = 30_000;
 
 /** On `tcp` and `verbs`: local nodes are child processes, which join as any other worker does. */
-export async function startProcessSite(options: FarmOptions, nodes: number): Promise<Site> {
+export async function startProcessNodes(options: FarmOptions, nodes: number): Promise<LocalNodes> {
   const { tracer, transport, listen, tls, cache, threads = tracer.threads } = options;
   const token = options.token ?? (process.env.RAYFABRIC_TOKEN || randomBytes(TOKEN_BYTES).toString('hex'));
   const localNodes = shareThreads(threads, nodes);

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { BlobInfo, Blobs, HeldBlob } from '@rayfabric/tracer';
-import type { BlobRoom, BlobStore } from '../engine/engine.js';
+import type { BlobMemory, BlobReservation } from '../engine/engine.js';
 import { FarmError } from '../errors.js';
 
 /** Past this, a second copy of the scene would cost more than it is worth. */
@@ -18,7 +18,7 @@ interface Landing {
  * buffer for each blob, and they render from the coordinator's copy: memory does not grow with their number. Each node
  * checks what has landed against that copy. Blobs past the limit land on the copy itself, which is then hashed again.
  */
-export class SharedScene implements BlobStore {
+export class SimulatedMemory implements BlobMemory {
   private readonly originals: Blobs;
   private readonly landings = new Map<string, Landing>();
   private landingBytes = 0;
@@ -30,7 +30,7 @@ export class SharedScene implements BlobStore {
   /** What another node holds is no help to this one. */
   hold(): undefined {}
 
-  reserve(blob: BlobInfo): BlobRoom {
+  reserve(blob: BlobInfo): BlobReservation {
     const landing = this.landings.get(blob.hash) ?? this.makeLanding(blob);
     const { bytes, original } = landing;
     landing.users++;

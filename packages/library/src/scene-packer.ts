@@ -11,7 +11,7 @@ import type { CheckedOptions } from './check-options.js';
 import { flattenOptionsOf } from './translate.js';
 
 /** A loaded scene with its camera and lighting, from which any instant can be packed. */
-export class Stage {
+export class ScenePacker {
   /** Held until the next one is packed, which then rebuilds only what has changed. */
   private latest?: PackedScene;
 
@@ -26,15 +26,15 @@ export class Stage {
     options: CheckedOptions,
     tracer: Tracer,
     framing?: FlattenOptions['framing'],
-  ): Promise<Stage> {
+  ): Promise<ScenePacker> {
     const [source, environment] = await Promise.all([
       typeof scene === 'string' ? loadScene(scene, { variant: options.variant, onWarning: options.onWarning }) : scene,
       options.env === undefined ? undefined : loadEnvironment(options.env),
     ]);
-    return new Stage(new Flattener(source, { ...flattenOptionsOf(options), environment, framing }), tracer);
+    return new ScenePacker(new Flattener(source, { ...flattenOptionsOf(options), environment, framing }), tracer);
   }
 
-  /** The result is the stage's, and lasts until the next call has finished. */
+  /** The result is the packer's, and lasts until the next call has finished. */
   async pack(instant: Instant): Promise<PackedScene> {
     const packed = await this.tracer.pack(await this.flattener.flatten(instant));
     this.latest?.release();

@@ -1,16 +1,16 @@
 import type { FarmOptions } from '../api.js';
 import type { FrameOrder } from '../coordinator/frames.js';
 import type { SimulatedMachine } from '../engine/simulated-engine.js';
+import type { LocalNodes } from './local-nodes.js';
 import { RenderAhead } from './render-ahead.js';
-import { SharedScene } from './shared-scene.js';
 import { SimulatedCluster } from './simulated-cluster.js';
-import type { Site } from './site.js';
+import { SimulatedMemory } from './simulated-memory.js';
 
 /** On `sim`: each node is one simulated thread, and the tracer's real threads render for all of them. */
-export async function startSimulatedSite(options: FarmOptions, nodes: number): Promise<Site> {
+export async function startSimulatedNodes(options: FarmOptions, nodes: number): Promise<LocalNodes> {
   const { tracer, transport, waitForWorkersMs } = options;
   const ahead: RenderAhead = new RenderAhead(tracer, nodes, () => coordinator.upcoming());
-  const blobs = new SharedScene(tracer.blobs);
+  const blobs = new SimulatedMemory(tracer.blobs);
   const machine: SimulatedMachine = { threads: 1, speed: 1, blobs, tile: (assignment) => ahead.tile(assignment) };
   const cluster = await SimulatedCluster.create(transport, nodes);
   const { fabric } = cluster;
