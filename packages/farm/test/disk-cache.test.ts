@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratch } from '../../../test/support/command.ts';
@@ -67,3 +67,35 @@ test('a manifest cannot name a path', () => {
     'blobs.0.hash',
   );
 });
+
+test('workers that share a folder keep it within its limit, and list it only when it is full', async () => {
+  const options = { directory: scratch(), maxBytes: 100_000 };
+  const folder = join(options.directory, 'blobs-v1');
+  const workers = [0, 1, 2].map(() => new DiskCache(options, expect.unreachable));
+  // A listing deletes an abandoned part, so one that lies there shows whether there was a listing.
+  const abandoned = join(folder, `${blobOf('part').hash}.part`);
+  let listings = 0;
+  for (let index = 0; index < 200; index++) {
+    const blob = blobOf(`blob ${index}`);
+    await workers[index % 3].write(blob, blob.bytes);
+    if (!existsSync(abandoned)) listings++;
+    writeFileSync(abandoned, '');
+    utimesSync(abandoned, 0, 0);
+    expect(readdirSync(folder).length - 1).toBeLessThanOrEqual(100);
+  }
+  expect(readdirSync(folder).length).toBeGreaterThanOrEqual(90);
+  expect(listings).toBeLessThanOrEqual(11);
+});
+
+test.each([undefined, '', 'junk', 'rayfabric cache usage 1 0\n0 0\n'])(
+  'a folder whose ledger is %j is counted again',
+  async (ledger) => {
+    const options = { directory: scratch(), maxBytes: 1500 };
+    const [a, b] = [blobOf('a'), blobOf('b')];
+    mkdirSync(join(options.directory, 'blobs-v1'));
+    writeFileSync(join(options.directory, 'blobs-v1', a.hash), a.bytes);
+    if (ledger !== undefined) writeFileSync(join(options.directory, 'blobs-v1.usage'), ledger);
+    expect([await obtain(a, options), await obtain(b, options)]).toEqual([0, 1000]);
+    expect(readdirSync(join(options.directory, 'blobs-v1'))).toEqual([b.hash]);
+  },
+);

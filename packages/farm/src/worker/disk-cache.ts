@@ -1,16 +1,13 @@
-import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { BlobInfo } from '@rayfabric/tracer';
 import type { CacheOptions } from '../api.js';
 import { reasonOf } from '../errors.js';
+import { CacheUsage } from './cache-usage.js';
 
 const CACHE_LAYOUT = 'blobs-v1';
 const DEFAULT_MAX_BYTES = 8 * 2 ** 30;
-/** Only files with such names are ever deleted, whatever else the folder holds. */
-const CACHE_FILE = /^[0-9a-f]{64}(\.part)?$/;
-/** A part that has not grown for this long was left by a worker that died. */
-const ABANDONED_AFTER_MS = 60_000;
 /** Node reads less than 2 GiB at a time. */
 const READ_BYTES = 2 ** 28;
 
@@ -21,6 +18,7 @@ const READ_BYTES = 2 ** 28;
 export class DiskCache {
   private readonly directory: string;
   private readonly maxBytes: number;
+  private readonly usage: CacheUsage;
   private onWarning: ((message: string) => void) | undefined;
   // One read and one write at a time, so that a scene of many blobs cannot use up the file descriptors.
   private reads: Promise<unknown> = Promise.resolve();
@@ -32,6 +30,7 @@ export class DiskCache {
     const root = options.directory || RAYFABRIC_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'rayfabric');
     this.directory = join(root, CACHE_LAYOUT);
     this.maxBytes = options.maxBytes ?? DEFAULT_MAX_BYTES;
+    this.usage = new CacheUsage(this.directory, this.maxBytes);
     this.onWarning = onWarning;
   }
 
@@ -62,27 +61,10 @@ export class DiskCache {
       batchBytes += blob.size;
       return true;
     });
+    if (batch.length === 0) return;
     await mkdir(this.directory, { recursive: true, mode: 0o700 });
-    await this.shrinkTo(this.maxBytes - batchBytes);
+    await this.usage.makeRoom({ bytes: batchBytes, files: batch.length });
     for (const { blob, bytes } of batch) await writeWhole(join(this.directory, blob.hash), bytes);
-  }
-
-  private async shrinkTo(bytes: number): Promise<void> {
-    const names = (await readdir(this.directory)).filter((name) => CACHE_FILE.test(name));
-    const files = await Promise.all(
-      names.map(async (name) => {
-        const path = join(this.directory, name);
-        // Another worker may have deleted it meanwhile.
-        const { size, mtimeMs } = await stat(path).catch(() => ({ size: 0, mtimeMs: 0 }));
-        return { path, size, mtimeMs };
-      }),
-    );
-    let keptBytes = 0;
-    for (const { path, size, mtimeMs } of files.sort((a, b) => b.mtimeMs - a.mtimeMs)) {
-      keptBytes += size;
-      const unwanted = path.endsWith('.part') ? Date.now() - mtimeMs > ABANDONED_AFTER_MS : keptBytes > bytes;
-      if (unwanted) await rm(path, { force: true });
-    }
   }
 
   private warnOnce(error: unknown): void {

@@ -1,0 +1,117 @@
+import { statSync } from 'node:fs';
+import { appendFile, open, opendir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+
+export interface Usage {
+  bytes: number;
+  files: number;
+}
+
+interface CacheFile {
+  name: string;
+  size: number;
+  mtimeMs: number;
+}
+
+/** Only files with such names are ever deleted, whatever else the folder holds. */
+const CACHE_FILE = /^[0-9a-f]{64}(\.part)?$/;
+/** A part that has not grown for this long was left by a worker that died. */
+const ABANDONED_AFTER_MS = 60_000;
+/** Bounds a scan's time and memory, and the blocks and inodes that tiny blobs take. */
+const MAX_FILES = 250_000;
+/** A full cache is cut to this share of its limits, so that many writes pass before the next scan. */
+const SHARE_AFTER_SCAN = 0.9;
+/** The ledger misses what earlier releases write, and NFS can lose an append, so it is not believed for ever. */
+const MAX_LEDGER_AGE_MS = 24 * 3600 * 1000;
+const LEDGER_HEAD = /^rayfabric cache usage 1 (\d+)\n/;
+const LEDGER_HEAD_BYTES = 64;
+
+/**
+ * Keeps a cache folder within its limits, at a cost for each write that does not grow with the folder. A ledger beside
+ * it has the result of the last scan, and a line for each write since by any worker. The folder is scanned only when
+ * the ledger is missing or old, or says that the cache is full.
+ */
+export class CacheUsage {
+  private readonly ledger: string;
+  /** The sum of the ledger that was begun at `scannedMs`, up to `offset`. */
+  private known = { scannedMs: 0, offset: 0, bytes: 0, files: 0 };
+
+  constructor(
+    private readonly directory: string,
+    private readonly maxBytes: number,
+  ) {
+    this.ledger = `${directory}.usage`;
+  }
+
+  /** Accounts for files that are about to be written, deleting the least recently used if they would not fit. */
+  async makeRoom(added: Usage): Promise<void> {
+    const used = await this.readLedger();
+    if (used && this.fits(sum(used, added), 1)) return appendFile(this.ledger, lineOf(added));
+
+    const text = `rayfabric cache usage 1 ${Date.now()}\n${lineOf(await this.shrink(added))}`;
+    await rm(this.ledger, { force: true });
+    await appendFile(this.ledger, text);
+  }
+
+  private fits({ bytes, files }: Usage, share: number): boolean {
+    return bytes <= share * this.maxBytes && files <= share * MAX_FILES;
+  }
+
+  /** Undefined if there is no ledger to believe. */
+  private async readLedger(): Promise<Usage | undefined> {
+    const file = await open(this.ledger).catch(() => undefined);
+    if (!file) return undefined;
+    const textAt = async (offset: number, length: number): Promise<string> => {
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, offset);
+      return buffer.toString('latin1', 0, bytesRead);
+    };
+    try {
+      const [head, time] = LEDGER_HEAD.exec(await textAt(0, LEDGER_HEAD_BYTES)) ?? [];
+      const scannedMs = Number(time);
+      if (!head || Math.abs(Date.now() - scannedMs) > MAX_LEDGER_AGE_MS) return undefined;
+      if (scannedMs !== this.known.scannedMs) this.known = { scannedMs, offset: head.length, bytes: 0, files: 0 };
+
+      const { known } = this;
+      const text = await textAt(known.offset, Math.max(0, (await file.stat()).size - known.offset));
+      for (const [, bytes, files] of text.matchAll(/^(\d+) (\d+)\n/gm)) {
+        known.bytes += Number(bytes);
+        known.files += Number(files);
+      }
+      known.offset += text.lastIndexOf('\n') + 1;
+      return known;
+    } finally {
+      await file.close();
+    }
+  }
+
+  /** Resolves with what the cache will hold, `added` included. */
+  private async shrink(added: Usage): Promise<Usage> {
+    const files = await this.scan();
+    let used = files.reduce((total, { size }) => sum(total, { bytes: size, files: 1 }), added);
+
+    for (const { name, size } of files.sort((a, b) => a.mtimeMs - b.mtimeMs)) {
+      if (this.fits(used, SHARE_AFTER_SCAN)) break;
+      await rm(join(this.directory, name), { force: true });
+      used = sum(used, { bytes: -size, files: -1 });
+    }
+    return used;
+  }
+
+  /** Lists the blobs, and deletes abandoned parts. */
+  private async scan(): Promise<CacheFile[]> {
+    const files: CacheFile[] = [];
+    // The event loop turns after each few names, and a synchronous stat costs far less than a promised one.
+    for await (const { name } of await opendir(this.directory)) {
+      const path = join(this.directory, name);
+      // Another worker may have deleted it meanwhile.
+      const stats = CACHE_FILE.test(name) && statSync(path, { throwIfNoEntry: false });
+      if (!stats) continue;
+      if (!name.endsWith('.part')) files.push({ name, size: stats.size, mtimeMs: stats.mtimeMs });
+      else if (Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await rm(path, { force: true });
+    }
+    return files;
+  }
+}
+
+const sum = (a: Usage, b: Usage): Usage => ({ bytes: a.bytes + b.bytes, files: a.files + b.files });
+const lineOf = ({ bytes, files }: Usage): string => `${bytes} ${files}\n`;
