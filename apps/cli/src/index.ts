@@ -2,13 +2,14 @@ import { type Command, CommanderError } from 'commander';
 import { nameFlags } from './flags/name-flags.js';
 import { createProgram } from './program.js';
 import { Interrupted } from './terminal/interruption.js';
-import { tell } from './terminal/output.js';
+import { surviveBrokenStreams, tell } from './terminal/output.js';
 
 const EXIT_FAILURE = 1;
 const EXIT_BAD_INPUT = 2;
 
 /** Runs the command line and gives its exit status. */
 export async function main(args: readonly string[]): Promise<number> {
+  surviveBrokenStreams();
   const program = await createProgram(args);
   try {
     await program.parseAsync(args, { from: 'user' });

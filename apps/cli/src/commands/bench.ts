@@ -21,7 +21,7 @@ import { addFlags, choiceFlag, type FlagGroup, flag } from '../flags/flag.js';
 import { type Address, address, byteCount, choice, integer, list, positive } from '../flags/parsers.js';
 import { NO_TLS_FLAG, tlsOf } from '../flags/tls.js';
 import { DEVICE_FLAGS, FABRIC_FLAGS, idleFlags, TRANSPORT_FLAGS, transportOptionsOf } from '../flags/transport.js';
-import { printJson, tell, warn } from '../terminal/output.js';
+import { print, printJson, tell, warn } from '../terminal/output.js';
 import { UsageError } from '../usage-error.js';
 import { describeCalibration, describeMeasurements } from './bench/describe.js';
 
@@ -135,7 +135,7 @@ async function saveCalibration(bench: Bench, { output, json, seconds = 1, iterat
     tell(`Wrote ${output}. Simulate this link with --link ${output}.`);
   }
   if (json) printJson(link);
-  else process.stdout.write(describeCalibration(link));
+  else print(describeCalibration(link));
 }
 
 async function tabulate(bench: Bench, test: Plan['test'], flags: BenchFlags, transport: string): Promise<void> {
@@ -146,5 +146,5 @@ async function tabulate(bench: Bench, test: Plan['test'], flags: BenchFlags, tra
   }
   // The headline is the size that shows the link at its best.
   if (flags.json) printJson({ transport, ...rows.at(test === 'latency' ? 0 : -1), rows });
-  else process.stdout.write(describeMeasurements(transport, rows));
+  else print(describeMeasurements(transport, rows));
 }

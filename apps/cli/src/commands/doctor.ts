@@ -4,7 +4,7 @@ import { render } from '@rayfabric/library';
 import { listDevices } from '@rayfabric/transport';
 import { Command } from 'commander';
 import { rdmaObstacle } from '../rdma.js';
-import { printJson } from '../terminal/output.js';
+import { print, printJson } from '../terminal/output.js';
 import { formatBytes } from '../terminal/units.js';
 
 interface Finding {
@@ -43,9 +43,7 @@ async function run({ json }: { json?: boolean }): Promise<void> {
     );
   }
   if (json) printJson({ checks: findings });
-  else
-    for (const { check, ok, detail } of findings)
-      process.stdout.write(`${check.padEnd(9)} ${ok ? 'ok' : 'no'}  ${detail}\n`);
+  else for (const { check, ok, detail } of findings) print(`${check.padEnd(9)} ${ok ? 'ok' : 'no'}  ${detail}\n`);
   if (!findings[0].ok) process.exitCode = 1;
 }
 

@@ -5,7 +5,7 @@ import { Command } from 'commander';
 import { addFlags, choiceFlag, type FlagGroup, flag, pick } from '../flags/flag.js';
 import { integer, list, number } from '../flags/parsers.js';
 import { FABRIC_FLAGS, TRANSPORT_FLAGS } from '../flags/transport.js';
-import { printJson, tell, warn } from '../terminal/output.js';
+import { print, printJson, tell, warn } from '../terminal/output.js';
 import { UsageError } from '../usage-error.js';
 import { analyse, DEFAULT_LOADS, DEFAULT_PATTERN, type FabricFlags } from './fabric/analyse.js';
 import { describeFabric } from './fabric/describe.js';
@@ -71,7 +71,7 @@ async function run(flags: FabricFlags): Promise<void> {
     tell(`Wrote ${flags.svg}.`);
   }
   if (flags.json) printJson(report);
-  else process.stdout.write(describeFabric(report));
+  else print(describeFabric(report));
 }
 
 async function save(path: string, text: string): Promise<void> {

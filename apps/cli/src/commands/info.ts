@@ -3,7 +3,7 @@ import { estimateMemory } from '@rayfabric/tracer';
 import { Command } from 'commander';
 import { addFlags, keyOf } from '../flags/flag.js';
 import { SCENE_FLAGS } from '../flags/picture.js';
-import { printJson, warn } from '../terminal/output.js';
+import { print, printJson, warn } from '../terminal/output.js';
 import { formatTable } from '../terminal/table.js';
 import { formatBytes, formatSeconds } from '../terminal/units.js';
 
@@ -31,7 +31,7 @@ async function run(path: string, { variant, maxTextureSize, json }: InfoOptions)
   const flat = await new Flattener(scene, { aspect: 1, maxTextureSize, onWarning: warn }).flatten();
   const report = { ...(await describeScene(scene, flat)), memoryBytes: estimateMemory(flat) };
   if (json) printJson(report);
-  else process.stdout.write(`${[summaryOf(report), ...listsOf(report)].join('\n\n')}\n`);
+  else print(`${[summaryOf(report), ...listsOf(report)].join('\n\n')}\n`);
 }
 
 const count = (value: number): string => value.toLocaleString('en-US');

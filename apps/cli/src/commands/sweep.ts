@@ -3,7 +3,7 @@ import { publicRows, resultsTable, type Table } from '@rayfabric/sweep';
 import { Command } from 'commander';
 import { addFlags } from '../flags/flag.js';
 import { interruption } from '../terminal/interruption.js';
-import { printJson, tell } from '../terminal/output.js';
+import { print, printJson, tell } from '../terminal/output.js';
 import { formatTable, printable } from '../terminal/table.js';
 import { METHOD_FLAGS, PICTURE_FLAGS, SETTING_FLAGS, type SweepFlags } from './sweep/flags.js';
 import { runGrid } from './sweep/run-grid.js';
@@ -47,5 +47,5 @@ async function run(scene: string | undefined, flags: SweepFlags): Promise<void> 
 const shellQuoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 function printSummary({ header, rows }: Table, sentences: readonly string[]): void {
-  process.stdout.write(`${formatTable(header, rows)}\n\n${sentences.map(printable).join('\n')}\n`);
+  print(`${formatTable(header, rows)}\n\n${sentences.map(printable).join('\n')}\n`);
 }

@@ -9,17 +9,30 @@ const LOG_STEP = 0.05;
 /** Redrawn in place on a terminal; a few plain lines when piped or with NO_COLOR. */
 export class ProgressBar {
   private readonly inPlace = Boolean(process.stderr.isTTY) && !process.env.NO_COLOR;
-  /** The first report, so that start-up and resumed work do not count towards the rate. */
+  /** Where the rate is measured from: `start`, or else the first report. */
   private first?: { ms: number; fraction: number };
+  private skipped = 0;
   private drawn = { ms: performance.now(), fraction: 0 };
 
+  /** The work begins now. */
+  start(): void {
+    this.first = { ms: performance.now(), fraction: 0 };
+  }
+
+  /** This much of the whole was found finished, so it says nothing of the rate. */
+  skip(fraction: number): void {
+    this.skipped += fraction;
+  }
+
+  /** `fraction` includes what was skipped. */
   update(fraction: number, detail = ''): void {
     const ms = performance.now();
     this.first ??= { ms, fraction };
     if (fraction >= 1 || ms - this.drawn.ms < (this.inPlace ? REDRAW_MS : LOG_MS)) return;
     if (!this.inPlace && fraction - this.drawn.fraction < LOG_STEP) return;
     this.drawn = { ms, fraction };
-    const secondsLeft = ((1 - fraction) * (ms - this.first.ms)) / (fraction - this.first.fraction) / 1000;
+    const worked = Math.max(0, fraction - this.first.fraction - this.skipped);
+    const secondsLeft = ((1 - fraction) * (ms - this.first.ms)) / worked / 1000;
     const left = Number.isFinite(secondsLeft) ? `${formatSeconds(Math.ceil(secondsLeft))} left` : '';
     this.draw(fraction, [left, detail], !this.inPlace);
   }

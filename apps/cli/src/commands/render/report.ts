@@ -30,6 +30,12 @@ export function followProgress(
   const bar = new ProgressBar();
   const fractions = new Map<number, number>();
   let doneFrames = 0;
+  const skip = (frames: number): void => {
+    doneFrames += frames;
+    bar.skip(frames / frameCount);
+  };
+  // The work begins when there is both a frame and a node, so the later of these counts.
+  farm.once('frame', () => bar.start()).once('join', () => bar.start());
   farm.on('join', ({ node, rejoined }) => {
     if (expectJoiners || rejoined)
       tell(
@@ -42,7 +48,9 @@ export function followProgress(
   farm.on('waiting', ({ timeoutMs }) =>
     tell(`No workers. Waiting up to ${formatSeconds(timeoutMs / 1000)} for one to join.`),
   );
-  farm.on('frame', ({ resumedTiles }) => {
+  farm.on('frame', ({ frameId, resumedTiles, doneSamples, totalSamples }) => {
+    fractions.set(frameId, doneSamples / totalSamples);
+    skip(doneSamples / totalSamples);
     if (resumedTiles > 0) tell(`Resumed ${plural(resumedTiles, 'tile')} from the checkpoint.`);
   });
   farm.on('tile', ({ frameId, doneSamples, totalSamples }) => {
@@ -51,7 +59,7 @@ export function followProgress(
     fractions.set(frameId, fraction);
     bar.update(doneFrames / frameCount, frameCount > 1 ? `${Math.floor(doneFrames)} of ${frameCount} frames` : '');
   });
-  return { skip: () => doneFrames++, finish: () => bar.finish() };
+  return { skip: () => skip(1), finish: () => bar.finish() };
 }
 
 function plural(count: number, noun: string): string {
