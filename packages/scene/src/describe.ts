@@ -24,14 +24,14 @@ export interface SceneDescription {
 
 /** What a scene holds. `flat` is the same scene, flattened. */
 export async function describeScene(scene: LoadedScene, flat: FlatScene): Promise<SceneDescription> {
-  const [{ boxOf, extentOf }, { findVisible }, { Pose }] = await Promise.all([
-    import('./flatten/extent.js'),
+  const [{ boundsOf }, { findVisible }, { Pose }] = await Promise.all([
+    import('./flatten/bounds.js'),
     import('./flatten/drawables.js'),
     import('./flatten/pose.js'),
   ]);
   const { meshes, instances, materials } = flat;
   const pose = new Pose();
-  const box = boxOf(extentOf(flat));
+  const box = boundsOf(flat);
   const images = [...new Set(materials.flatMap(({ textures }) => Object.values(textures).map(({ image }) => image)))];
   const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 

@@ -8,13 +8,17 @@ export type Vector = readonly [x: number, y: number, z: number];
  * Nothing here changes once made. Between the frames of an animation, a mesh, image or environment map that has not
  * changed is the same object, so that whoever packs the scene can remember its work by identity.
  */
-export interface FlatScene {
-  meshes: readonly FlatMesh[];
-  instances: readonly FlatInstances[];
+export interface FlatScene extends Model {
   materials: readonly FlatMaterial[];
   lights: readonly FlatLight[];
   environment: FlatEnvironment;
   camera: FlatCamera;
+}
+
+/** A scene's geometry at one instant. */
+export interface Model {
+  meshes: readonly FlatMesh[];
+  instances: readonly FlatInstances[];
 }
 
 /** Indexed triangles in object space, counter-clockwise from the front. Indices are in range, positions finite. */

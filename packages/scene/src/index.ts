@@ -1,3 +1,6 @@
+export type * from './camera/camera-setup.js';
+export { type CameraPlacement, type CameraSummary, needsDepths, placeCamera } from './camera/place-camera.js';
+export type { UpAxis } from './camera/up-axis.js';
 export { parseColor } from './color.js';
 export { DEFAULT_MATERIAL } from './default-material.js';
 export { describeScene, type SceneDescription } from './describe.js';
@@ -5,6 +8,7 @@ export { SceneError, type SceneErrorCode } from './errors.js';
 export type * from './flat-material.js';
 export type * from './flat-scene.js';
 export { Flattener } from './flatten/flattener.js';
+export type { FlattenedScene } from './flattened-scene.js';
 export { loadEnvironment } from './load/load-environment.js';
 export { loadScene } from './load/load-scene.js';
 export { loadTexture } from './load/load-texture.js';

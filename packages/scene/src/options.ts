@@ -1,4 +1,5 @@
 import type { AnimationClip, Camera, Object3D, Texture } from 'three';
+import type { UpAxis } from './camera/up-axis.js';
 import type { FlatSky, Vector } from './flat-scene.js';
 
 /** Hears once of each thing that cannot be drawn as its author meant it. */
@@ -47,6 +48,12 @@ export interface CameraOptions {
   lookFrom?: Vector;
   /** Default: the middle of the model. */
   lookAt?: Vector;
+  /** Where the automatic camera stands: 0 is in front of the model, and 90 on its +x side. */
+  azimuthDegrees?: number;
+  /** How far above the horizontal the automatic camera stands. */
+  elevationDegrees?: number;
+  /** The share of the picture's width or height that the automatic camera leaves empty. Default 0.12. */
+  margin?: number;
   /** Vertical field of view. Makes the camera a perspective one. */
   fovDegrees?: number;
   /** Default: the chosen camera's own, or perspective. */
@@ -55,29 +62,31 @@ export interface CameraOptions {
   apertureRadius?: number;
   /** Default: the distance to `lookAt`, or else to the surface in the middle of the picture. */
   focusDistance?: number;
+  /** Adds a light at the camera. At 1, a white wall at the view's median depth has a radiance of about 0.5. */
+  cameraLight?: number;
 }
 
 export interface LightingOptions {
   /** From `loadEnvironment`. Replaces the scene's own environment and background. */
-  environment?: FlatSky;
-  /** Turns the environment about +y, anticlockwise from above. */
+  environment?: FlatSky | Promise<FlatSky>;
+  /** Turns the environment about the vertical, anticlockwise from above. */
   environmentRotationDegrees?: number;
   environmentStrength?: number;
-  /** Adds a light at the camera. At 1, a white wall at the view's typical distance has a radiance of about 0.5. */
-  cameraLight?: number;
   /** Adds a floor under the model that shows only the shadows that fall on it, unless it has a ShadowMaterial. */
   shadowFloor?: boolean;
 }
 
 /** The caller checks the numbers' ranges. */
 export interface FlattenOptions extends CameraOptions, LightingOptions {
+  /** The scene's vertical, for the automatic camera, the floor, turntables and `environment`. Default 'y'. */
+  up?: UpAxis;
   /** Larger textures are scaled down to this many pixels on their longer side. */
   maxTextureSize?: number;
   /** A clip by name or index, 'all' or 'none'. Default: the first, with every later one that moves other things. */
   animation?: string | number;
   /**
-   * 'still' frames the model as it stands in the first instant flattened. 'animation' leaves room for all of its
-   * motion, and 'turntable' for every angle too. Either way, the framing never changes afterwards. Default 'still'.
+   * 'still' frames the model as it stands in each instant that is flattened. 'animation' leaves room for all of its
+   * motion, and 'turntable' for every angle too; with these the framing never changes afterwards. Default 'still'.
    */
   framing?: 'still' | 'animation' | 'turntable';
   onWarning?: WarningListener;

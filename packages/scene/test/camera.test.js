@@ -1,4 +1,5 @@
-import { Flattener } from '@rayfabric/scene';
+import { Flattener, needsDepths, placeCamera } from '@rayfabric/scene';
+import { SceneFlattener } from '@rayfabric/scene/flattener';
 import fc from 'fast-check';
 import {
   BoxGeometry,
@@ -8,7 +9,9 @@ import {
   OrthographicCamera,
   PerspectiveCamera,
   PlaneGeometry,
+  PointLight,
   Scene,
+  TorusKnotGeometry,
   Vector3,
 } from 'three';
 import { expect, test } from 'vitest';
@@ -120,10 +123,72 @@ test('a turntable turns the model before a camera that never moves or loses it',
 test.each([
   [{ camera: 'Top' }, /no camera "Top"/],
   [{ lookFrom: [0, 0, 0] }, /at the point that it looks at/],
+  [{ lookFrom: [1, 1, 1], azimuthDegrees: 0 }, /steer the automatic camera.*--look-from/],
   [{ animation: 'Run' }, /no animation "Run"/],
 ])('%j is refused', async (options, cause) => {
   await expect(flatten(cube(), options)).rejects.toMatchObject({
     code: 'bad-option',
     message: expect.stringMatching(cause),
   });
+});
+
+test.each([
+  { azimuthDegrees: 0, elevationDegrees: 0, back: [0, 0, 1] },
+  { azimuthDegrees: 90, elevationDegrees: 30, margin: 0.5, back: [Math.sqrt(0.75), 0.5, 0] },
+  { azimuthDegrees: 0, elevationDegrees: 90, margin: 0, back: [0, 1, 0] },
+  { azimuthDegrees: 0, elevationDegrees: 0, up: 'z', back: [0, -1, 0] },
+  { azimuthDegrees: 90, elevationDegrees: 30, up: 'z', back: [Math.sqrt(0.75), 0, 0.5] },
+])("%j steers the automatic camera, in place of the scene's, and keeps its fit", async ({ back, ...options }) => {
+  // It has too many vertices for the outline to keep them all.
+  const knot = new Mesh(new TorusKnotGeometry(1, 0.3, 800, 32)).rotateX(0.4).translateX(3);
+  const flat = await flatten(new Scene().add(knot, new PerspectiveCamera()), options);
+  expect(flat.camera.matrix.slice(8, 11)).toEqual(near(back, 3));
+  const vertices = knot.geometry.clone().applyMatrix4(new Matrix4().fromArray(flat.instances[0].matrices));
+  const seen = vertices.applyMatrix4(new Matrix4().fromArray(flat.camera.matrix).invert()).attributes.position.array;
+  const slope = seen.reduce(
+    (most, value, i) => (i % 3 < 2 ? Math.max(most, Math.abs(value / seen[i - (i % 3) + 2])) : most),
+    0,
+  );
+  expect(slope / flat.camera.halfHeight).toBeCloseTo(1 - (options.margin ?? 0.12), 2);
+});
+
+test.each([
+  { lookFrom: [4, 2, 6], lookAt: [0, 1, 0], fovDegrees: 50, apertureRadius: 0.1 },
+  { camera: 'auto', aspect: 2, projection: 'orthographic' },
+  { azimuthDegrees: 200, cameraLight: 1 },
+  { camera: 1, apertureRadius: 0.1 },
+])('placeCamera gives from plain data what flattening with %j gives', async (changes) => {
+  const scene = new Scene().add(cube(), new PerspectiveCamera().translateZ(9), new PerspectiveCamera().translateZ(4));
+  const first = await flatten(scene);
+  const [setup, options] = [structuredClone(first.cameraSetup), { aspect: 1, ...changes }];
+  const { camera, light, summary } = placeCamera(
+    setup,
+    options,
+    needsDepths(setup, options) ? first.depthsOf(options) : {},
+  );
+  const fresh = await flatten(scene, options);
+  expect([camera, light]).toEqual([fresh.camera, fresh.lights[0]]);
+
+  const { lookFrom, lookAt, fov, projection } = summary;
+  const again = placeCamera(setup, { aspect: 1, lookFrom, lookAt, fovDegrees: fov, projection }).camera;
+  expect([...again.matrix, again.halfHeight]).toEqual(near([...camera.matrix, camera.halfHeight]));
+});
+
+test('a scene is flattened as it was at the call', async () => {
+  const [mesh, light, camera] = [cube(), new PointLight(), new PerspectiveCamera()];
+  const scene = new Scene().add(mesh, light, camera);
+  const started = [1, 2, 3].map((x) => {
+    for (const object of scene.children) object.position.x = x;
+    mesh.material.color.r = x;
+    return new SceneFlattener({ scene }, { aspect: 1, environment: Promise.resolve({ color: [x, 0, 0] }) }).flatten();
+  });
+  scene.clear();
+  const seen = (await Promise.all(started)).map((flat) => [
+    flat.instances[0].matrices[12],
+    flat.lights[0].position[0],
+    flat.camera.matrix[12],
+    flat.materials[0].baseColor[0],
+    flat.environment.lighting.color[0],
+  ]);
+  expect(seen).toEqual([1, 2, 3].map((x) => Array(5).fill(x)));
 });

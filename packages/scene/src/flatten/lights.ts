@@ -18,7 +18,7 @@ import { is } from './objects.js';
 import type { Pose } from './pose.js';
 
 /** An ambient or hemisphere light, as the radiance of the sky above and below a horizon. */
-export interface Dome {
+export interface AmbientSky {
   up: Vector;
   above: Rgb;
   below: Rgb;
@@ -26,11 +26,11 @@ export interface Dome {
 
 export interface Lights {
   lights: FlatLight[];
-  domes: Dome[];
+  ambient: AmbientSky[];
 }
 
 export function flattenLights(sources: readonly Light[], pose: Pose, warn: WarningListener): Lights {
-  const { lights, domes }: Lights = { lights: [], domes: [] };
+  const { lights, ambient }: Lights = { lights: [], ambient: [] };
 
   for (const source of sources) {
     const light = pose.of(source);
@@ -42,7 +42,7 @@ export function flattenLights(sources: readonly Light[], pose: Pose, warn: Warni
       // three gives these as irradiance, and an even sky's irradiance is π times its radiance.
       const { color: sky, groundColor: ground = sky, intensity } = light as Partial<HemisphereLight> & Light;
       const [above, below] = [rgbOf(sky, intensity / Math.PI), rgbOf(ground, intensity / Math.PI)];
-      domes.push({ up: direction(pose.position(source), [0, 1, 0]), above, below });
+      ambient.push({ up: direction(pose.position(source), [0, 1, 0]), above, below });
     } else if (is<DirectionalLight>(light, 'isDirectionalLight')) {
       if (!isBlack(color)) lights.push({ kind: 'directional', direction: aimAt(light.target), lux: color });
     } else if (is<PointLight>(light, 'isPointLight')) {
@@ -72,7 +72,7 @@ export function flattenLights(sources: readonly Light[], pose: Pose, warn: Warni
       warn(`${label(source.type, source)} is not supported, and gives no light`);
     }
   }
-  return { lights, domes };
+  return { lights, ambient };
 }
 
 function falloff({ distance, decay }: PointLight | SpotLight): { range: number; decay: number } {

@@ -1,5 +1,5 @@
 import type { Material, SkinnedMesh } from 'three';
-import type { FlatInstances, FlatMesh } from '../flat-scene.js';
+import type { FlatInstances, FlatMesh, Model } from '../flat-scene.js';
 import type { WarningListener } from '../options.js';
 import { label } from '../warnings.js';
 import { deformationOf } from './deformation.js';
@@ -8,12 +8,6 @@ import { type Surface, surfaceOf } from './materials.js';
 import type { Meshes } from './meshes.js';
 import { memo } from './objects.js';
 import type { Pose } from './pose.js';
-
-/** A scene's geometry at one instant. */
-export interface Model {
-  meshes: readonly FlatMesh[];
-  instances: readonly FlatInstances[];
-}
 
 interface Batch {
   matrices: number[];

@@ -1,8 +1,7 @@
-import type { Light } from 'three';
 import { isBlack, srgbToLinear } from '../color.js';
 import type { FlatMaterial, FlatTexture } from '../flat-material.js';
+import type { Model } from '../flat-scene.js';
 import { areaOf } from './area.js';
-import type { Model } from './model.js';
 
 /** Emitted radiance, averaged over a model's whole surface, below which it is too dark to make out. */
 const FAINT_RADIANCE = 0.1;
@@ -17,11 +16,11 @@ const PUNCTUAL_TYPES = ['PointLight', 'SpotLight', 'DirectionalLight'];
 export function lightsItself(
   model: Model,
   materials: readonly FlatMaterial[],
-  lights: readonly Light[],
+  lightTypes: readonly string[],
   hasCamera: boolean,
 ): boolean {
-  const isAccent = !hasCamera && lights.length === 1 && PUNCTUAL_TYPES.includes(lights[0].type);
-  return (lights.length > 0 && !isAccent) || emittersLight(model, materials, hasCamera);
+  const isAccent = !hasCamera && lightTypes.length === 1 && PUNCTUAL_TYPES.includes(lightTypes[0]);
+  return (lightTypes.length > 0 && !isAccent) || emittersLight(model, materials, hasCamera);
 }
 
 /** False for labels, indicators and lanterns. */

@@ -1,7 +1,23 @@
 import { Matrix4, Ray, Vector3 } from 'three';
-import type { View } from './camera.js';
-import { boxOfMesh } from './extent.js';
-import type { Model } from './model.js';
+import type { View, ViewDepths } from '../camera/camera-setup.js';
+import type { Model } from '../flat-scene.js';
+import { boxOfMesh } from './bounds.js';
+
+/** The points of a view whose depths are measured, its middle first. */
+const DEPTH_POINTS = [
+  [0, 0],
+  [-0.6, -0.5],
+  [0.6, -0.5],
+  [-0.6, 0.5],
+  [0.6, 0.5],
+] as const;
+
+/** The median takes five times as long as the middle alone. */
+export function depthsIn(model: Model, view: View, aspect: number, withMedian: boolean): ViewDepths {
+  const depths = DEPTH_POINTS.slice(0, withMedian ? undefined : 1).map(([x, y]) => depthAt(model, view, x * aspect, y));
+  const hits = depths.filter(Number.isFinite).sort((a, b) => a - b);
+  return { middle: depths[0] < Infinity ? depths[0] : undefined, median: hits[hits.length >> 1] };
+}
 
 /**
  * How far along the camera's axis the first surface lies, at a point of the view: (0, 0) is its middle and (0, 1) its

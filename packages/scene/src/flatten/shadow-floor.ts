@@ -1,4 +1,6 @@
-import { type Box3, Matrix4, Vector3 } from 'three';
+import { Box3, Matrix4, Vector3 } from 'three';
+import type { CameraSetup } from '../camera/camera-setup.js';
+import { uprightToScene } from '../camera/up-axis.js';
 import { DEFAULT_MATERIAL } from '../default-material.js';
 import type { FlatMesh, FlatScene } from '../flat-scene.js';
 import { SHADOW_CATCHER } from './materials.js';
@@ -14,11 +16,15 @@ const FLOOR: FlatMesh = {
   uvs: [],
 };
 
-export function withShadowFloor(scene: FlatScene, bounds: Box3): FlatScene {
+export function withShadowFloor(scene: FlatScene, { shape, up }: CameraSetup): FlatScene {
+  const bounds = new Box3(new Vector3(...shape.bounds.min), new Vector3(...shape.bounds.max));
   const diagonal = bounds.getSize(new Vector3()).length();
-  const center = bounds.getCenter(new Vector3()).setY(bounds.min.y - FLOOR_GAP * diagonal);
+  const center = bounds.getCenter(new Vector3());
+  center[up] = bounds.min[up] - FLOOR_GAP * diagonal;
   const reach = FLOOR_REACH * diagonal;
-  const matrices = new Float64Array(new Matrix4().makeScale(reach, reach, reach).setPosition(center).elements);
+  const matrices = new Float64Array(
+    new Matrix4().makeScale(reach, reach, reach).premultiply(uprightToScene(up)).setPosition(center).elements,
+  );
   return {
     ...scene,
     meshes: [...scene.meshes, FLOOR],

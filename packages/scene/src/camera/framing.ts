@@ -1,24 +1,28 @@
-import { type Box3, Matrix4, Vector3 } from 'three';
+// The automatic camera, in upright space.
 import type { FlatCamera } from '../flat-scene.js';
+import type { CameraSetup } from './camera-setup.js';
 import type { Extent } from './extent.js';
+import { Matrix4, Vector3 } from './math.js';
+import { uprightToScene } from './up-axis.js';
 
 export type Lens = Pick<FlatCamera, 'projection' | 'halfHeight'>;
 
-/** How much of the picture's width or height a framed model fills. */
-const FILL = 0.88;
 /** A model this much thinner one way than the others is a panel or a floor plan. */
 const FLATNESS = 0.25;
 /** The share of the largest side of its bounds that a model must leave open to have a front there. */
 const OPENNESS = 0.4;
-/** Each step visits the model's vertices twice. */
+/** Each step visits the model's outline twice. */
 const CENTRING_STEPS = 2;
 
 /**
  * Where to stand, seen from the model: a three-quarter view of glTF's front, +z. A panel or an open box is faced more
- * squarely, from the side that `facing` (see `Area`) gives, and a floor plan from higher up.
+ * squarely, from the side that it faces, and a floor plan from higher up.
  */
-export function viewpointFor(bounds: Box3, facing: Vector3): Vector3 {
-  const { x, y, z } = bounds.getSize(new Vector3());
+export function defaultViewpoint({ shape, up }: CameraSetup): Vector3 {
+  const toUpright = uprightToScene(up).transpose();
+  const facing = new Vector3(...shape.facing).applyMatrix4(toUpright);
+  const diagonal = new Vector3(...shape.bounds.max).sub(new Vector3(...shape.bounds.min)).applyMatrix4(toUpright);
+  const [x, y, z] = diagonal.toArray().map(Math.abs);
   const headOn = new Vector3(0.15, 0.12, 1).normalize();
   const turnedTo = (quarterTurns: number): Vector3 =>
     headOn.applyAxisAngle(new Vector3(0, 1, 0), (quarterTurns * Math.PI) / 2);
@@ -40,17 +44,17 @@ export function lookingAt(eye: Vector3, target: Vector3): Matrix4 {
 
 /**
  * The closest view from the direction `back` that shows the whole shape, with `target` in the middle if one is given.
- * An orthographic lens is resized to fit; a perspective one is moved.
+ * The shape fills `fill` of the width or the height. An orthographic lens is resized to fit; a perspective one is moved.
  */
-export function frame(
+export function fitView(
   extent: Extent,
   back: Vector3,
   lens: Lens,
-  aspect: number,
+  { aspect, fill }: { aspect: number; fill: number },
   target?: Vector3,
 ): { matrix: Matrix4; halfHeight: number } {
   const matrix = lookingAt(back, new Vector3());
-  const slope = lens.projection === 'perspective' ? FILL * lens.halfHeight : 0;
+  const slope = lens.projection === 'perspective' ? fill * lens.halfHeight : 0;
   const [nearest, farthest] = [extent(back), -extent(back.clone().negate())];
 
   const sides = [aspect, 1].map((width, column) => {
@@ -65,7 +69,7 @@ export function frame(
   for (const { axis, fit, widest } of sides) {
     eye.addScaledVector(axis, slope > 0 && !target ? middleFrom(distance, widest, fit) : widest.middle);
   }
-  return { matrix: matrix.setPosition(eye), halfHeight: slope > 0 ? lens.halfHeight : reach / FILL || 1 };
+  return { matrix: matrix.setPosition(eye), halfHeight: slope > 0 ? lens.halfHeight : reach / fill || 1 };
 }
 
 /** Two opposite frustum planes that touch the shape. They meet at `middle` across, and `reach / slope` back. */
