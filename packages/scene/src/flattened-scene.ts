@@ -1,7 +1,6 @@
-import type { CameraSetup, ViewDepths } from './camera/camera-setup.js';
+import type { CameraSetup } from './camera/camera-setup.js';
 import type { CameraPlacement } from './camera/place-camera.js';
 import type { FlatScene } from './flat-scene.js';
-import type { CameraOptions } from './options.js';
 
 /** A flat scene, with what it takes to see it through another camera. */
 export interface FlattenedScene extends FlatScene {
@@ -9,6 +8,4 @@ export interface FlattenedScene extends FlatScene {
   cameraSetup: CameraSetup;
   /** Where the flattener's own options put the camera. */
   placement: CameraPlacement;
-  /** What `placeCamera` needs to know of the view that the options give. It casts rays if `needsDepths` says so. */
-  depthsOf(options: CameraOptions): ViewDepths;
 }

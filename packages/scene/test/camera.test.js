@@ -1,5 +1,5 @@
 import { Flattener, needsDepths, placeCamera } from '@rayfabric/scene';
-import { SceneFlattener } from '@rayfabric/scene/flattener';
+import { measureDepths, SceneFlattener } from '@rayfabric/scene/flatten';
 import fc from 'fast-check';
 import {
   BoxGeometry,
@@ -164,7 +164,7 @@ test.each([
   const { camera, light, summary } = placeCamera(
     setup,
     options,
-    needsDepths(setup, options) ? first.depthsOf(options) : {},
+    needsDepths(setup, options) ? measureDepths(first, options) : {},
   );
   const fresh = await flatten(scene, options);
   expect([camera, light]).toEqual([fresh.camera, fresh.lights[0]]);

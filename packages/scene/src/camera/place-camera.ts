@@ -30,7 +30,7 @@ export interface CameraSummary {
 /**
  * The camera for the options. It is a pure function of plain data, and takes microseconds.
  *
- * Where `needsDepths` says so, give it what `FlattenedScene.depthsOf` measures; without them, it takes the depth of the
+ * Where `needsDepths` says so, give it the result of `measureDepths`; without them, it takes the depth of the
  * model's middle. `turns` is a turntable's.
  */
 export function placeCamera(

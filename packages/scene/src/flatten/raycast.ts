@@ -1,6 +1,10 @@
 import { Matrix4, Ray, Vector3 } from 'three';
 import type { View, ViewDepths } from '../camera/camera-setup.js';
+import { needsDepths } from '../camera/place-camera.js';
+import { viewOf } from '../camera/view.js';
 import type { Model } from '../flat-scene.js';
+import type { FlattenedScene } from '../flattened-scene.js';
+import type { CameraOptions } from '../options.js';
 import { boxOfMesh } from './bounds.js';
 
 /** The points of a view whose depths are measured, its middle first. */
@@ -12,9 +16,19 @@ const DEPTH_POINTS = [
   [0.6, 0.5],
 ] as const;
 
-/** The median takes five times as long as the middle alone. */
-export function depthsIn(model: Model, view: View, aspect: number, withMedian: boolean): ViewDepths {
-  const depths = DEPTH_POINTS.slice(0, withMedian ? undefined : 1).map(([x, y]) => depthAt(model, view, x * aspect, y));
+/** What `placeCamera` needs to know of the view that the options give. It casts rays only if `needsDepths` says so. */
+export function measureDepths(
+  { meshes, instances, materials, cameraSetup }: Pick<FlattenedScene, keyof Model | 'materials' | 'cameraSetup'>,
+  options: CameraOptions,
+): ViewDepths {
+  if (!needsDepths(cameraSetup, options)) return {};
+  const model = {
+    meshes,
+    instances: instances.filter(({ material }) => materials[material].shading !== 'shadow-catcher'),
+  };
+  const view = viewOf(cameraSetup, options);
+  const points = options.cameraLight ? DEPTH_POINTS : DEPTH_POINTS.slice(0, 1);
+  const depths = points.map(([x, y]) => depthAt(model, view, x * options.aspect, y));
   const hits = depths.filter(Number.isFinite).sort((a, b) => a - b);
   return { middle: depths[0] < Infinity ? depths[0] : undefined, median: hits[hits.length >> 1] };
 }

@@ -1,13 +1,13 @@
 import { type AnimationClip, Layers, type Light, type Scene } from 'three';
-import type { CameraSetup, ModelShape, SceneCamera, ViewDepths } from '../camera/camera-setup.js';
+import type { CameraSetup, ModelShape, SceneCamera } from '../camera/camera-setup.js';
 import { defaultViewpoint } from '../camera/framing.js';
-import { needsDepths, orbitRadiansOf, placeCamera } from '../camera/place-camera.js';
-import { chooseCamera, viewOf } from '../camera/view.js';
+import { orbitRadiansOf, placeCamera } from '../camera/place-camera.js';
+import { chooseCamera } from '../camera/view.js';
 import { isBlack } from '../color.js';
 import type { FlatMaterial } from '../flat-material.js';
 import type { FlatEnvironment, FlatSky, Model } from '../flat-scene.js';
 import type { FlattenedScene } from '../flattened-scene.js';
-import type { CameraOptions, FlattenOptions, Instant, SceneSource, WarningListener } from '../options.js';
+import type { FlattenOptions, Instant, SceneSource, WarningListener } from '../options.js';
 import { once } from '../warnings.js';
 import { Animator } from './animator.js';
 import { chooseClips, noteOnAlternatives } from './clips.js';
@@ -21,7 +21,7 @@ import { shapeOf } from './model-shape.js';
 import { camerasIn } from './objects.js';
 import { lightsItself } from './own-light.js';
 import { Pose } from './pose.js';
-import { depthsIn } from './raycast.js';
+import { measureDepths } from './raycast.js';
 import { flattenCamera } from './scene-cameras.js';
 import { withShadowFloor } from './shadow-floor.js';
 import { studioSky } from './studio-sky.js';
@@ -162,7 +162,9 @@ export class SceneFlattener {
     const [materials, { lighting }] = await snapshot.decoded;
     const shape = shapeOf(poses);
     const setup = this.setupOf(snapshot, shape);
-    const depths = this.options.cameraLight ? measureDepths(snapshot.model, setup, this.options) : {};
+    const depths = this.options.cameraLight
+      ? measureDepths({ ...snapshot.model, materials, cameraSetup: setup }, this.options)
+      : {};
     const defaultSky = lighting ? NO_SKY : this.chooseSky(snapshot, materials, setup);
     return { shape, defaultSky, medianDepth: depths.median };
   }
@@ -176,7 +178,7 @@ export class SceneFlattener {
     const [materials, skies] = await snapshot.decoded;
     if (model.instances.length === 0) this.warn('the scene has no visible triangles');
     const cameraSetup = this.setupOf(snapshot, choices.shape);
-    const { middle } = measureDepths(model, cameraSetup, { ...this.options, cameraLight: 0 });
+    const { middle } = measureDepths({ ...model, materials, cameraSetup }, { ...this.options, cameraLight: 0 });
     const placement = placeCamera(cameraSetup, this.options, { middle, median: choices.medianDepth }, turns);
     const lights = placement.light ? [...snapshot.lights, placement.light] : snapshot.lights;
 
@@ -190,8 +192,7 @@ export class SceneFlattener {
       this.warn('a ShadowMaterial is drawn matte grey; with --floor it shows only its shadows');
     }
     const whole = this.options.shadowFloor && !hasCatcher ? withShadowFloor(flat, cameraSetup) : flat;
-    const depthsOf = (options: CameraOptions): ViewDepths => measureDepths(model, cameraSetup, options);
-    return { ...whole, cameraSetup, placement, depthsOf };
+    return { ...whole, cameraSetup, placement };
   }
 
   /** The studio for a scene that does not light itself, turned so that its key light is on the side that is shown. */
@@ -208,8 +209,3 @@ export class SceneFlattener {
 }
 
 const NO_SKY: FlatSky = { color: [0, 0, 0] };
-
-function measureDepths(model: Model, setup: CameraSetup, options: CameraOptions): ViewDepths {
-  if (!needsDepths(setup, options)) return {};
-  return depthsIn(model, viewOf(setup, options), options.aspect, Boolean(options.cameraLight));
-}
