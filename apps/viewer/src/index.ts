@@ -1,1 +1,4 @@
-export { startViewer, type Viewer } from './server.js';
+export type { Ending } from './dashboard.js';
+export { PageServer } from './server/page-server.js';
+export { followFarm } from './watch/follow-farm.js';
+export { type Job, JobWatcher } from './watch/job-watcher.js';

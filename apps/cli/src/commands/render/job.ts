@@ -1,4 +1,4 @@
-import { basename, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import {
   type CheckedOptions,
   checkOptions,
@@ -8,15 +8,17 @@ import {
   renderSequence,
   type Sequence,
 } from '@rayfabric/library';
-import type { Viewer } from '@rayfabric/viewer';
+import type { Ending, JobWatcher } from '@rayfabric/viewer';
 import { renderOptionsOf } from '../../flags/picture.js';
 import { tlsOf } from '../../flags/tls.js';
 import { idleFlags } from '../../flags/transport.js';
-import { tell, warn } from '../../terminal/output.js';
+import { endingOf } from '../../live-page.js';
+import { warn } from '../../terminal/output.js';
 import { UsageError } from '../../usage-error.js';
 import { DEFAULT_FPS, type RenderFlags } from './flags.js';
 import type { Launcher } from './launcher.js';
 import { type FrameOutcome, followProgress, type Outcome } from './report.js';
+import { startWatching } from './watch.js';
 
 /** Everything from checking the outputs to saving the last frame. */
 export async function runJob(
@@ -28,6 +30,7 @@ export async function runJob(
   const failure = new AbortController();
   const warnings: string[] = [];
   const watch = Boolean(flags.watch || flags.watchAt);
+  let watcher: JobWatcher | undefined;
   const options = checkOptions({
     progressive: watch,
     ...renderOptionsOf(flags),
@@ -39,6 +42,7 @@ export async function runJob(
     onWarning(message) {
       warnings.push(message);
       warn(message);
+      watcher?.warn(message);
     },
   });
   const sequence = sequenceOf(flags, options);
@@ -48,8 +52,7 @@ export async function runJob(
   await (sequence ? prepareSequence(sequence, options) : checkOutputs(flags.output, options));
 
   const renderer = await Renderer.open(options, launcher.expectedThreads);
-  let viewer: Viewer | undefined;
-  let ending: 'finished' | 'stopped' = 'stopped';
+  let ending: Ending = { phase: 'finished' };
   try {
     const transport = renderer.farm.statistics().transport.name;
     for (const name of idleFlags(flags, transport)) options.onWarning(`${name} has no effect on ${transport}`);
@@ -58,16 +61,24 @@ export async function runJob(
       sequence ? sequence.last - sequence.first + 1 : 1,
       Boolean(options.listen),
     );
-    if (watch) viewer = await serveLivePage(scene, flags, renderer);
+    if (watch) watcher = await startWatching(scene, flags, renderer, sequence);
+    for (const message of warnings) watcher?.warn(message);
+    const onFrame = ({ frame, file, statistics }: FrameOutcome): void => {
+      if (!statistics) progress.skip();
+      watcher?.frameDone({ number: frame, file, skipped: !statistics });
+    };
     await launcher.start(renderer.farm, (reason) => failure.abort(reason));
     const { frames, seconds } = sequence
-      ? await renderFrames(scene, renderer, sequence, progress.skip)
+      ? await renderFrames(scene, renderer, sequence, onFrame)
       : await renderStill(scene, renderer, flags.output);
+    if (!sequence) onFrame(frames[0]);
     progress.finish();
-    ending = 'finished';
     return { frames, seconds, warnings, ...renderer.farm.statistics() };
+  } catch (error) {
+    ending = endingOf(error);
+    throw error;
   } finally {
-    await viewer?.close(ending);
+    await watcher?.close(ending);
     await renderer.close();
     await launcher.stop?.();
   }
@@ -107,7 +118,7 @@ async function renderFrames(
   scene: string,
   renderer: Renderer,
   sequence: Sequence,
-  onSkip: () => void,
+  onFrame: (frame: FrameOutcome) => void,
 ): Promise<Rendered> {
   const startedMs = performance.now();
   const packer = await renderer.load(scene, sequence.turnFrames ? 'turntable' : 'animation');
@@ -115,19 +126,7 @@ async function renderFrames(
   const frames: FrameOutcome[] = [];
   await renderSequence(renderer, packer, sequence, ({ frame, file, statistics }) => {
     frames[frame - sequence.first] = { frame, file: resolve(file), statistics };
-    if (!statistics) onSkip();
+    onFrame(frames[frame - sequence.first]);
   });
   return { frames, seconds: { load, render: secondsSince(startedMs) - load } };
-}
-
-async function serveLivePage(scene: string, { watchAt }: RenderFlags, renderer: Renderer): Promise<Viewer> {
-  const { startViewer } = await import('@rayfabric/viewer');
-  const { farm, settings } = renderer;
-  const summary = `${settings.width} × ${settings.height}, ${settings.spp} samples a pixel, over ${farm.statistics().transport.name}`;
-  const job = { title: basename(scene), summary, farm, develop: renderer.develop.bind(renderer) };
-  const viewer = await startViewer(job, watchAt ?? { host: '127.0.0.1', port: 0 }).catch((error: Error) => {
-    throw new UsageError(`--watch cannot serve its page: ${error.message}`);
-  });
-  tell(`Watch at ${viewer.url}`);
-  return viewer;
 }
