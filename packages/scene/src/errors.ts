@@ -27,6 +27,11 @@ export function messageOf(error: unknown): string {
   return (error instanceof Error ? error.message : String(error)).replace(/^THREE\.\w+: /, '');
 }
 
+/** A file that is missing or damaged may only cost a warning, but one past a limit always stops the scene. */
+export function isPastLimit(error: unknown): boolean {
+  return (error as Partial<SceneError> | undefined)?.code === 'too-large';
+}
+
 export function malformed(file: string, problem: string): SceneError {
   return new SceneError('malformed-file', `${file}: ${problem}. Export or download it again.`);
 }

@@ -9,6 +9,7 @@ export type * from './flat-material.js';
 export type * from './flat-scene.js';
 export { Flattener } from './flatten/flattener.js';
 export type { FlattenedScene } from './flattened-scene.js';
+export type { InputFile } from './inputs.js';
 export { loadEnvironment } from './load/load-environment.js';
 export { loadScene } from './load/load-scene.js';
 export { loadTexture } from './load/load-texture.js';

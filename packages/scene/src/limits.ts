@@ -3,13 +3,15 @@ import { SceneError } from './errors.js';
 /** Input past any of these is refused before the memory for it is taken. */
 export const LIMITS = {
   fileBytes: 2 ** 31 - 1,
-  /** An OBJ, MTL or text STL file becomes one string, and V8's strings end a little above this. */
+  /** An OBJ, MTL, JSON or text STL file becomes one string, and V8's strings end a little above this. */
   textFileBytes: 500 * 2 ** 20,
   /** Vertices, indices, instances or keyframes in one array. */
   arrayElements: 150_000_000,
   /** glTF accessors once decompressed. */
   geometryBytes: 2 ** 32,
   nodeDepth: 1000,
+  /** three.js objects inside one another. */
+  objectDepth: 2500,
   /** After `maxTextureSize` has been applied. */
   textureSide: 16_384,
   /** Before it has. */

@@ -1,6 +1,7 @@
 import type { AnimationClip, Camera, Object3D, Texture } from 'three';
 import type { UpAxis } from './camera/up-axis.js';
 import type { FlatSky, Vector } from './flat-scene.js';
+import type { InputFile } from './inputs.js';
 
 /** Hears once of each thing that cannot be drawn as its author meant it. */
 export type WarningListener = (message: string) => void;
@@ -18,6 +19,8 @@ export interface SceneSource {
   update?(seconds: number): void | Promise<void>;
   /** How long `update`'s motion lasts. */
   durationSeconds?: number;
+  /** The files that it was read from. */
+  inputs?: readonly InputFile[];
 }
 
 /** What a scene module's exported function is given. Paths are relative to the module. */
@@ -32,6 +35,13 @@ export interface LoadedScene extends SceneSource {
   animations: readonly AnimationClip[];
   /** The names that `LoadOptions.variant` takes. */
   variants: readonly string[];
+  /** The model, its buffers, material libraries and images, drawn or not; a module, and what it imports or loads. */
+  inputs: readonly InputFile[];
+}
+
+export interface LoadedEnvironment extends FlatSky {
+  /** Its file, if it has one. */
+  inputs?: readonly InputFile[];
 }
 
 export interface LoadOptions {
@@ -68,7 +78,7 @@ export interface CameraOptions {
 
 export interface LightingOptions {
   /** From `loadEnvironment`. Replaces the scene's own environment and background. */
-  environment?: FlatSky | Promise<FlatSky>;
+  environment?: LoadedEnvironment | Promise<LoadedEnvironment>;
   /** Turns the environment about the vertical, anticlockwise from above. */
   environmentRotationDegrees?: number;
   environmentStrength?: number;

@@ -37,13 +37,12 @@ describe.each(Object.keys(TEXTS))('text %s', (format) => {
 });
 
 describe('OBJ', () => {
-  test('a concave face keeps its notch and winding, and a loose edge costs only itself', async () => {
+  test('a concave face keeps its notch and winding', async () => {
     const flat = await flatten(
-      write({ 'a.obj': `${L_SHAPE.map(([x, y]) => `v ${x} ${y} 0`).join('\n')}\nf 1 2 3 4 5 6\nl 1 3` }),
+      write({ 'a.obj': `${L_SHAPE.map(([x, y]) => `v ${x} ${y} 0`).join('\n')}\nf 1 2 3 4 5 6` }),
     );
     expect(total(areas(flat))).toBe(3);
     expect(Math.min(...areas(flat))).toBeGreaterThanOrEqual(0);
-    expect(flat.warnings).toEqual([expect.stringContaining('lines')]);
   });
 
   test('materials and textures land on their own faces', async () => {

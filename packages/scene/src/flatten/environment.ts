@@ -1,7 +1,7 @@
 import { type Color, Euler, MathUtils, Matrix3, Matrix4, type Scene, type Texture, Vector3 } from 'three';
 import { type UpAxis, uprightToScene } from '../camera/up-axis.js';
 import { rgbOf } from '../color.js';
-import { messageOf } from '../errors.js';
+import { isPastLimit, messageOf } from '../errors.js';
 import type { Rgb } from '../flat-material.js';
 import type { EnvironmentMap, FlatEnvironment, FlatSky } from '../flat-scene.js';
 import type { FlattenOptions, WarningListener } from '../options.js';
@@ -63,6 +63,7 @@ export class Environments {
     const mapToWorld = new Matrix3().setFromMatrix4(new Matrix4().makeRotationFromEuler(rotation));
     const map = await this.maps.get(source, [source.source.version, source.flipY], () =>
       environmentMapOf(source).catch((error) => {
+        if (isPastLimit(error)) throw error;
         this.warn(`the scene's environment or background is left out: ${messageOf(error)}`);
         return undefined;
       }),

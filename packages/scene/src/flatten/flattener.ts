@@ -1,4 +1,5 @@
 import type { FlattenedScene } from '../flattened-scene.js';
+import { type InputFile, inputsOf } from '../inputs.js';
 import type { FlattenOptions, Instant, SceneSource } from '../options.js';
 import type { SceneFlattener } from './scene-flattener.js';
 
@@ -10,6 +11,11 @@ export class Flattener {
     private readonly source: SceneSource,
     private readonly options: FlattenOptions,
   ) {}
+
+  /** Every file that the scene, the models and textures in it, and the environment were read from. */
+  async inputs(): Promise<InputFile[]> {
+    return inputsOf(this.source, (await this.options.environment)?.inputs);
+  }
 
   async flatten(instant?: Instant): Promise<FlattenedScene> {
     this.loaded ??= import('./scene-flattener.js').then(

@@ -7,6 +7,8 @@ import { isBlack } from '../color.js';
 import type { FlatMaterial } from '../flat-material.js';
 import type { FlatEnvironment, FlatSky, Model } from '../flat-scene.js';
 import type { FlattenedScene } from '../flattened-scene.js';
+import { checkDepth } from '../hierarchy.js';
+import { type InputFile, inputsOf } from '../inputs.js';
 import type { FlattenOptions, Instant, SceneSource, WarningListener } from '../options.js';
 import { once } from '../warnings.js';
 import { Animator } from './animator.js';
@@ -76,12 +78,18 @@ export class SceneFlattener {
     private readonly options: FlattenOptions,
   ) {
     const { name = 'the scene', scene, update } = source;
+    checkDepth(name, scene);
     this.clips = chooseClips(source, options.animation);
     this.warn = once(options.onWarning);
     this.animator = new Animator(scene, this.clips, this.warn);
     this.meshes = new Meshes(name, !update, this.warn);
     this.textures = new Textures(name, options.maxTextureSize ?? Infinity, this.warn);
     this.environments = new Environments(options, this.warn);
+  }
+
+  /** Every file that the scene, the models and textures in it, and the environment were read from. */
+  async inputs(): Promise<InputFile[]> {
+    return inputsOf(this.source, (await this.options.environment)?.inputs);
   }
 
   /**

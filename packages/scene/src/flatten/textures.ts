@@ -6,10 +6,10 @@ import {
   SRGBColorSpace,
   type Texture,
 } from 'three';
-import { messageOf, SceneError } from '../errors.js';
+import { isPastLimit, messageOf, SceneError } from '../errors.js';
 import type { FlatImage, FlatMaterial, FlatTexture, TextureSlot, Wrap } from '../flat-material.js';
 import { normalsOfBumps } from '../image/bump.js';
-import { flipRows, type OpenImage, type Size, toBytes } from '../image/pixels.js';
+import { flipRows, type OpenImage, type Size } from '../image/pixels.js';
 import { type ImageSource, imageSourceOf } from '../image/texture-source.js';
 import { LIMITS } from '../limits.js';
 import type { WarningListener } from '../options.js';
@@ -24,6 +24,14 @@ interface ImageJob {
   decode(): Promise<FlatImage | undefined>;
 }
 
+interface TextureUse {
+  slot: TextureSlot;
+  job: ImageJob;
+  sampling: Omit<FlatTexture, 'image'>;
+  /** What changes in the material if the image cannot be read. A reader may give it in the texture's `userData`. */
+  ifMissing?: Partial<FlatMaterial>;
+}
+
 interface Conversion {
   flipY: boolean;
   encodeSrgb: boolean;
@@ -31,10 +39,11 @@ interface Conversion {
   bumpScale?: number;
 }
 
+const MAX_PIXELS_AT_ONCE = 8192 * 8192;
 const COLOR_SLOTS: ReadonlySet<TextureSlot> = new Set(['baseColor', 'emissive', 'specularColor', 'sheenColor']);
 const WRAPS: Record<number, Wrap> = { [ClampToEdgeWrapping]: 'clamp', [MirroredRepeatWrapping]: 'mirror' };
 
-/** Decodes the images that materials use, all at once and each once. */
+/** Decodes the images that materials use, each once. */
 export class Textures {
   private readonly jobs = new FrameCache<ImageJob>();
 
@@ -52,25 +61,21 @@ export class Textures {
     this.jobs.endFrame();
     const jobs = [...new Set(uses.flat().map(({ job }) => job))];
     await this.checkSizes(jobs);
-    const images = new Map(await Promise.all(jobs.map(async (job) => [job, await job.decode()] as const)));
+    const images = await decodeAll(jobs);
 
     return surfaces.map(({ material }, i) => {
       const textures: FlatMaterial['textures'] = {};
-      for (const { slot, job, sampling } of uses[i]) {
+      const complete = { ...material, textures };
+      for (const { slot, job, sampling, ifMissing } of uses[i]) {
         const image = images.get(job);
         if (image) textures[slot] = { image, ...sampling };
+        else Object.assign(complete, ifMissing);
       }
-      // An emissive map picks out the parts that glow: without it, they all would.
-      const lostGlow = uses[i].some(({ slot }) => slot === 'emissive') && !textures.emissive;
-      return { ...material, textures, emissive: lostGlow ? [0, 0, 0] : material.emissive };
+      return complete;
     });
   }
 
-  private use(
-    slot: TextureSlot,
-    texture: Texture,
-    bumpScale: number | undefined,
-  ): { slot: TextureSlot; job: ImageJob; sampling: Omit<FlatTexture, 'image'> } {
+  private use(slot: TextureSlot, texture: Texture, bumpScale: number | undefined): TextureUse {
     const source = imageSourceOf(texture);
     // Linear float colours would band in eight bits, so they are stored as sRGB.
     const encodeSrgb = COLOR_SLOTS.has(slot) && source.isFloat && texture.colorSpace !== SRGBColorSpace;
@@ -78,18 +83,21 @@ export class Textures {
     const inputs = [source.version, ...Object.values(conversion)];
     const job = this.jobs.get(source.identity, inputs, () => this.startJob(source, conversion));
     const srgb = encodeSrgb || (COLOR_SLOTS.has(slot) && texture.colorSpace === SRGBColorSpace);
-    return { slot, job, sampling: { srgb, ...samplingOf(texture) } };
+    // An emissive map picks out the parts that glow: without it, they all would.
+    const ifMissing = slot === 'emissive' ? { emissive: [0, 0, 0] } : texture.userData.ifMissing;
+    return { slot, job, ifMissing, sampling: { srgb, ...samplingOf(texture) } };
   }
 
   private startJob(source: ImageSource, { flipY, encodeSrgb, bumpScale }: Conversion): ImageJob {
     const giveUp = (error: unknown): undefined => {
+      if (isPastLimit(error)) throw error;
       this.warn(`texture "${source.name}" is left out: ${messageOf(error)}`);
     };
     const opened = source.open({ encodeSrgb }).catch(giveUp);
     const decode = async (): Promise<FlatImage | undefined> => {
       const image = await opened;
       if (!image) return undefined;
-      const pixels = toBytes(await image.decode(shrunk(image, this.maxSize)), { encodeSrgb: false });
+      const pixels = await image.decode(shrunk(image, this.maxSize));
       const upright = flipY ? flipRows(pixels) : pixels;
       const { width, height, data } = bumpScale === undefined ? upright : normalsOfBumps(upright, bumpScale);
       return { width, height, rgba: data };
@@ -118,6 +126,24 @@ export class Textures {
         : `its textures need ${gibibytes(bytesAt(this.maxSize))}, and the limit is ${gibibytes(LIMITS.textureBytes)}`;
     throw new SceneError('too-large', `${this.sceneName}: ${problem}. --max-texture-size ${fit} would fit.`);
   }
+}
+
+/** Small images decode side by side and large ones alone, since a decoder needs room beside its result. */
+async function decodeAll(jobs: readonly ImageJob[]): Promise<Map<ImageJob, FlatImage | undefined>> {
+  const batches: ImageJob[][] = [];
+  let batchPixels = Infinity;
+  for (const job of jobs) {
+    const { width, height } = (await job.opened) ?? NO_SIZE;
+    if (batchPixels + width * height > MAX_PIXELS_AT_ONCE) {
+      batches.push([]);
+      batchPixels = 0;
+    }
+    batches.at(-1)?.push(job);
+    batchPixels += width * height;
+  }
+  const images = new Map<ImageJob, FlatImage | undefined>();
+  for (const batch of batches) await Promise.all(batch.map(async (job) => images.set(job, await job.decode())));
+  return images;
 }
 
 const NO_SIZE: Size = { width: 0, height: 0 };

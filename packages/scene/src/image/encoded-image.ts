@@ -1,9 +1,9 @@
-import type { Sharp } from 'sharp';
-import { LIMITS } from '../limits.js';
-import { arrayBufferOf } from '../load/files.js';
-import { type BytePixels, type OpenImage, type Pixels, type Size, toBytes } from './pixels.js';
+import { checkLimit, LIMITS } from '../limits.js';
+import { type DecodeOptions, openImageFile } from './decoders.js';
+import type { BytePixels, OpenImage, Size } from './pixels.js';
 
-const KTX2_MAGIC = 'KTX 20';
+/** Files are opened for their sizes one after another, so that only one is in memory. */
+let sizing: Promise<unknown> = Promise.resolve();
 
 /** A three.js texture's `image` that is read and decoded only if something drawn uses it. Its first row is its top. */
 export class EncodedImage {
@@ -16,58 +16,34 @@ export class EncodedImage {
     private readonly convert?: (rgba: Uint8Array) => void,
   ) {}
 
+  /** Whether it holds linear floats. This must be known before the file is read, and so goes by its name. */
+  get isFloat(): boolean {
+    return /\.(exr|hdr)$/i.test(this.name);
+  }
+
   /** The same picture, rewritten as it is decoded. */
   converted(convert: (rgba: Uint8Array) => void): EncodedImage {
     return new EncodedImage(this.name, this.read, convert);
   }
 
-  async open(): Promise<OpenImage> {
-    const image = await openBytes(this.name, await this.read());
-    const decode = async (size?: Size): Promise<Pixels> => {
-      const pixels = await image.decode(size);
-      this.convert?.(pixels.data as Uint8Array);
+  /** The file is read again for decoding, so that a scene's images are never all held in both forms. */
+  async open(options: DecodeOptions = { encodeSrgb: false }): Promise<OpenImage> {
+    const openFile = async (): Promise<OpenImage> => openImageFile(this.name, await this.read(), options);
+    const sized = sizing.then(openFile).then(({ width, height }) => ({ width, height }));
+    sizing = sized.catch(() => {});
+    const { width, height } = await sized;
+    const place = `texture "${this.name}", at ${width}x${height},`;
+    checkLimit(place, width * height, 'pixels', LIMITS.imagePixels, 'Scale it down in an image editor');
+    const decode = async (size?: Size): Promise<BytePixels> => {
+      const pixels = await (await openFile()).decode(size);
+      this.convert?.(pixels.data);
       return pixels;
     };
-    return { ...image, decode };
+    return { width, height, decode };
   }
 }
 
 /** By a flag, since a scene module that imports `rayfabric` gets another copy of this class than the command has. */
 export function isEncoded(image: unknown): image is EncodedImage {
   return (image as Partial<EncodedImage> | null | undefined)?.isEncodedImage === true;
-}
-
-async function openBytes(name: string, bytes: Buffer): Promise<OpenImage> {
-  if (bytes.toString('latin1', 1, 1 + KTX2_MAGIC.length) === KTX2_MAGIC) {
-    const { transcode, sizeOfKtx2 } = await import('./ktx2.js');
-    return openLazily(sizeOfKtx2(bytes), () => transcode(bytes));
-  }
-  // TGA has no signature, and sharp does not read it.
-  if (/\.tga$/i.test(name)) {
-    const { TGALoader } = await import('three/addons/loaders/TGALoader.js');
-    const size = { width: bytes.readUInt16LE(12), height: bytes.readUInt16LE(14) };
-    return openLazily(size, async () => new TGALoader().parse(arrayBufferOf(bytes)) as BytePixels);
-  }
-  const { default: sharp } = await import('sharp');
-  // glTF says to ignore an image's colour profile and orientation.
-  const image = sharp(bytes, { ignoreIcc: true, failOn: 'error', limitInputPixels: LIMITS.imagePixels });
-  const { width, height } = await image.metadata();
-  return { width, height, decode: (size) => decodeWithSharp(image, size) };
-}
-
-/** Gives pixels from any other source the same scaling. */
-export function openLazily({ width, height }: Size, pixels: () => Promise<Pixels>): OpenImage {
-  const decode = async (size?: Size): Promise<Pixels> => {
-    if (!size) return pixels();
-    const { default: sharp } = await import('sharp');
-    const { data } = toBytes(await pixels(), { encodeSrgb: false });
-    return decodeWithSharp(sharp(data, { raw: { width, height, channels: 4 }, limitInputPixels: false }), size);
-  };
-  return { width, height, decode };
-}
-
-async function decodeWithSharp(image: Sharp, size?: Size): Promise<BytePixels> {
-  if (size) image.resize({ ...size, fit: 'fill' });
-  const { data, info } = await image.toColourspace('srgb').ensureAlpha().raw().toBuffer({ resolveWithObject: true });
-  return { width: info.width, height: info.height, data };
 }

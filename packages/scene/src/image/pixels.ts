@@ -17,8 +17,8 @@ export interface BytePixels extends Size {
 
 /** An image whose size is known before the memory for its pixels is spent. */
 export interface OpenImage extends Size {
-  /** Scaled to `size` if one is given. */
-  decode(size?: Size): Promise<Pixels>;
+  /** Scaled to `size` if one is given. The pixels are the caller's to change. */
+  decode(size?: Size): Promise<BytePixels>;
 }
 
 export function channelsOf({ width, height, data }: Pixels): number {
@@ -64,17 +64,21 @@ export function toBytes(pixels: Pixels, options: { encodeSrgb: boolean }): ByteP
   return { width, height, data: new Uint8Array(bytes.buffer) };
 }
 
-export function flipRows({ width, height, data }: BytePixels): BytePixels {
-  const flipped = new Uint8Array(data.length);
+/** In place. */
+export function flipRows(pixels: BytePixels): BytePixels {
+  const { width, height, data } = pixels;
   const stride = 4 * width;
-  for (let row = 0; row < height; row++) {
-    flipped.set(data.subarray(row * stride, (row + 1) * stride), (height - 1 - row) * stride);
+  const row = new Uint8Array(stride);
+  for (let top = 0, bottom = (height - 1) * stride; top < bottom; top += stride, bottom -= stride) {
+    row.set(data.subarray(top, top + stride));
+    data.copyWithin(top, bottom, bottom + stride);
+    data.set(row, bottom);
   }
-  return { width, height, data: flipped };
+  return pixels;
 }
 
 /** Suns in EXR files are often infinite: the largest half float is what was meant. */
-const BRIGHTEST_HALF = 65_504;
+const MAX_HALF_FLOAT = 65_504;
 
 export function toEnvironmentMap(pixels: Pixels, options: { srgb: boolean; topRowFirst: boolean }): EnvironmentMap {
   const { width, height } = pixels;
@@ -92,7 +96,7 @@ export function toEnvironmentMap(pixels: Pixels, options: { srgb: boolean; topRo
 function copyRadiance(levels: Float32Array, channels: number, rgb: Float32Array): void {
   for (let channel = 0; channel < Math.min(channels, 3); channel++) {
     for (let from = channel, to = channel; from < levels.length; from += channels, to += 3) {
-      if (levels[from] > 0) rgb[to] = levels[from] < Infinity ? levels[from] : BRIGHTEST_HALF;
+      if (levels[from] > 0) rgb[to] = levels[from] < Infinity ? levels[from] : MAX_HALF_FLOAT;
     }
   }
 }

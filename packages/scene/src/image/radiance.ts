@@ -3,6 +3,19 @@ import type { Size } from './pixels.js';
 /** What a mantissa is worth at each exponent. Exponent 0 is black. */
 const SCALES = Float32Array.from({ length: 256 }, (_, exponent) => (exponent === 0 ? 0 : 2 ** (exponent - 136)));
 const RUN = 128;
+const MAX_HEADER_BYTES = 65_536;
+
+export function readRadianceHeader(bytes: Buffer): Size & { length: number; topRowFirst: boolean } {
+  const resolution = /^([-+])Y\s+(\d+)\s+\+X\s+(\d+)[ \r]*\n/m.exec(bytes.toString('latin1', 0, MAX_HEADER_BYTES));
+  if (!resolution) throw new Error('no resolution line');
+  const [line, sign, height, width] = resolution;
+  return {
+    width: Number(width),
+    height: Number(height),
+    length: resolution.index + line.length,
+    topRowFirst: sign === '-',
+  };
+}
 
 /**
  * The pixels of a Radiance HDR file, as linear rgba from the top row down. three's HDRLoader reads every level

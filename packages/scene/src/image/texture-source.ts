@@ -1,5 +1,6 @@
 import type { Texture } from 'three';
-import { isEncoded, openLazily } from './encoded-image.js';
+import { type DecodeOptions, openPixels } from './decoders.js';
+import { isEncoded } from './encoded-image.js';
 import { channelsOf, type OpenImage, type Pixels, type Size, toBytes } from './pixels.js';
 
 /** Whatever stands behind a three.js texture. */
@@ -10,7 +11,7 @@ export interface ImageSource {
   version: number;
   isFloat: boolean;
   /** Opens it as eight-bit rgba. Pixels in memory are copied at once, since their owner may change them. */
-  open(options: { encodeSrgb: boolean }): Promise<OpenImage>;
+  open(options: DecodeOptions): Promise<OpenImage>;
 }
 
 /** The canvas packages for Node all offer this much. */
@@ -21,7 +22,13 @@ interface Canvas extends Size {
 export function imageSourceOf(texture: Texture): ImageSource {
   const { image } = texture;
   if (isEncoded(image)) {
-    return { name: image.name, identity: image, version: 0, isFloat: false, open: () => image.open() };
+    return {
+      name: image.name,
+      identity: image,
+      version: 0,
+      isFloat: image.isFloat,
+      open: (options) => image.open(options),
+    };
   }
   return {
     name: texture.name || 'unnamed',
@@ -33,7 +40,7 @@ export function imageSourceOf(texture: Texture): ImageSource {
       if (!pixels) throw new Error('its image is not a DataTexture, a canvas or a file from loadTexture');
       const bytes = toBytes(pixels, options);
       if (bytes.data.buffer === pixels.data.buffer) bytes.data = bytes.data.slice();
-      return openLazily(bytes, async () => bytes);
+      return openPixels(bytes, async () => bytes);
     },
   };
 }

@@ -1,48 +1,55 @@
-import { extname } from 'node:path';
 import { choose } from '../choose.js';
-import { SceneError } from '../errors.js';
-import type { LoadedScene, LoadOptions, SceneSource, WarningListener } from '../options.js';
+import { camerasIn } from '../flatten/objects.js';
+import { checkDepth } from '../hierarchy.js';
+import { inputsOf, tagWithInputs } from '../inputs.js';
+import { checkLimit, LIMITS } from '../limits.js';
+import type { LoadedScene, LoadOptions } from '../options.js';
 import { once } from '../warnings.js';
-import { readInput } from './files.js';
+import { type Format, formatOfBytes, formatOfFile, START_BYTES } from './formats.js';
+import { checkContent, InputFiles } from './input-files.js';
+import type { SceneFile } from './scene-file.js';
 
-export interface SceneFile {
-  path: string;
-  bytes: Buffer;
-  variant?: string | number;
-  warn: WarningListener;
-}
+type OpenedFile = Pick<SceneFile, 'path' | 'bytes' | 'inputs'> & { format: Format };
 
-export type SceneReader = (file: SceneFile) => Promise<SceneSource & { variants?: readonly string[] }>;
-
-// Each reader is imported when its format is met: three alone takes longer to load than most models do.
-const gltf = () => import('./gltf/read-gltf.js');
-const module = () => import('./read-module.js');
-const READERS: Record<string, () => Promise<{ read: SceneReader }>> = {
-  '.glb': gltf,
-  '.gltf': gltf,
-  '.obj': () => import('./obj/read-obj.js'),
-  '.ply': () => import('./ply/read-ply.js'),
-  '.stl': () => import('./read-stl.js'),
-  '.js': module,
-  '.mjs': module,
-};
-
-/** Reads a scene file into three.js objects. Its textures stay encoded until a flattener needs them. */
-export async function loadScene(path: string, options: LoadOptions = {}): Promise<LoadedScene> {
-  const bytes = readInput(path);
-  const importReader = READERS[extname(path).toLowerCase()];
-  if (!importReader) {
-    const remedy = `Convert it to glTF, or give a file that ends in ${Object.keys(READERS).join(', ')}`;
-    throw new SceneError('unknown-format', `${path} is not in a known scene format. ${remedy}.`);
-  }
-  const [{ read }, { camerasIn }] = await Promise.all([importReader(), import('../flatten/objects.js')]);
-  const source = await read({ path, bytes, variant: options.variant, warn: once(options.onWarning) });
+/**
+ * Reads a scene file, or a file's bytes, into three.js objects. Its textures stay encoded until a flattener needs them.
+ * Bytes are copied at once, and must hold the whole scene.
+ */
+export async function loadScene(pathOrBytes: string | Uint8Array, options: LoadOptions = {}): Promise<LoadedScene> {
+  const { format, ...file } = typeof pathOrBytes === 'string' ? openFile(pathOrBytes) : openBytes(pathOrBytes);
+  const warn = once(options.onWarning);
+  const loadPart: SceneFile['loadScene'] = async (part, partOptions) => {
+    const loaded = await loadScene(part, { onWarning: warn, ...partOptions });
+    file.inputs.include(loaded.inputs);
+    return loaded;
+  };
+  const { read } = await format.importReader();
+  const source = await read({ ...file, variant: options.variant, warn, loadScene: loadPart });
   if (options.variant !== undefined && !source.variants) choose('variant', options.variant, []);
+  checkDepth(file.path, source.scene);
+  const inputs = inputsOf({ scene: source.scene, inputs: file.inputs.list() });
   return {
     ...source,
-    name: path,
+    scene: tagWithInputs(source.scene, inputs),
+    name: file.path,
     cameras: source.cameras ?? camerasIn(source.scene),
     animations: source.animations ?? source.scene.animations,
     variants: source.variants ?? [],
+    inputs,
   };
+}
+
+function openFile(path: string): OpenedFile {
+  const inputs = new InputFiles();
+  const start = inputs.readStart(path, START_BYTES);
+  const format = formatOfFile(path, start);
+  return { path, bytes: inputs.read(path, format.maxBytes?.(start)), inputs, format };
+}
+
+function openBytes(given: Uint8Array): OpenedFile {
+  const path = 'the scene';
+  const bytes = checkContent(path, Buffer.from(given.buffer, given.byteOffset, given.length));
+  const format = formatOfBytes(path, bytes);
+  checkLimit(path, bytes.length, 'bytes', format.maxBytes?.(bytes) ?? LIMITS.fileBytes, 'Split it');
+  return { path, bytes: Buffer.from(bytes), inputs: new InputFiles(false), format };
 }

@@ -3,10 +3,12 @@ import { type BufferGeometry, DoubleSide, Mesh, MeshStandardMaterial, ShapeUtils
 /** Beyond this, a face is not a polygon that anyone drew, and clipping its ears could take minutes. */
 export const MAX_CORNERS = 10_000;
 
+export const PLAIN_GREY = 0.6;
+
 /** What formats without materials, or faces without one, are drawn in. None of them promises a winding. */
 export function plainMaterial(vertexColors: boolean): MeshStandardMaterial {
   const material = new MeshStandardMaterial({ roughness: 0.5, side: DoubleSide, vertexColors });
-  if (!vertexColors) material.color.setScalar(0.6);
+  if (!vertexColors) material.color.setScalar(PLAIN_GREY);
   return material;
 }
 

@@ -20,7 +20,7 @@ export const COMPONENT_ARRAYS: Record<number, ComponentArray> = {
 };
 const ITEM_SIZES: Record<string, number> = { SCALAR: 1, VEC2: 2, VEC3: 3, VEC4: 4, MAT2: 4, MAT3: 9, MAT4: 16 };
 
-type Run = Pick<GLTF.IAccessor, 'bufferView' | 'byteOffset' | 'componentType' | 'count'>;
+type Elements = Pick<GLTF.IAccessor, 'bufferView' | 'byteOffset' | 'componentType' | 'count'>;
 
 /** Reads accessors in place where they are packed, which GLTFLoader would copy twice, and checks their bounds. */
 export class Accessors {
@@ -33,12 +33,12 @@ export class Accessors {
     const place = `accessors[${index}]`;
     const accessor = (this.document.json.accessors ?? [])[index];
     const itemSize = ITEM_SIZES[accessor.type];
-    let array = await this.readRun(place, accessor, itemSize);
+    let array = await this.readElements(place, accessor, itemSize);
 
     if (accessor.sparse) {
       const { count, indices, values } = accessor.sparse;
-      const targets = await this.readRun(`${place}.sparse`, { ...indices, count }, 1);
-      const items = await this.readRun(
+      const targets = await this.readElements(`${place}.sparse`, { ...indices, count }, 1);
+      const items = await this.readElements(
         `${place}.sparse`,
         { ...values, componentType: accessor.componentType, count },
         itemSize,
@@ -54,10 +54,10 @@ export class Accessors {
     return new BufferAttribute(array, itemSize, accessor.normalized === true);
   }
 
-  private async readRun(place: string, run: Run, itemSize: number | undefined): Promise<TypedArray> {
+  private async readElements(place: string, elements: Elements, itemSize: number | undefined): Promise<TypedArray> {
     const { path, json } = this.document;
-    const { bufferView, byteOffset = 0, count } = run;
-    const Components = COMPONENT_ARRAYS[run.componentType];
+    const { bufferView, byteOffset = 0, count } = elements;
+    const Components = COMPONENT_ARRAYS[elements.componentType];
     if (!Components || !itemSize) throw malformed(path, `${place} has an unknown type or componentType`);
     if (!Number.isInteger(count) || count < 0) throw malformed(path, `${place} has the count ${count}`);
     checkLimit(`${path}: the count of ${place}`, count, 'elements', LIMITS.arrayElements, 'The file may be damaged');

@@ -1,6 +1,5 @@
 import { malformed, SceneError } from '../../errors.js';
 import { checkLimit, LIMITS } from '../../limits.js';
-import { readReference } from '../files.js';
 import { extensionOf, type GltfDocument } from './document.js';
 
 interface ByteRange {
@@ -20,9 +19,15 @@ interface MeshoptView extends ByteRange {
 export class BufferViews {
   private readonly buffers: Buffer[] = [];
   private readonly views: Promise<Buffer>[] = [];
+  private readonly externalBuffers: ({ read(): Buffer } | undefined)[];
   private expandedBytes = 0;
 
-  constructor(private readonly document: GltfDocument) {}
+  constructor(private readonly document: GltfDocument) {
+    const { path, json, inputs } = document;
+    this.externalBuffers = (json.buffers ?? []).map(({ uri }) =>
+      uri === undefined ? undefined : inputs.resolve(path, uri),
+    );
+  }
 
   view(index: number): Promise<Buffer> {
     this.views[index] ??= this.readView(index);
@@ -72,14 +77,14 @@ export class BufferViews {
 
   private readBuffer(index: number): Buffer {
     const { path, json, binary } = this.document;
-    const buffer = json.buffers?.[index];
-    if (!buffer) throw malformed(path, `buffers[${index}] is out of range`);
-    if (buffer.uri === undefined) {
+    if (!json.buffers?.[index]) throw malformed(path, `buffers[${index}] is out of range`);
+    const external = this.externalBuffers[index];
+    if (!external) {
       if (!binary) throw malformed(path, `buffers[${index}] is missing: it has no URI, and the file no binary chunk`);
       return binary;
     }
     try {
-      return readReference(path, buffer.uri);
+      return external.read();
     } catch (error) {
       if (!(error instanceof SceneError)) throw error;
       throw new SceneError(error.code, `${path}: buffers[${index}] is missing: ${error.message}`, { cause: error });

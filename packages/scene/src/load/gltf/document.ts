@@ -1,12 +1,15 @@
 import type { GLTF } from '@gltf-transform/core';
+import { textOf } from '../../bytes.js';
 import { malformed, parsing, SceneError } from '../../errors.js';
-import { textOf } from '../files.js';
+import type { InputFiles } from '../input-files.js';
+import type { SceneFile } from '../scene-file.js';
 
 export interface GltfDocument {
   path: string;
   json: GLTF.IGLTF;
   /** A GLB's binary chunk: a view of the file's bytes. */
   binary?: Buffer;
+  inputs: InputFiles;
 }
 
 const GLB_MAGIC = 'glTF';
@@ -22,7 +25,7 @@ export function primitivesOf(json: GLTF.IGLTF): GLTF.IMeshPrimitive[] {
 }
 
 /** Reads either container, whatever the file is called. */
-export async function readDocument(path: string, bytes: Buffer): Promise<GltfDocument> {
+export async function readDocument({ path, bytes, inputs }: SceneFile): Promise<GltfDocument> {
   const isGlb = bytes.toString('latin1', 0, GLB_MAGIC.length) === GLB_MAGIC;
   const chunks = isGlb ? splitChunks(path, bytes) : new Map([['JSON', bytes]]);
   const text = chunks.get('JSON');
@@ -32,7 +35,7 @@ export async function readDocument(path: string, bytes: Buffer): Promise<GltfDoc
   const json: GLTF.IGLTF | null = await parsing(path, 'glTF', () => JSON.parse(textOf(text.subarray(0, end))));
   if (json?.asset?.version === undefined) throw malformed(path, 'this is JSON but not glTF: it has no asset.version');
   checkVersion(path, Number.parseInt(json.asset.version, 10));
-  return { path, json, binary: chunks.get('BIN\0') };
+  return { path, json, binary: chunks.get('BIN\0'), inputs };
 }
 
 function checkVersion(path: string, version: number): void {

@@ -2,7 +2,6 @@ import type { GLTF } from '@gltf-transform/core';
 import { choose } from '../../choose.js';
 import { DIELECTRIC_REFLECTANCE } from '../../default-material.js';
 import { EncodedImage } from '../../image/encoded-image.js';
-import { readReference } from '../files.js';
 import type { BufferViews } from './buffers.js';
 import { extensionOf, type GltfDocument, primitivesOf } from './document.js';
 
@@ -36,13 +35,13 @@ export function applyVariant(json: GLTF.IGLTF, wanted: string | number | undefin
 }
 
 /** The image of each texture, by texture index. Where a texture offers several, the core one is the least lossy. */
-export function textureImages({ path, json }: GltfDocument, views: BufferViews): EncodedImage[] {
+export function textureImages({ path, json, inputs }: GltfDocument, views: BufferViews): EncodedImage[] {
   const missing = (name: string): EncodedImage =>
     new EncodedImage(name, () => Promise.reject(new Error('it has no data')));
   const images = (json.images ?? []).map(({ name, uri, bufferView }, index) => {
-    const title = uri !== undefined && !/^data:/i.test(uri) ? uri : name || `images[${index}]`;
+    const title = name || `images[${index}]`;
     if (bufferView !== undefined) return new EncodedImage(title, () => views.view(bufferView));
-    return uri === undefined ? missing(title) : new EncodedImage(title, () => readReference(path, uri));
+    return uri === undefined ? missing(title) : inputs.image(path, uri, title);
   });
   return (json.textures ?? []).map((texture, index) => {
     const offers = [texture, ...IMAGE_EXTENSIONS.map((name) => extensionOf<GLTF.ITexture>(texture, name))];

@@ -17,7 +17,7 @@ import { GLTFLoader, type GLTFParser } from 'three/addons/loaders/GLTFLoader.js'
 import { parsing } from '../../errors.js';
 import { camerasIn } from '../../flatten/objects.js';
 import type { EncodedImage } from '../../image/encoded-image.js';
-import type { SceneReader } from '../load-scene.js';
+import type { SceneReader } from '../scene-file.js';
 import { Accessors } from './accessors.js';
 import { BufferViews } from './buffers.js';
 import { extensionOf, readDocument } from './document.js';
@@ -29,9 +29,10 @@ const NEAREST = 9728;
 const WRAPPINGS: Record<number, Wrapping> = { 33071: ClampToEdgeWrapping, 33648: MirroredRepeatWrapping };
 
 /** GLTFLoader builds the objects. We supply its bytes and images, since it would fetch, copy and decode them. */
-export const read: SceneReader = ({ path, bytes, variant, warn }) =>
-  parsing(path, 'valid glTF', async () => {
-    const document = await readDocument(path, bytes);
+export const read: SceneReader = (file) =>
+  parsing(file.path, 'valid glTF', async () => {
+    const { variant, warn } = file;
+    const document = await readDocument(file);
     const { json } = document;
     const variants = applyVariant(json, variant);
     validate(document, warn);
@@ -42,17 +43,17 @@ export const read: SceneReader = ({ path, bytes, variant, warn }) =>
     const images = textureImages(document, views);
     convertSpecularGlossiness(json, images);
     const textures = makeTextures(json, images);
-    tidy(json);
+    prepareForLoader(json);
 
     const loader = new GLTFLoader().register((parser) => {
       parser.loadAccessor = async (index): Promise<BufferAttribute> => decoded.get(index) ?? accessors.read(index);
-      keepTracksApart(parser);
+      makeNamesUnique(parser);
       return { name: 'rayfabric', loadTexture: async (index) => textures[index] };
     });
     // It takes parsed JSON too, though its types do not say so.
     const { scene, animations, parser } = await loader.parseAsync(json as unknown as string, '');
     scene.animations = animations;
-    return { scene, variants, cameras: finishNodes(json, scene, parser) };
+    return { scene, variants, cameras: correctNodes(json, scene, parser) };
   });
 
 function makeTextures({ textures = [], samplers = [] }: GLTF.IGLTF, images: EncodedImage[]): Texture[] {
@@ -68,7 +69,7 @@ function makeTextures({ textures = [], samplers = [] }: GLTF.IGLTF, images: Enco
 }
 
 /** Tracks find their objects by name, or by UUID if they have none, and GLTFLoader's names are not always unique. */
-function keepTracksApart(parser: GLTFParser): void {
+function makeNamesUnique(parser: GLTFParser): void {
   const [nextName, loadMesh] = [parser.createUniqueName.bind(parser), parser.loadMesh.bind(parser)];
   const taken = new Set<string>();
   // Its second "Cube" becomes "Cube_1", even if there is one already.
@@ -87,7 +88,7 @@ function keepTracksApart(parser: GLTFParser): void {
 }
 
 /** Leaves GLTFLoader one scene to build, and nothing to complain about on the console. */
-function tidy(json: GLTF.IGLTF): void {
+function prepareForLoader(json: GLTF.IGLTF): void {
   const { nodes = [], accessors = [] } = json;
   const children = new Set(nodes.flatMap((node) => node.children ?? []));
   const roots = [...nodes.keys()].filter((node) => !children.has(node));
@@ -107,8 +108,8 @@ function tidy(json: GLTF.IGLTF): void {
   }
 }
 
-/** Mends what GLTFLoader gets wrong about nodes, and lists the scene's cameras in the order of the file's. */
-function finishNodes(json: GLTF.IGLTF, scene: Object3D, parser: GLTFParser): Camera[] {
+/** Corrects what GLTFLoader gets wrong about nodes, and lists the scene's cameras in the order of the file's. */
+function correctNodes(json: GLTF.IGLTF, scene: Object3D, parser: GLTFParser): Camera[] {
   const { nodes = [], cameras = [], animations = [] } = json;
   const animated = new Set(animations.flatMap(({ channels }) => channels.map(({ target }) => target.node)));
   const cameraOrder = new Map<Object3D, number>();

@@ -139,6 +139,6 @@ function checkHierarchy({ path, json: { nodes = [] } }: GltfDocument): void {
     level = level.flatMap((node) => nodes[node].children ?? []);
     for (const node of level) unreached.delete(node);
   }
-  const [stranded] = unreached;
-  if (stranded !== undefined) throw malformed(path, `the nodes form a cycle: nodes[${stranded}] has no root above it`);
+  const [orphan] = unreached;
+  if (orphan !== undefined) throw malformed(path, `the nodes form a cycle: nodes[${orphan}] has no root above it`);
 }

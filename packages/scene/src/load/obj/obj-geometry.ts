@@ -1,6 +1,7 @@
-import { BufferGeometry, Float32BufferAttribute, Uint32BufferAttribute, Vector3 } from 'three';
+import { BufferAttribute, BufferGeometry, Float32BufferAttribute, Uint32BufferAttribute, Vector3 } from 'three';
 import { memo } from '../../flatten/objects.js';
 import { areaNormal, pointsOf, triangulate } from '../polygons.js';
+import { fullLevelOf, linearColors } from '../vertices.js';
 
 /** Indices from 0, or −1 for none. */
 export interface Corner {
@@ -12,7 +13,7 @@ export interface Corner {
 /** Turns faces whose corners index positions, UVs and normals separately into one indexed geometry. */
 export class ObjGeometry {
   readonly positions: number[] = [];
-  /** Stops at the last position that has a colour. */
+  /** As the file gives them, and NaN for a position without. Stops at the last position that has one. */
   readonly colors: number[] = [];
   readonly uvs: number[] = [];
   readonly normals: number[] = [];
@@ -25,6 +26,12 @@ export class ObjGeometry {
   /** Normals that the file leaves to us, by smoothing group and position. Corners number them −2, −3 and so on. */
   private readonly smoothedAt = new Map<string, Map<number, number>>();
   private readonly smoothed: Vector3[] = [];
+  private bareVertices?: Record<string, BufferAttribute>;
+
+  setColor(position: number, rgb: readonly number[]): void {
+    while (this.colors.length < 3 * position) this.colors.push(Number.NaN);
+    for (let i = 0; i < 3; i++) this.colors[3 * position + i] = rgb[i];
+  }
 
   addFace(corners: Corner[], material: string, smoothingGroup: string | undefined): void {
     const positions = corners.map(({ position }) => position);
@@ -53,7 +60,8 @@ export class ObjGeometry {
     };
     for (const normal of this.smoothed) normal.normalize();
     add('position', 3, ({ position }, i) => this.positions[3 * position + i]);
-    if (this.colors.length > 0) add('color', 3, ({ position }, i) => this.colors[3 * position + i] ?? 1);
+    const colors = linearColors(this.colors, fullLevelOf(this.colors));
+    if (colors.length > 0) add('color', 3, ({ position }, i) => colors[3 * position + i] ?? 1);
     if (this.uvs.length > 0) add('uv', 2, ({ uv }, i) => (uv < 0 ? 0 : this.uvs[2 * uv + i]));
     if (this.normals.length + this.smoothed.length > 0) {
       // A zero normal means a flat face.
@@ -73,6 +81,21 @@ export class ObjGeometry {
       start += run.length;
     }
     return geometry.setIndex(index);
+  }
+
+  /** The positions with their colours, for lines and points: those that `indices` lists, or all. */
+  vertexGeometry(indices?: number[]): BufferGeometry {
+    if (!this.bareVertices) {
+      this.bareVertices = { position: new Float32BufferAttribute(this.positions, 3) };
+      if (this.colors.length > 0) {
+        const colors = new Float32Array(this.positions.length).fill(1);
+        colors.set(linearColors(this.colors, fullLevelOf(this.colors)));
+        this.bareVertices.color = new BufferAttribute(colors, 3);
+      }
+    }
+    const geometry = new BufferGeometry().setIndex(indices ? new Uint32BufferAttribute(indices, 1) : null);
+    Object.assign(geometry.attributes, this.bareVertices);
+    return geometry;
   }
 
   private vertexFor({ position, uv, normal }: Corner): number {

@@ -1,5 +1,5 @@
 import { malformed } from '../../errors.js';
-import { textOf } from '../files.js';
+import { NOT_FINITE } from '../statements.js';
 
 export interface PlyProperty {
   name: string;
@@ -14,46 +14,51 @@ export interface PlyElement {
   properties: PlyProperty[];
 }
 
-export interface PlyFile {
-  elements: PlyElement[];
-  comments: string[];
+interface BodyReader {
   /** Reads the body's next number. */
   next(type: ScalarType): number;
+  hasMore(): boolean;
+}
+
+export interface PlyFile extends BodyReader {
+  elements: PlyElement[];
+  /** One character for each byte. */
+  comments: string[];
 }
 
 interface ScalarType {
   bytes: number;
-  /** The value that means full intensity in a colour. */
-  full: number;
+  isFloat?: boolean;
   get: 'getInt8' | 'getUint8' | 'getInt16' | 'getUint16' | 'getInt32' | 'getUint32' | 'getFloat32' | 'getFloat64';
 }
 
 const TYPE_NAMES: [string, string, ScalarType][] = [
-  ['char', 'int8', { bytes: 1, full: 127, get: 'getInt8' }],
-  ['uchar', 'uint8', { bytes: 1, full: 255, get: 'getUint8' }],
-  ['short', 'int16', { bytes: 2, full: 255, get: 'getInt16' }],
-  ['ushort', 'uint16', { bytes: 2, full: 65_535, get: 'getUint16' }],
-  ['int', 'int32', { bytes: 4, full: 255, get: 'getInt32' }],
-  ['uint', 'uint32', { bytes: 4, full: 255, get: 'getUint32' }],
-  ['float', 'float32', { bytes: 4, full: 1, get: 'getFloat32' }],
-  ['double', 'float64', { bytes: 8, full: 1, get: 'getFloat64' }],
+  ['char', 'int8', { bytes: 1, get: 'getInt8' }],
+  ['uchar', 'uint8', { bytes: 1, get: 'getUint8' }],
+  ['short', 'int16', { bytes: 2, get: 'getInt16' }],
+  ['ushort', 'uint16', { bytes: 2, get: 'getUint16' }],
+  ['int', 'int32', { bytes: 4, get: 'getInt32' }],
+  ['uint', 'uint32', { bytes: 4, get: 'getUint32' }],
+  ['float', 'float32', { bytes: 4, isFloat: true, get: 'getFloat32' }],
+  ['double', 'float64', { bytes: 8, isFloat: true, get: 'getFloat64' }],
 ];
-const HEADER_BYTES = 2 ** 16;
+const MAX_HEADER_BYTES = 2 ** 16;
 const SPACE = 0x20;
 
 /** Reads the header, and checks that the body is large enough to hold what it promises. */
 export function openPly(path: string, bytes: Buffer): PlyFile {
-  const start = bytes.toString('latin1', 0, HEADER_BYTES);
-  // The header's first line end says how long its last is: a binary body may begin with a line feed.
-  const lineEnd = /\r\n?|\n/.exec(start)?.[0] ?? '\n';
+  const start = bytes.toString('latin1', 0, MAX_HEADER_BYTES);
   const end = /(?<=[\r\n])[ \t]*end_header[ \t]*/i.exec(start);
-  const lines = textOf(bytes.subarray(0, end?.index ?? 0))
-    .trim()
-    .split(/\s*[\r\n]\s*/);
+  const lines = start
+    .slice(0, end?.index ?? 0)
+    .replace(/^(\xef\xbb\xbf)?\s*/, '')
+    .split(/[ \t]*[\r\n]\s*/);
   if (!end || lines[0].toLowerCase() !== 'ply')
     throw malformed(path, 'it has no PLY header, or the header is truncated');
   const headerEnd = end.index + end[0].length;
-  const body = bytes.subarray(headerEnd + (start.startsWith(lineEnd, headerEnd) ? lineEnd.length : 1));
+  // A binary body may begin with a line feed, so CR LF is two bytes of the header unless its lines end in CR alone.
+  const endsWithCrLf = start.startsWith('\r\n', headerEnd) && start.lastIndexOf('\n', headerEnd) >= 0;
+  const body = bytes.subarray(headerEnd + (endsWithCrLf ? 2 : 1));
 
   const elements: PlyElement[] = [];
   let format = '';
@@ -90,30 +95,37 @@ export function openPly(path: string, bytes: Buffer): PlyFile {
     }
   }
   const comments = lines.filter((line) => /^comment\s/i.test(line)).map((line) => line.slice('comment'.length).trim());
-  const next = format === 'ascii' ? textReader(path, body) : binaryReader(path, body, format.includes('little'));
-  return { elements, comments, next };
+  const reader = format === 'ascii' ? textReader(path, body) : binaryReader(path, body, format.includes('little'));
+  return { elements, comments, ...reader };
 }
 
-function binaryReader(path: string, body: Buffer, littleEndian: boolean): PlyFile['next'] {
+function binaryReader(path: string, body: Buffer, littleEndian: boolean): BodyReader {
   const view = new DataView(body.buffer, body.byteOffset, body.length);
   let offset = 0;
-  return ({ bytes, get }) => {
+  const next = ({ bytes, get }: ScalarType): number => {
     offset += bytes;
     if (offset > body.length) throw malformed(path, 'the file is truncated');
     return view[get](offset - bytes, littleEndian);
   };
+  return { next, hasMore: () => isData(body.subarray(offset)) };
 }
 
-function textReader(path: string, body: Buffer): PlyFile['next'] {
+function textReader(path: string, body: Buffer): BodyReader {
   let offset = 0;
-  return () => {
+  const next = (): number => {
     while (body[offset] <= SPACE) offset++;
     const start = offset;
     while (body[offset] > SPACE) offset++;
     if (offset === start) throw malformed(path, 'the file is truncated');
     const word = body.toString('latin1', start, offset);
     const value = Number(word);
-    if (Number.isNaN(value) && !/nan|inf/i.test(word)) throw malformed(path, `"${word.slice(0, 40)}" is not a number`);
-    return value;
+    if (!Number.isNaN(value) || NOT_FINITE.test(word)) return value;
+    throw malformed(path, `"${word.slice(0, 40)}" is not a number${word.includes(',') ? ' with a decimal point' : ''}`);
   };
+  return { next, hasMore: () => isData(body.subarray(offset)) };
+}
+
+/** As against padding and line ends. */
+function isData(bytes: Buffer): boolean {
+  return bytes.some((byte) => byte > SPACE);
 }

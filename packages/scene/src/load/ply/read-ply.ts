@@ -2,112 +2,149 @@ import {
   BufferAttribute,
   BufferGeometry,
   Float32BufferAttribute,
+  LineSegments,
+  Mesh,
   type MeshStandardMaterial,
+  type Object3D,
+  Points,
   SRGBColorSpace,
   Texture,
   Uint32BufferAttribute,
 } from 'three';
-import { srgbToLinear } from '../../color.js';
-import { malformed, SceneError } from '../../errors.js';
-import { EncodedImage } from '../../image/encoded-image.js';
-import { checkLimit } from '../../limits.js';
-import { readReference } from '../files.js';
-import type { SceneReader } from '../load-scene.js';
-import { MAX_CORNERS, plainMesh, triangulate } from '../polygons.js';
-import { openPly, type PlyElement, type PlyFile } from './ply-file.js';
+import { malformed } from '../../errors.js';
+import { memo } from '../../flatten/objects.js';
+import { plainMaterial, plainMesh, triangulate } from '../polygons.js';
+import type { SceneFile, SceneReader } from '../scene-file.js';
+import { bytesOf } from '../statements.js';
+import { recenter } from '../vertices.js';
+import { openPly } from './ply-file.js';
+import { type PlyList, type PlyTable, readTable } from './ply-tables.js';
 
-/** The names that each component of an attribute goes by. */
-const COMPONENTS = {
-  position: [/^x$/, /^y$/, /^z$/],
-  normal: [/^nx$/, /^ny$/, /^nz$/],
-  uv: [/^(texture_)?[su]$/, /^(texture_)?[tv]$/],
-  color: [/^(diffuse_)?r(ed)?$/, /^(diffuse_)?g(reen)?$/, /^(diffuse_)?b(lue)?$/],
-};
-
-interface Table {
-  attributes: Partial<Record<keyof typeof COMPONENTS, BufferAttribute>>;
-  /** Each list property's items, end to end, and how many belong to each row. */
-  lists: Record<string, { lengths: Uint32Array; items: number[] } | undefined>;
+/** The triangles that share a texture. UVs and colours are by corner, if they belong to the faces. */
+interface Triangles {
+  indices: number[];
+  uvs: number[];
+  colors: number[];
 }
 
+const STRIP_END = -1;
+
+const vertexListOf = (table: PlyTable | undefined): PlyList | undefined =>
+  table?.lists.vertex_indices ?? table?.lists.vertex_index;
+
 /** three's PLYLoader drops faces of more than four corners, and passes truncated files. */
-export const read: SceneReader = async ({ path, bytes }) => {
-  const file = openPly(path, bytes);
-  const tables = new Map(file.elements.map((element) => [element.name, readTable(path, file, element)]));
-  const [vertices, faces] = [tables.get('vertex'), tables.get('face')];
-  if (!vertices?.attributes.position) throw malformed(path, 'it has no vertices with x, y and z');
-  const polygons = faces?.lists.vertex_indices ?? faces?.lists.vertex_index;
-  if (!faces || !polygons?.items.length) {
-    throw new SceneError('unknown-format', `${path} has no faces, and point clouds cannot be drawn. Mesh it first.`);
+export const read: SceneReader = async (file) => {
+  const { path, bytes, warn } = file;
+  const ply = openPly(path, bytes);
+  const tables = new Map(ply.elements.map((element) => [element.name, readTable(path, ply, element)]));
+  if (ply.hasMore()) warn(`${path} holds more data than its header declares: the model may be incomplete or garbled`);
+  const { position, normal, uv, color, splatColor } = tables.get('vertex')?.attributes ?? {};
+  if (!position?.length) throw malformed(path, 'it has no vertices with x, y and z');
+  if (splatColor) warn(`${path} holds Gaussian splats, which are drawn as plain points`);
+
+  const origin = recenter(position as Float64Array);
+  const geometry = new BufferGeometry().setAttribute('position', new Float32BufferAttribute(position, 3));
+  if (normal) geometry.setAttribute('normal', new BufferAttribute(normal, 3));
+  if (uv) geometry.setAttribute('uv', new BufferAttribute(uv, 2));
+  if (color) geometry.setAttribute('color', new BufferAttribute(color, 3));
+
+  const count = position.length / 3;
+  const checked = (index: number): number => {
+    if (Number.isInteger(index) && index >= 0 && index < count) return index;
+    throw malformed(path, `the vertex index ${index} is out of range: there are ${count}`);
+  };
+  const byTexture = trianglesOfFaces(tables.get('face'), geometry.attributes.position.array, checked);
+  const strips = vertexListOf(tables.get('tristrips'));
+  if (strips) addStrips(strips, memo(byTexture, 0, noTriangles).indices, checked);
+  const edges = tables.get('edge')?.attributes.ends;
+
+  let scene: Object3D;
+  if (byTexture.size > 0) {
+    const images = ply.comments.flatMap((comment) => /^TextureFile[ \t]+"?(.+?)"?$/is.exec(comment)?.[1] ?? []);
+    scene = meshOf(file, geometry, byTexture, images);
+  } else if (edges?.length) {
+    scene = new LineSegments(geometry.setIndex(Array.from(edges, checked)), plainMaterial(color !== undefined));
+  } else {
+    scene = new Points(geometry, plainMaterial(color !== undefined));
   }
-
-  const { array: positions, count } = vertices.attributes.position;
-  const stray = polygons.items.find((index) => !(Number.isInteger(index) && index >= 0 && index < count));
-  if (stray !== undefined) throw malformed(path, `the vertex index ${stray} is out of range: there are ${count}`);
-
-  // UVs and colours may belong to faces instead of vertices, and then every triangle needs vertices of its own.
-  const texcoords = faces.lists.texcoord?.items.length === 2 * polygons.items.length && faces.lists.texcoord.items;
-  const faceColors = faces.attributes.color?.array;
-  const [indices, uvs, colors]: number[][] = [[], [], []];
-  let first = 0;
-  polygons.lengths.forEach((length, face) => {
-    const corners = polygons.items.slice(first, first + length);
-    for (const corner of length < 3 ? [] : triangulate(corners, positions)) {
-      indices.push(corners[corner]);
-      if (texcoords) uvs.push(texcoords[2 * (first + corner)], texcoords[2 * (first + corner) + 1]);
-      if (faceColors) colors.push(faceColors[3 * face], faceColors[3 * face + 1], faceColors[3 * face + 2]);
-    }
-    first += length;
-  });
-
-  let geometry = new BufferGeometry().setIndex(new Uint32BufferAttribute(indices, 1));
-  Object.assign(geometry.attributes, vertices.attributes);
-  if (texcoords || faceColors) geometry = geometry.toNonIndexed();
-  if (texcoords) geometry.setAttribute('uv', new Float32BufferAttribute(uvs, 2));
-  if (faceColors) geometry.setAttribute('color', new Float32BufferAttribute(colors, 3));
-
-  const scene = plainMesh(geometry);
-  const image = file.comments.map((comment) => /^TextureFile\s+(.+)/i.exec(comment)?.[1]).find(Boolean);
-  if (image && geometry.hasAttribute('uv')) {
-    const map = Object.assign(new Texture(new EncodedImage(image, () => readReference(path, image))), {
-      colorSpace: SRGBColorSpace,
-    });
-    (scene.material as MeshStandardMaterial).setValues({ map, color: 'white', vertexColors: false });
-  }
+  scene.position.copy(origin);
   return { scene };
 };
 
-function readTable(path: string, file: PlyFile, { count, properties }: PlyElement): Table {
-  const table: Table = { attributes: {}, lists: {} };
-  // Where each property goes. Those that go nowhere must still be read past.
-  const stores = properties.map(({ name, type, lengthType }): ((row: number) => unknown) => {
-    if (!lengthType) return () => file.next(type);
-    const list = { lengths: new Uint32Array(count), items: [] as number[] };
-    table.lists[name] = list;
-    return (row) => {
-      const length = file.next(lengthType);
-      if (length > MAX_CORNERS) checkLimit(`${path}: a list`, length, 'items', MAX_CORNERS, 'The file may be damaged');
-      list.lengths[row] = Math.max(0, length);
-      for (let i = 0; i < length; i++) list.items.push(file.next(type));
-    };
+function noTriangles(): Triangles {
+  return { indices: [], uvs: [], colors: [] };
+}
+
+function trianglesOfFaces(
+  faces: PlyTable | undefined,
+  positions: ArrayLike<number>,
+  checked: (index: number) => number,
+): Map<number, Triangles> {
+  const byTexture = new Map<number, Triangles>();
+  const polygons = vertexListOf(faces);
+  if (!faces || !polygons) return byTexture;
+  const { color, textureNumber } = faces.attributes;
+  const { texcoord } = faces.lists;
+  let [first, firstUv] = [0, 0];
+  polygons.lengths.forEach((length, face) => {
+    const corners = polygons.items.slice(first, first + length).map(checked);
+    const hasUvs = texcoord?.lengths[face] === 2 * length;
+    for (const corner of length < 3 ? [] : triangulate(corners, positions)) {
+      const { indices, uvs, colors } = memo(byTexture, textureNumber?.[face] ?? 0, noTriangles);
+      const at = firstUv + 2 * corner;
+      indices.push(corners[corner]);
+      if (texcoord?.items.length) uvs.push(hasUvs ? texcoord.items[at] : 0, hasUvs ? texcoord.items[at + 1] : 0);
+      if (color) colors.push(color[3 * face], color[3 * face + 1], color[3 * face + 2]);
+    }
+    first += length;
+    firstUv += texcoord?.lengths[face] ?? 0;
   });
+  return byTexture;
+}
 
-  for (const [attribute, patterns] of Object.entries(COMPONENTS)) {
-    const columns = patterns.map((pattern) =>
-      properties.findIndex(({ name, lengthType }) => !lengthType && pattern.test(name)),
-    );
-    if (columns.includes(-1)) continue;
-    const values = new Float32Array(count * columns.length);
-    table.attributes[attribute as keyof typeof COMPONENTS] = new BufferAttribute(values, columns.length);
-    columns.forEach((column, component) => {
-      const { type } = properties[column];
-      stores[column] = (row) => {
-        const value = file.next(type);
-        values[row * columns.length + component] = attribute === 'color' ? srgbToLinear(value / type.full) : value;
-      };
-    });
+/** Every other triangle of a strip is wound the other way. */
+function addStrips({ lengths, items }: PlyList, indices: number[], checked: (index: number) => number): void {
+  let next = 0;
+  for (const length of lengths) {
+    for (let end = next + length, start = next; next < end; next++) {
+      if (items[next] === STRIP_END) start = next + 1;
+      if (next - start < 2) continue;
+      const [a, b, c] = [checked(items[next - 2]), checked(items[next - 1]), checked(items[next])];
+      if (a !== b && b !== c && a !== c) indices.push(...((next - start) % 2 === 0 ? [a, b, c] : [b, a, c]));
+    }
   }
+}
 
-  for (let row = 0; row < count; row++) for (const store of stores) store(row);
-  return table;
+function meshOf(
+  { path, inputs }: SceneFile,
+  vertices: BufferGeometry,
+  byTexture: Map<number, Triangles>,
+  imageNames: readonly string[],
+): Mesh {
+  const groups = [...byTexture.values()];
+  const joined = (name: keyof Triangles): number[] => ([] as number[]).concat(...groups.map((group) => group[name]));
+  const [indices, uvs, colors] = [joined('indices'), joined('uvs'), joined('colors')];
+  let geometry = vertices.setIndex(new Uint32BufferAttribute(indices, 1));
+  // With UVs or colours that belong to faces, every triangle needs vertices of its own.
+  if (uvs.length + colors.length > 0) geometry = geometry.toNonIndexed();
+  if (uvs.length > 0) geometry.setAttribute('uv', new Float32BufferAttribute(uvs, 2));
+  if (colors.length > 0) geometry.setAttribute('color', new Float32BufferAttribute(colors, 3));
+  const images = imageNames.map((name) => inputs.image(path, bytesOf(name)));
+  if (images.length === 0 || !geometry.hasAttribute('uv')) return plainMesh(geometry);
+
+  const materials = [...byTexture.keys()].map((number): MeshStandardMaterial => {
+    const material = plainMaterial(geometry.hasAttribute('color'));
+    if (!images[number]) return material;
+    const map = new Texture(images[number]);
+    if (!images[number].isFloat) map.colorSpace = SRGBColorSpace;
+    material.setValues({ map, color: 'white', vertexColors: false });
+    return material;
+  });
+  if (materials.length === 1) return new Mesh(geometry, materials[0]);
+  let start = 0;
+  for (const group of groups) {
+    geometry.addGroup(start, group.indices.length, geometry.groups.length);
+    start += group.indices.length;
+  }
+  return new Mesh(geometry, materials);
 }
