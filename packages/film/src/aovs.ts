@@ -1,67 +1,56 @@
-// Reads a frame's interleaved sums as pictures.
+// The one list of AOVs. The kernel's side is generated from it, and the tracer and the farm import it as
+// `@rayfabric/film/aovs`, which loads nothing else.
 import assert from 'node:assert';
-import type { Frame } from './frame.js';
-import { type Picture, RGBA, saturate } from './picture.js';
+import { RGBA } from './picture.js';
 
-/** What may follow a pixel's r, g, b and a, in this order, and the channels that each takes. */
-const AOV_CHANNELS = { albedo: 3, normal: 3, depth: 1, shadow: 3 } as const;
+export interface AovDeclaration {
+  /** The kernel keeps an AOV in one vector. */
+  channels: 1 | 2 | 3 | 4;
+  /**
+   * How a pixel's samples become one value.
+   * - `sum`: they are added, and the film divides by their number.
+   * - `nearest`: the sample with the least first channel above zero is kept whole, and the earliest wins a tie.
+   */
+  merge: 'sum' | 'nearest';
+  /** Whether it is a picture in its own right, which `--passes` can ask for. */
+  isPass: boolean;
+}
 
-export type Aov = keyof typeof AOV_CHANNELS;
+/** In the order in which their channels follow a pixel's r, g, b and a. Stored frames rely on it, so add at the end. */
+export const AOV_DECLARATIONS = {
+  /** The first surface's colour. */
+  albedo: { channels: 3, merge: 'sum', isPass: true },
+  /** Its shading normal in world space. */
+  normal: { channels: 3, merge: 'sum', isPass: true },
+  /** Its distance along the camera's axis, 0 for a miss. */
+  depth: { channels: 1, merge: 'sum', isPass: true },
+  /** A shadow catcher's coverage, then the luminance that reaches it without and with the scene in the way. */
+  shadow: { channels: 3, merge: 'sum', isPass: false },
+} as const satisfies Record<string, AovDeclaration>;
 
-/** The AOVs that are pictures in their own right. */
-export const PASSES = ['albedo', 'normal', 'depth'] as const;
-export type Pass = (typeof PASSES)[number];
+export type Aov = keyof typeof AOV_DECLARATIONS;
+export type Pass = { [Name in Aov]: (typeof AOV_DECLARATIONS)[Name]['isPass'] extends true ? Name : never }[Aov];
+
+export const AOVS = Object.keys(AOV_DECLARATIONS) as readonly Aov[];
+export const PASSES = AOVS.filter((aov) => AOV_DECLARATIONS[aov].isPass) as readonly Pass[];
+
+export function channelCount({ aovs = [] }: { aovs?: readonly Aov[] }): number {
+  return AOVS.reduce((count, aov) => count + (aovs.includes(aov) ? AOV_DECLARATIONS[aov].channels : 0), RGBA);
+}
 
 export function firstChannel(aov: Aov, aovs: readonly Aov[]): number {
   assert(aovs.includes(aov), `the frame has no ${aov} AOV`);
-  const order = Object.keys(AOV_CHANNELS) as Aov[];
-  const before = order.slice(0, order.indexOf(aov)).filter((name) => aovs.includes(name));
-  return before.reduce((channel, name) => channel + AOV_CHANNELS[name], RGBA);
+  return channelCount({ aovs: AOVS.slice(0, AOVS.indexOf(aov)).filter((earlier) => aovs.includes(earlier)) });
 }
 
-/** Mean radiance, premultiplied by alpha. A shadow on a shadow catcher becomes black of that opacity. */
-export function radianceOf(frame: Frame, aovs: readonly Aov[], hasAlpha: boolean): Picture {
-  const shadow = aovs.includes('shadow') ? firstChannel('shadow', aovs) : undefined;
-  const { sums } = frame;
-  return meansOf(frame, hasAlpha, (from, weight, rgba, at) => {
-    for (let c = 0; c < 3; c++) rgba[at + c] = sums[from + c] * weight;
-    if (!hasAlpha) return;
-    const shade = shadow === undefined ? 0 : shadowOpacity(sums, from + shadow);
-    rgba[at + 3] = saturate((sums[from + 3] + shade) * weight);
-  });
+export function isSummed(aov: Aov): boolean {
+  const { merge }: AovDeclaration = AOV_DECLARATIONS[aov];
+  return merge === 'sum';
 }
 
-/** The shadow AOV's pixel at `at`, as the opacity of black. */
-export function shadowOpacity(sums: Float32Array, at: number): number {
-  const coverage = sums[at];
-  const unshadowed = sums[at + 1];
-  const shadowed = sums[at + 2];
-  return unshadowed > 0 ? coverage * saturate(1 - shadowed / unshadowed) : 0;
-}
-
-/** Depth is repeated in r, g and b. */
-export function passOf(frame: Frame, aovs: readonly Aov[], pass: Pass): Picture {
-  const first = firstChannel(pass, aovs);
-  const channels = AOV_CHANNELS[pass];
-  return meansOf(frame, false, (from, weight, rgba, at) => {
-    for (let c = 0; c < 3; c++) rgba[at + c] = frame.sums[from + first + (c % channels)] * weight;
-  });
-}
-
-type PixelReader = (from: number, weight: number, rgba: Float32Array, at: number) => void;
-
-function meansOf(frame: Frame, hasAlpha: boolean, read: PixelReader): Picture {
-  const { width, height, channels, samples } = frame;
-  return {
-    width,
-    height,
-    hasAlpha,
-    readRow(y, rgba) {
-      for (let x = 0; x < width; x++) {
-        const pixel = y * width + x;
-        rgba[x * RGBA + 3] = 1;
-        read(pixel * channels, 1 / Math.max(samples[pixel], 1), rgba, x * RGBA);
-      }
-    },
-  };
+/** For each channel of a pixel, whether it is a sum, which the number of samples divides. */
+export function summedChannels(aovs: readonly Aov[]): boolean[] {
+  const present = AOVS.filter((aov) => aovs.includes(aov));
+  const ofAovs = present.flatMap((aov) => Array<boolean>(AOV_DECLARATIONS[aov].channels).fill(isSummed(aov)));
+  return [...Array<boolean>(RGBA).fill(true), ...ofAovs];
 }

@@ -1,6 +1,7 @@
-import { type Aov, firstChannel, shadowOpacity } from './aovs.js';
+import { type Aov, firstChannel, summedChannels } from './aovs.js';
 import type { Frame } from './frame.js';
 import { loadFilter } from './oidn.js';
+import { shadowOpacity } from './passes.js';
 
 const ALPHA = 3;
 
@@ -12,7 +13,7 @@ export async function loadDenoiser(): Promise<Denoiser> {
   const filter = await loadFilter();
   return async (frame, aovs) => {
     const guides = { albedo: firstChannel('albedo', aovs), normal: firstChannel('normal', aovs) };
-    averageInPlace(frame);
+    averageInPlace(frame, aovs);
     await filter(frame, { color: 0, ...guides });
     if (!aovs.includes('shadow')) return;
     const shadow = firstChannel('shadow', aovs);
@@ -36,7 +37,8 @@ async function withAlphaAsGrey({ sums, channels }: Frame, shadow: number, edit: 
   }
 }
 
-function averageInPlace({ sums, samples, channels }: Frame): void {
-  for (let i = 0; i < sums.length; i++) sums[i] /= samples[Math.floor(i / channels)];
+function averageInPlace({ sums, samples, channels }: Frame, aovs: readonly Aov[]): void {
+  const summed = summedChannels(aovs);
+  for (let i = 0; i < sums.length; i++) if (summed[i % channels]) sums[i] /= samples[Math.floor(i / channels)];
   samples.fill(1);
 }

@@ -1,6 +1,7 @@
-import { type Aov, type Pass, passOf, radianceOf } from './aovs.js';
+import type { Aov, Pass } from './aovs.js';
 import type { Frame } from './frame.js';
 import { type ExposureFault, LightMeter } from './light-meter.js';
+import { passOf, radianceOf } from './passes.js';
 import { mapPixels, type Picture, RGBA, type Rgb, rowsOf } from './picture.js';
 import { encodeSrgb } from './srgb.js';
 import { TONE_CURVES, type ToneMapping } from './tone-mapping.js';

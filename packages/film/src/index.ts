@@ -1,4 +1,4 @@
-export { type Aov, PASSES, type Pass } from './aovs.js';
+export { AOVS, type Aov, PASSES, type Pass } from './aovs.js';
 export { type Denoiser, loadDenoiser } from './denoiser.js';
 export { FilmError } from './errors.js';
 export { Film, type Look } from './film.js';

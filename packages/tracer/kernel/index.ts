@@ -1,11 +1,11 @@
 import { startLinker } from './builder/link';
 import { startPlanner } from './builder/plan';
 import { startWriter } from './builder/write';
-import { startTraversal } from './bvh/traverse';
 import { startRenderer } from './render/patch';
-import { bindScratch } from './scratch';
+import './shared';
+import { bindScratch } from './memory';
 
-// What JavaScript calls; src/kernel.ts gives the types on that side.
+// What JavaScript calls; src/thread/kernel.ts gives the types on that side.
 
 export { referenceInstance, referencePiece } from './builder/link';
 export { plan, preSplitTriangles, splitTriangles } from './builder/plan';
@@ -14,7 +14,7 @@ export { measureBvh, writeBvh } from './builder/write';
 export { bindInstances } from './geometry/instance';
 export { bindLights } from './light';
 export { bindMaterials } from './material';
-export { bindOutput, bindSampling, bindView, renderPatch } from './render/patch';
+export { bindImage, imageRecord, renderPatch } from './render/patch';
 
 /** Comes first on every thread. `scratch` is zeroed, and the thread's own from now on. */
 export function startThread(scratch: usize, scratchBytes: usize): void {
@@ -22,6 +22,5 @@ export function startThread(scratch: usize, scratchBytes: usize): void {
   startPlanner();
   startWriter();
   startLinker();
-  startTraversal();
   startRenderer();
 }

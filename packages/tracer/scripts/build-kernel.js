@@ -1,7 +1,26 @@
+// Builds dist/kernel.wasm, and generates what each side must know of the other's declarations.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
+import { aovSource } from './aov-source.js';
 import { compileKernel } from './compile-kernel.js';
+import { layoutSource } from './layout-source.js';
 
-const binary = await compileKernel(fileURLToPath(new URL('../kernel/index.ts', import.meta.url)));
-await mkdir(new URL('../dist', import.meta.url), { recursive: true });
-await writeFile(new URL('../dist/kernel.wasm', import.meta.url), binary);
+/**
+ * @param {string} path from the package's root
+ * @param {string | Uint8Array} contents
+ */
+async function save(path, contents) {
+  const url = new URL(`../${path}`, import.meta.url);
+  await mkdir(new URL('.', url), { recursive: true });
+  await writeFile(url, contents);
+}
+
+await save('kernel/generated/aovs.ts', aovSource());
+let layouts = '';
+const binary = await compileKernel(fileURLToPath(new URL('../kernel/index.ts', import.meta.url)), {
+  inspect(program, module) {
+    layouts = layoutSource(program, module);
+  },
+});
+await save('dist/kernel.wasm', binary);
+await save('src/generated/layouts.ts', layouts);

@@ -25,14 +25,26 @@ function toAssemblyScript(source) {
 /**
  * Compiles an AssemblyScript entry point to a module that imports `env.memory`, shared, of at least 1 MiB.
  * @param {string} entry
- * @param {{ optimize?: boolean }} [options]
+ * @param {{ optimize?: boolean, inspect?: (program: any, module: any) => void }} [options]
  * @returns {Promise<Uint8Array>}
  */
-export async function compileKernel(entry, { optimize = true } = {}) {
+export async function compileKernel(entry, { optimize = true, inspect } = {}) {
   let binary;
-  const optimization = optimize ? ['-O3', '--noAssert', '--lowMemoryUnused'] : [];
+  /** @type {any} */
+  const inspector = {
+    /** @param {unknown} program */
+    afterInitialize(program) {
+      this.initialized = program;
+    },
+    /** @param {unknown} module */
+    afterCompile(module) {
+      inspect?.(this.initialized, module);
+    },
+  };
+  const optimization = optimize ? ['-O3', '--noAssert'] : [];
   const paths = [basename(entry), '--baseDir', dirname(entry), '--outFile', 'kernel.wasm'];
   const { error, stderr } = await asc.main([...paths, ...FLAGS, ...optimization], {
+    transforms: [inspector],
     readFile(name, baseDir) {
       try {
         return toAssemblyScript(readFileSync(resolve(baseDir, name), 'utf8'));

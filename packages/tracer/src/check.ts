@@ -1,6 +1,7 @@
+import { AOVS } from '@rayfabric/film/aovs';
 import { TracerError } from './errors.js';
 import { isRenderableRange } from './sample-blocks.js';
-import { AOVS, FILTERS, type RenderSettings, type Work } from './settings.js';
+import { FILTERS, type RenderSettings, type Work } from './settings.js';
 
 /** The sampler's points repeat after this many. */
 const MAX_SPP = 2 ** 24;

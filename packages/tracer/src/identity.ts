@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { SCENE_FORMAT_VERSION } from './manifest.js';
 
 let identity: string | undefined;
 
@@ -11,7 +10,7 @@ let identity: string | undefined;
 export function kernelIdentity(): string {
   identity ??= createHash('sha256')
     .update(readFileSync(new URL('./kernel.wasm', import.meta.url)))
-    .update(String(SCENE_FORMAT_VERSION))
+    .update(readFileSync(new URL('./generated/layouts.js', import.meta.url)))
     .digest('hex');
   return identity;
 }

@@ -1,3 +1,4 @@
+export { AOVS, type Aov, channelCount } from '@rayfabric/film/aovs';
 export type { Blobs, HeldBlob, PackedScene, Reservation, Tracer, TracerOptions } from './api.js';
 export { checkSettings } from './check.js';
 export { TracerError, type TracerErrorCode } from './errors.js';
@@ -7,10 +8,6 @@ export { estimateMemory } from './pack/estimate.js';
 export { endsSampleBlock, type SampleRange, sampleBlockEnd, sampleBlocks } from './sample-blocks.js';
 export {
   ADAPTIVE_PATCH,
-  AOV_CHANNELS,
-  AOVS,
-  type Aov,
-  channelCount,
   FILTERS,
   type Filter,
   type Rect,

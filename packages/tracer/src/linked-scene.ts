@@ -1,13 +1,12 @@
 import type { HeldBlob } from './api.js';
 import { TracerError } from './errors.js';
+import { BVH_WIDTH } from './generated/layouts.js';
 import { type Manifest, type Root, SCENE_FORMAT_VERSION } from './manifest.js';
 import { Arena } from './memory/heap.js';
 import { PLAN_BYTES, REFERENCE_BYTES } from './pack/bvh.js';
 import type { Runtime } from './runtime.js';
 import type { TopLevel } from './thread/index.js';
 import type { SceneBindings } from './thread/render.js';
-
-const CHILDREN_PER_PIECE = 8;
 
 /**
  * A scene ready to render. Blobs hold no addresses, so opening links them: it makes tables of where they are, and the
@@ -89,7 +88,7 @@ export class LinkedScene {
     const { pieces, shared } = topLevel;
     if (pieces.length === 1 && !shared) return pieces[0];
     const { heap, pool } = this.runtime;
-    const capacity = pieces.length * CHILDREN_PER_PIECE + (shared ? shared.end - shared.first : 0);
+    const capacity = pieces.length * BVH_WIDTH + (shared ? shared.end - shared.first : 0);
     const scratch = new Arena(heap);
     try {
       const references = scratch.allocate(capacity * REFERENCE_BYTES).byteOffset;

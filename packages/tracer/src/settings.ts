@@ -1,20 +1,10 @@
+import type { Aov } from '@rayfabric/film/aovs';
+import { PATCH_SIDE } from './generated/layouts.js';
 import type { SampleRange } from './sample-blocks.js';
 
 /** How a sample's position in its pixel is drawn. `box` is one pixel wide. */
 export const FILTERS = ['box', 'tent', 'gaussian', 'blackman-harris'] as const;
 export type Filter = (typeof FILTERS)[number];
-
-/** The optional AOVs, in the order in which their channels follow r, g, b and a. */
-export const AOVS = ['albedo', 'normal', 'depth', 'shadow'] as const;
-export type Aov = (typeof AOVS)[number];
-
-/**
- * - `albedo`: the first surface's colour.
- * - `normal`: its shading normal in world space.
- * - `depth`: its distance along the camera's axis, 0 for a miss.
- * - `shadow`: a shadow catcher's coverage, then the luminance that reaches it without and with the scene in the way.
- */
-export const AOV_CHANNELS: Readonly<Record<Aov, number>> = { albedo: 3, normal: 3, depth: 1, shadow: 3 };
 
 /** Everything but the scene that decides a pixel. Plain JSON. */
 export interface RenderSettings {
@@ -65,8 +55,4 @@ export interface Tile {
 export const WORK_PER_SECOND = 1e8;
 
 /** Adaptive sampling decides for squares of this side, aligned to the image. Tiles that align with them waste nothing. */
-export const ADAPTIVE_PATCH = 4;
-
-export function channelCount(settings: Pick<RenderSettings, 'aovs'>): number {
-  return AOVS.reduce((sum, aov) => sum + (settings.aovs?.includes(aov) ? AOV_CHANNELS[aov] : 0), 4);
-}
+export const ADAPTIVE_PATCH = PATCH_SIDE;

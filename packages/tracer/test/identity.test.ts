@@ -24,3 +24,8 @@ test('a copy of the tracer has the same identity', async () => {
 test('a change to the kernel changes the identity', async () => {
   expect(await identityOfCopy((dist) => appendFileSync(join(dist, 'kernel.wasm'), '\0'))).not.toBe(kernelIdentity());
 });
+
+test("a change to a record's layout changes the identity", async () => {
+  const edit = (dist: string) => appendFileSync(join(dist, 'generated/layouts.js'), '\n');
+  expect(await identityOfCopy(edit)).not.toBe(kernelIdentity());
+});

@@ -45,7 +45,7 @@ test('the first groups of a path are spread better against each other than shuff
   expect(variance([LIGHT, BSDF], 512, 400)).toBeLessThan(0.7 * shuffled);
 });
 
-test('two groups fill their topLevel space past the samples that their orders cover', () => {
+test('two groups fill their joint space past the samples that their orders cover', () => {
   const side = 128;
   const [a, b] = [CAMERA, BSDF].map((group) => points(1, MAX_SAMPLES, group));
   const cellOf = (i: number) => Math.floor(a[4 * i] * side) * side + Math.floor(b[4 * i] * side);

@@ -1,7 +1,7 @@
 import { Link, type Node, WIDTH } from '../bvh/layout';
 import { geometryRoot, instanceAt } from '../geometry/instance';
 import { add, scale, sub } from '../math/vector';
-import { reserve } from '../scratch';
+import { reserve } from '../memory';
 import { type Box, referenceAt } from './reference';
 
 // BVHs over triangles are built in pieces, one to a blob. Opening a scene joins the pieces, and the instances, under

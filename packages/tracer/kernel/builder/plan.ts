@@ -1,6 +1,6 @@
 import { BLOCK_TRIANGLES, WIDTH } from '../bvh/layout';
 import { minf } from '../math/scalar';
-import { reserve } from '../scratch';
+import { bytesOf, reserve } from '../memory';
 import { preSplit, startPreSplitter } from './pre-split';
 import { Box, REFERENCE_BYTES } from './reference';
 import { halfArea, type Run, split, startSplitter } from './split';
@@ -8,7 +8,9 @@ import { halfArea, type Run, split, startSplitter } from './split';
 // A BVH is planned as a binary one. On the way back up, each branch learns the least that it can cost when given one
 // to seven of a wide node's slots, from which the best eight-wide BVH follows (Ylitie, Karras and Laine 2017).
 
-export const BRANCH_BYTES: u32 = 80;
+/** A cost for each number of slots follows a branch's fields. */
+const COSTS_OFFSET: u32 = bytesOf<Branch>();
+export const BRANCH_BYTES: u32 = COSTS_OFFSET + WIDTH * 4;
 
 @unmanaged
 export class Branch extends Box {
@@ -37,12 +39,12 @@ export class Branch extends Box {
    * @inline
    */
   cost(slots: u32): f32 {
-    return load<f32>(changetype<usize>(this) + slots * 4, 48);
+    return load<f32>(changetype<usize>(this) + slots * 4, COSTS_OFFSET);
   }
 
   /** @inline */
   setCost(slots: u32, cost: f32): void {
-    store<f32>(changetype<usize>(this) + slots * 4, cost, 48);
+    store<f32>(changetype<usize>(this) + slots * 4, cost, COSTS_OFFSET);
   }
 
   /** How many of `slots` the left child should get. */

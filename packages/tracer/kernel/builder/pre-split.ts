@@ -1,6 +1,6 @@
 import { maxf } from '../math/scalar';
 import { add, cross, dot, getX, getY, getZ, lerp, maxComponent, scale, splat, sub } from '../math/vector';
-import { reserve } from '../scratch';
+import { reserve } from '../memory';
 import { type Box, partAt, REFERENCE_BYTES, type Reference, referenceAt } from './reference';
 import { halfArea, type Run } from './split';
 
@@ -9,9 +9,9 @@ import { halfArea, type Run } from './split';
 
 // Pre-splitting may add GROWTH references for each that there is, and SMALL_GROWTH more for each of the first SMALL_COUNT.
 // src/pack/bvh.ts leaves room for them.
-const GROWTH: f32 = 0.5;
-const SMALL_GROWTH: f32 = 3;
-const SMALL_COUNT: u32 = 8192;
+export const GROWTH: f32 = 0.5;
+export const SMALL_GROWTH: f32 = 3;
+export const SMALL_COUNT: u32 = 8192;
 /** Pre-splitting stops when a box wastes this many times its share of the whole run's area. */
 const TOLERATED_WASTE: f32 = 4;
 /** A box may be this many times the size of its triangle's shadows on the three axis planes before it wastes anything. */

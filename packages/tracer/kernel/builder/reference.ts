@@ -1,4 +1,5 @@
 import { cross, isBlack, sub } from '../math/vector';
+import { bytesOf } from '../memory';
 
 /** An axis-aligned box. The fourth lanes are zero. */
 @unmanaged
@@ -27,7 +28,7 @@ export function xyz(v: v128): v128 {
   return v128.and(v, i32x4(-1, -1, -1, 0));
 }
 
-export const REFERENCE_BYTES: u32 = 32;
+export const REFERENCE_BYTES: u32 = bytesOf<Reference>();
 
 /** What the builder sorts: a box, and in its two spare lanes what lies inside it. */
 @unmanaged
@@ -78,7 +79,7 @@ export class Part {
   indices: usize;
   triangleCount: u32;
   /** A ray may meet a pre-split triangle twice, and glass must dim it only once. */
-  mayBePreSplit: u32;
+  mayBePreSplit: bool;
 
   /** @inline */
   vertex(triangle: u32, corner: u32): u32 {
@@ -93,7 +94,7 @@ export class Part {
 
 /** @inline */
 export function partAt(parts: usize, index: u32): Part {
-  return changetype<Part>(parts + index * offsetof<Part>());
+  return changetype<Part>(parts + index * bytesOf<Part>());
 }
 
 /** Writes a reference for each triangle that has any area, and returns how many there are. */

@@ -1,5 +1,5 @@
 import { add, div, getX, getY, getZ, mul, splat, sub } from '../math/vector';
-import { reserveBytes } from '../scratch';
+import { reserveBytes } from '../memory';
 import { Box, REFERENCE_BYTES, type Reference, referenceAt } from './reference';
 
 // Splits a run of references in two by the surface area heuristic, over bins along all three axes (Wald 2007).

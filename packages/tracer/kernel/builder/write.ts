@@ -1,5 +1,5 @@
 import { BLOCK_BYTES, type Block, Link, NODE_BYTES, type Node, WIDTH } from '../bvh/layout';
-import { reserveBytes } from '../scratch';
+import { reserveBytes } from '../memory';
 import type { Branch } from './plan';
 import { partAt, referenceAt } from './reference';
 import { MAX_DEPTH } from './split';

@@ -2,8 +2,6 @@
 // serve on every node.
 
 export const WIDTH: u32 = 8;
-export const NODE_BYTES: u32 = 224;
-export const BLOCK_BYTES: u32 = 224;
 export const BLOCK_TRIANGLES: u32 = 4;
 
 /** A link's low bits say what it leads to. Everything that is linked to is aligned to 16 bytes. */
@@ -19,6 +17,7 @@ export const LINK_KIND: u32 = 15;
 /** The bytes of one plane of all eight children. */
 export const PLANE_BYTES: u32 = 32;
 const LINKS_OFFSET: u32 = 6 * PLANE_BYTES;
+export const NODE_BYTES: u32 = LINKS_OFFSET + WIDTH * 4;
 
 /**
  *       0  lower x, upper x, lower y, upper y, lower z, upper z: 8 × f32 each. An unused child is inside out.
@@ -83,6 +82,7 @@ export class Triangle {
 export const COORDINATE_BYTES: u32 = 16;
 export const CORNER_BYTES: u32 = 3 * COORDINATE_BYTES;
 const TRIANGLES_OFFSET: u32 = 3 * CORNER_BYTES;
+export const BLOCK_BYTES: u32 = TRIANGLES_OFFSET + BLOCK_TRIANGLES * <u32>offsetof<Triangle>();
 
 /**
  *       0  x, y and z of corner 0, then of corners 1 and 2: 4 × f32 each. An unused lane is NaN.

@@ -1,20 +1,12 @@
 import { Hit } from '../geometry/hit';
 import { INSTANCE_BYTES, type Instance } from '../geometry/instance';
-import type { SurfaceInteraction } from '../geometry/interaction';
 import { MaterialFlag, materialAt, opacity, shadowTransmittance } from '../material';
 import { isBlack, mul } from '../math/vector';
-import { hash, sample1d } from '../render/sampler';
-import { reserve } from '../scratch';
+import { alphaGroup } from '../render/dimensions';
+import { sample1d } from '../render/sampler';
+import { state } from '../render/state';
 import type { Block } from './layout';
 import type { Ray } from './ray';
-
-let candidate = changetype<Hit>(0);
-let probe = changetype<SurfaceInteraction>(0);
-
-export function startQueries(): void {
-  candidate = reserve<Hit>();
-  probe = reserve<SurfaceInteraction>();
-}
 
 /** A search along a ray: which triangles count, and the hit found. Until there is one, `distance` is the ray's reach. */
 @unmanaged
@@ -29,7 +21,7 @@ export class Query extends Hit {
   startInstance: usize;
   startTriangle: u32;
   /** Tells apart the rays of a path, so that each draws its own samples for partly transparent surfaces. */
-  dimension: u32;
+  rayNumber: u32;
 
   /**
    * Judges the triangles in `lanes`, which the ray has just crossed. Keeps the nearest that counts, or with `anyWillDo`
@@ -50,7 +42,7 @@ export class Query extends Hit {
         if (ray.isBehind(lane)) continue;
       }
       if (flags & ~MaterialFlag.CulledFromBehind) {
-        record(candidate, instance, block, lane, ray);
+        record(state.candidate, instance, block, lane, ray);
         if (this.passesCandidate(flags)) continue;
       }
       if (anyWillDo) return true;
@@ -61,6 +53,8 @@ export class Query extends Hit {
   }
 
   private passesCandidate(flags: u32): bool {
+    const candidate = state.candidate;
+    const probe = state.probe;
     const material = materialAt(candidate.instance.material);
     if (flags & MaterialFlag.HasAlpha) {
       probe.describeColor(candidate, material);
@@ -75,7 +69,7 @@ export class Query extends Hit {
 
   /** Each triangle has a sample dimension of its own, so the order in which triangles are met does not matter. */
   private alphaSample(hit: Hit): f32 {
-    return sample1d(hash(hash(this.dimension ^ (hit.instance.number << 12)) + hit.triangle.index));
+    return sample1d(alphaGroup(this.rayNumber, hit.instance.number, hit.triangle.index));
   }
 }
 

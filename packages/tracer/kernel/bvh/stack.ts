@@ -1,5 +1,5 @@
 import { MAX_DEPTH } from '../builder/split';
-import { reserveBytes } from '../scratch';
+import { state } from '../render/state';
 import { Link, type Node, WIDTH } from './layout';
 import type { Ray } from './ray';
 
@@ -10,19 +10,8 @@ const ENTRY_BYTES: u32 = 8;
 /** A descent passes through the world's BVH, the BVH that joins a mesh's pieces, and one piece. */
 const CAPACITY: u32 = 3 * MAX_DEPTH * (WIDTH - 1);
 
-let bottom: usize = 0;
-/** The builder keeps BVHs shallow enough, so only one from elsewhere can reach this. */
-let guard: usize = 0;
-
-export function startStack(): void {
-  bottom = reserveBytes((CAPACITY + 2 * WIDTH) * ENTRY_BYTES);
-  guard = bottom + CAPACITY * ENTRY_BYTES;
-}
-
-/** @inline */
-export function stackBottom(): usize {
-  return bottom;
-}
+/** One more node's children may be stacked before the capacity is checked again. */
+export const STACK_BYTES: u32 = (CAPACITY + 2 * WIDTH) * ENTRY_BYTES;
 
 /**
  * Lays an entry that ends the traversal, which saves checking for an empty stack.
@@ -56,7 +45,8 @@ export function pushChildren(top: usize, node: Node, children: u32, ray: Ray, an
   let nearest = min(first, second);
   store<u64>(top, max(first, second));
   top += ENTRY_BYTES;
-  if (top > guard) unreachable();
+  // The builder keeps BVHs shallow enough, so only one from elsewhere can get this far.
+  if (top > state.stack + CAPACITY * ENTRY_BYTES) unreachable();
   if (children) {
     do {
       const next = entryOf(node, ctz(children), ray);

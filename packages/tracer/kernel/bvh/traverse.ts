@@ -1,40 +1,28 @@
 import { geometryRoot, type Instance, instanceAt } from '../geometry/instance';
 import { splat } from '../math/vector';
+import { state } from '../render/state';
 import { BLOCK_WORK, countWork, INSTANCE_WORK, NODE_WORK } from '../render/work';
-import { reserve } from '../scratch';
 import { crossBoxes } from './boxes';
 import { type Block, LINK_KIND, Link, type Node } from './layout';
-import { type Query, ShadowQuery, startQueries } from './query';
+import { type Query, ShadowQuery } from './query';
 import type { Ray } from './ray';
-import { linkAt, openStack, popWithin, pushChildren, stackBottom, startStack } from './stack';
+import { linkAt, openStack, popWithin, pushChildren } from './stack';
 import { crossTriangles } from './triangles';
-
-let worldRay = changetype<Ray>(0);
-let objectRay = changetype<Ray>(0);
-
-export function startTraversal(): void {
-  startQueries();
-  startStack();
-  worldRay = reserve<Ray>();
-  objectRay = reserve<Ray>();
-  worldRay.prepare();
-  objectRay.prepare();
-}
 
 /**
  * Whether any triangle under `root` counts for the query.
  * @inline
  */
 export function search<Q extends Query>(root: usize, origin: v128, query: Q): bool {
-  const ray = worldRay;
+  const ray = state.worldRay;
   ray.aim(origin, query.direction);
   ray.firstInstance = changetype<usize>(instanceAt(0));
-  return traverse<Q>(root, ray, query, stackBottom());
+  return traverse<Q>(root, ray, query, state.stack);
 }
 
 function searchInstance<Q extends Query>(instance: Instance, query: Q, top: usize): bool {
-  const ray = objectRay;
-  ray.aim(instance.pointToObject(worldRay.origin), instance.toObject.times(query.direction));
+  const ray = state.objectRay;
+  ray.aim(instance.pointToObject(state.worldRay.origin), instance.toObject.times(query.direction));
   ray.firstInstance = changetype<usize>(instance);
   countWork(INSTANCE_WORK);
   return traverse<Q>(geometryRoot(instance), ray, query, top);

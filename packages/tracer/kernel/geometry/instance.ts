@@ -1,4 +1,5 @@
 import { add, mul, splatX, splatY, splatZ, sub } from '../math/vector';
+import { bytesOf } from '../memory';
 
 /** 3 × 3, by columns. */
 @unmanaged
@@ -22,8 +23,7 @@ export class Matrix {
   }
 }
 
-/** src/pack/instances.ts writes these. */
-export const INSTANCE_BYTES: u32 = 208;
+export const INSTANCE_BYTES: u32 = bytesOf<Instance>();
 
 /**
  * One copy of a mesh. A merged instance has its triangles in the world's own BVH, already transformed; any other
@@ -44,15 +44,25 @@ export class Instance {
   /** Multiplies the base colour. */
   color: v128;
   translation: v128;
+  /** The columns of three matrices. */
+  toWorldX: v128;
+  toWorldY: v128;
+  toWorldZ: v128;
+  toObjectX: v128;
+  toObjectY: v128;
+  toObjectZ: v128;
+  normalToWorldX: v128;
+  normalToWorldY: v128;
+  normalToWorldZ: v128;
 
   /** @inline */
   get toWorld(): Matrix {
-    return changetype<Matrix>(changetype<usize>(this) + 64);
+    return changetype<Matrix>(changetype<usize>(this) + offsetof<Instance>('toWorldX'));
   }
 
   /** @inline */
   get toObject(): Matrix {
-    return changetype<Matrix>(changetype<usize>(this) + 112);
+    return changetype<Matrix>(changetype<usize>(this) + offsetof<Instance>('toObjectX'));
   }
 
   /**
@@ -60,7 +70,7 @@ export class Instance {
    * @inline
    */
   get normalToWorld(): Matrix {
-    return changetype<Matrix>(changetype<usize>(this) + 160);
+    return changetype<Matrix>(changetype<usize>(this) + offsetof<Instance>('normalToWorldX'));
   }
 
   /** @inline */

@@ -7,7 +7,7 @@ import type { LightSample } from './sample';
 
 const TEXEL_BYTES = 12;
 /** Normals fall into this many sectors, squared, of an octahedral map. One more sector stands for no normal. */
-const SECTOR_SIDE = 12;
+export const SECTOR_SIDE = 12;
 /** The solid angle of a patch of the map is its area, times this, times the sine of its angle from the pole. */
 const MAP_TO_SPHERE: f32 = 2 * PI * PI;
 

@@ -9,10 +9,10 @@ import { getX, getY, scale, splat, sub, vec3 } from '../math/vector';
 //   16 × 16 × f32   for each row, the running sum of its cells' chances
 //   16 × 16 × u16   for each cell, the number of the grid that divides it further, or 0
 
-const SIDE = 16;
+export const SIDE = 16;
 const SUMS_BYTES = SIDE * 4;
-const CHILDREN_OFFSET = (1 + SIDE) * SUMS_BYTES;
-const GRID_BYTES = CHILDREN_OFFSET + SIDE * SIDE * 2;
+export const CHILDREN_OFFSET = (1 + SIDE) * SUMS_BYTES;
+export const GRID_BYTES = CHILDREN_OFFSET + SIDE * SIDE * 2;
 
 /**
  * How many of the sixteen sums are at most `u`.

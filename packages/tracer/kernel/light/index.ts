@@ -1,40 +1,22 @@
 import { minf, ONE_MINUS_EPSILON } from '../math/scalar';
 import { getX, getY, getZ, scale, splat, sumLanes, vec3 } from '../math/vector';
-import { reserve } from '../scratch';
+import { state } from '../render/state';
 import { bindLightBlob, inLightBlob, lights, placeOf } from './lights';
 import { listIrradiance, sampleList } from './punctual';
 import type { LightSample } from './sample';
 import type { Sky } from './sky';
-import { reserveTreeScratch, sampleTree, treeIrradiance, treePdf } from './tree';
-import { reserveEmitterScratch } from './triangle';
+import { sampleTree, treeIrradiance, treePdf } from './tree';
 
 export { crossRectangleHalf, rectangleHalves } from './rectangle';
-export { LIGHT_SAMPLE_BYTES, LightSample } from './sample';
+export { LightSample } from './sample';
 
 // Lights come in three groups: the sky, a short list of punctual lights, and a tree of all the others. Throughout,
 // `position` is the point being lit, and `normal` the BSDF's receiving normal there, which is zero for any side.
 
-/** A path asks about each vertex twice: to sample a light, and when its next ray finds one. */
-@unmanaged
-class GroupChanceCache {
-  position: v128;
-  normal: v128;
-  chances: v128;
-}
-
-let spare = changetype<LightSample>(0);
-let last = changetype<GroupChanceCache>(0);
-
 /** Points this thread at a scene's lights blob, and at a table of its environment maps' addresses. */
 export function bindLights(address: usize, mapTable: usize): void {
   bindLightBlob(address, mapTable);
-  if (changetype<usize>(spare) === 0) {
-    spare = reserve<LightSample>();
-    last = reserve<GroupChanceCache>();
-    reserveEmitterScratch();
-    reserveTreeScratch();
-  }
-  last.position = splat(NaN);
+  state.weighedPosition = splat(NaN);
 }
 
 /** @inline */
@@ -44,18 +26,18 @@ function sky(): Sky {
 
 /** The square root hedges: indoors, the sky and the sun promise the most and mostly bring nothing. */
 function weighGroups(position: v128, normal: v128): v128 {
-  const same = v128.and(f32x4.eq(position, last.position), f32x4.eq(normal, last.normal));
-  if ((i32x4.bitmask(same) & 0b111) === 0b111) return last.chances;
+  const same = v128.and(f32x4.eq(position, state.weighedPosition), f32x4.eq(normal, state.weighedNormal));
+  if ((i32x4.bitmask(same) & 0b111) === 0b111) return state.groupChances;
   const irradiances = vec3(
     getX(lights.groups) > 0 ? sky().irradiance(normal) : 0,
-    lights.listLength > 0 ? listIrradiance(spare, position, normal) : 0,
+    lights.listLength > 0 ? listIrradiance(state.spareLight, position, normal) : 0,
     lights.tree !== 0 ? treeIrradiance(position, normal) : 0,
   );
   const weights = f32x4.sqrt(irradiances);
-  last.position = position;
-  last.normal = normal;
-  last.chances = sumLanes(weights) > 0 ? scale(weights, 1 / sumLanes(weights)) : splat(0);
-  return last.chances;
+  state.weighedPosition = position;
+  state.weighedNormal = normal;
+  state.groupChances = sumLanes(weights) > 0 ? scale(weights, 1 / sumLanes(weights)) : splat(0);
+  return state.groupChances;
 }
 
 /**

@@ -1,10 +1,9 @@
 import { pow4 } from '../math/functions';
 import { clamp, maxf, minf, ONE_MINUS_EPSILON, square } from '../math/scalar';
 import { average, dot, getX, lengthSquared, negate, scale, splat, sub } from '../math/vector';
+import { bytesOf } from '../memory';
 import { inLightBlob, lights } from './lights';
 import type { LightSample } from './sample';
-
-const PUNCTUAL_BYTES = 80;
 
 /** A directional, point or spot light, by KHR_lights_punctual. src/pack/light/punctual.ts writes it. */
 @unmanaged
@@ -43,7 +42,7 @@ export class PunctualLight {
 
 /** @inline */
 function listed(index: u32): PunctualLight {
-  return inLightBlob<PunctualLight>(lights.list + index * PUNCTUAL_BYTES);
+  return inLightBlob<PunctualLight>(lights.list + index * bytesOf<PunctualLight>());
 }
 
 /** @inline */

@@ -11,5 +11,3 @@ export class LightSample {
   /** Whether a path can also find this light by hitting it. */
   hittable: bool;
 }
-
-export const LIGHT_SAMPLE_BYTES = offsetof<LightSample>();

@@ -1,6 +1,6 @@
 import { minf, ONE_MINUS_EPSILON } from '../math/scalar';
 import { add, getW, getX, scale, splat, splatW, sumLanes } from '../math/vector';
-import { reserveBytes } from '../scratch';
+import { type PathState, state } from '../render/state';
 import { inLightBlob, lights } from './lights';
 import type { PunctualLight } from './punctual';
 import type { LightSample } from './sample';
@@ -12,7 +12,7 @@ import type { TriangleLight } from './triangle';
 //
 // A link is an offset with two low bits to spare. Going down they hold a `Kind`; going up, a lane of the node above.
 
-enum Kind {
+export enum Kind {
   Node,
   Triangle,
   Punctual,
@@ -22,20 +22,13 @@ const LOW_BITS: u32 = 3;
 /** By the time a walk is this unlikely, it has used up half the bits of its random number. */
 const STALE_CHANCE: f32 = 1.0 / 4096;
 
-/** Room for one vector. */
-let lanes: usize = 0;
-
-export function reserveTreeScratch(): void {
-  lanes = reserveBytes(16);
-}
-
 /**
  * Through memory, which is quicker than a swizzle.
  * @inline
  */
 function laneOf(v: v128, lane: u32): f32 {
-  v128.store(lanes, v);
-  return load<f32>(lanes + (lane << 2));
+  state.lanes = v;
+  return load<f32>(changetype<usize>(state) + (lane << 2), offsetof<PathState>('lanes'));
 }
 
 /** @inline */

@@ -1,11 +1,10 @@
+import { blend } from '../geometry/mesh';
 import { emission } from '../material/emission';
 import { MaterialFlag, materialAt } from '../material/material';
-import type { Surface } from '../material/surface';
 import { opacity } from '../material/transparency';
 import { atan2, unitCircle } from '../math/functions';
 import { safeSqrt, square, TWO_PI } from '../math/scalar';
 import {
-  add,
   addScaled,
   cross,
   dot,
@@ -15,46 +14,38 @@ import {
   getZ,
   length,
   lengthSquared,
-  mul,
   negate,
   normalize,
   scale,
   splat,
-  splatX,
-  splatY,
-  splatZ,
   sub,
   vec3,
 } from '../math/vector';
-import { reserve } from '../scratch';
+import { state } from '../render/state';
 import { inLightBlob } from './lights';
 import type { LightSample } from './sample';
 
 /** In steradians. Single precision cannot cut up a smaller spherical triangle. */
 const MIN_SOLID_ANGLE: f32 = 1e-3;
 
-let surface = changetype<Surface>(0);
-
-export function reserveEmitterScratch(): void {
-  surface = reserve<Surface>();
-}
-
-/** What a triangle's textures and alpha need: a value for each of its corners. */
+/** What a triangle's textures and alpha need: UV sets 0 and 1 at its corners, then sets 2 and 3, then their alpha. */
 @unmanaged
-class Corners {
-  a: v128;
-  b: v128;
-  c: v128;
-
-  /** @inline */
-  blend(weights: v128): v128 {
-    return add(add(mul(this.a, splatX(weights)), mul(this.b, splatY(weights))), mul(this.c, splatZ(weights)));
-  }
+export class EmitterAttributes {
+  uv01A: v128;
+  uv01B: v128;
+  uv01C: v128;
+  uv23A: v128;
+  uv23B: v128;
+  uv23C: v128;
+  alphas: v128;
 }
 
 /** An emissive triangle, or half of a rectangle light, in world space. src/pack/light/emitters.ts writes it. */
 @unmanaged
-export class TriangleLight extends Corners {
+export class TriangleLight {
+  a: v128;
+  b: v128;
+  c: v128;
   /** Unit, out of the front. */
   normal: v128;
   radiance: v128;
@@ -66,7 +57,7 @@ export class TriangleLight extends Corners {
   farSquared: f32;
   area: f32;
   material: u32;
-  /** Where its corners' two pairs of UV sets and its corners' alpha are; 0 if `radiance` holds all over. */
+  /** Where its `EmitterAttributes` are; 0 if `radiance` holds all over. */
   attributes: u32;
   twoSided: bool;
   hittable: bool;
@@ -82,7 +73,7 @@ export class TriangleLight extends Corners {
       sample.pdf = 1 / solidAngle;
     } else {
       const root = Mathf.sqrt(u);
-      const offset = sub(this.blend(vec3(1 - root, root - root * v, root * v)), position);
+      const offset = sub(blend(vec3(1 - root, root - root * v, root * v), this.a, this.b, this.c), position);
       sample.distance = length(offset);
       sample.direction = scale(offset, 1 / sample.distance);
       sample.pdf = this.areaPdf(sample.distance, height);
@@ -159,10 +150,11 @@ export class TriangleLight extends Corners {
   /** The radiance at a sampled point of a triangle whose look varies. */
   private shade(position: v128, sample: LightSample): v128 {
     const weights = this.weightsAt(addScaled(position, sample.direction, sample.distance));
-    const cornersBytes = <u32>offsetof<Corners>();
-    surface.uv01 = inLightBlob<Corners>(this.attributes).blend(weights);
-    surface.uv23 = inLightBlob<Corners>(this.attributes + cornersBytes).blend(weights);
-    surface.color = splat(dot(v128.load(inLightBlob<usize>(this.attributes + 2 * cornersBytes)), weights));
+    const attributes = inLightBlob<EmitterAttributes>(this.attributes);
+    const surface = state.probe;
+    surface.uv01 = blend(weights, attributes.uv01A, attributes.uv01B, attributes.uv01C);
+    surface.uv23 = blend(weights, attributes.uv23A, attributes.uv23B, attributes.uv23C);
+    surface.color = splat(dot(attributes.alphas, weights));
     surface.geometricNormal = this.normal;
     const material = materialAt(this.material);
     const radiance = emission(material, surface, negate(sample.direction));

@@ -2,9 +2,9 @@ import { clamp, minf } from '../math/scalar';
 import { lerp } from '../math/vector';
 import { inMaterialBlob, sharedTables } from './material';
 
-const SIZE = 32;
+export const SIZE = 32;
 const ENTRY_BYTES = 8;
-const TABLE_BYTES = SIZE * SIZE * ENTRY_BYTES;
+export const TABLE_BYTES = SIZE * SIZE * ENTRY_BYTES;
 const ANISOTROPY_STEPS: f32 = 5;
 /** Just short of the last row and column, so that each has a next one to blend with. */
 const LAST: f32 = <f32>(SIZE - 1) - <f32>1e-4;

@@ -1,13 +1,13 @@
 import { splat } from '../math/vector';
+import { bytesOf } from '../memory';
 import { bindTextures, type Texture } from '../texture/texture';
 import type { Surface } from './surface';
 
 // The materials blob, which src/pack/material/index.ts writes: a header, the sRGB table, the materials, and then the
 // textures and albedo tables that they name by offset. Offset 0 means none.
 
-const SRGB_TABLE_OFFSET = 64;
-const MATERIALS_OFFSET = SRGB_TABLE_OFFSET + 256 * 4;
-const MATERIAL_BYTES = 256;
+export const SRGB_TABLE_OFFSET = 64;
+export const MATERIALS_OFFSET = SRGB_TABLE_OFFSET + 256 * 4;
 
 export enum MaterialFlag {
   /** `emission` can be other than black. */
@@ -29,7 +29,7 @@ export enum MaterialFlag {
   Volume = 1 << 10,
 }
 
-/** glTF's factors and textures. */
+/** glTF's factors and textures. A field named as in `FlatMaterial`, or as a slot with `Texture`, is filled in from it. */
 @unmanaged
 export class Material {
   /** rgba. */
@@ -105,14 +105,15 @@ export class SharedTables {
 
 let blob: usize = 0;
 
-export function bindMaterialBlob(address: usize, imageTable: usize): void {
+/** Points this thread at a scene's materials blob, and at a table of its images' addresses. */
+export function bindMaterials(address: usize, imageTable: usize): void {
   blob = address;
   bindTextures(address + SRGB_TABLE_OFFSET, imageTable);
 }
 
 /** @inline */
 export function materialAt(index: u32): Material {
-  return changetype<Material>(blob + MATERIALS_OFFSET + index * MATERIAL_BYTES);
+  return changetype<Material>(blob + MATERIALS_OFFSET + index * bytesOf<Material>());
 }
 
 /** @inline */

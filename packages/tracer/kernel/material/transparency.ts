@@ -1,19 +1,11 @@
 import { clamp } from '../math/scalar';
 import { getW, getY, negate, splat } from '../math/vector';
-import { reserveBytes } from '../scratch';
-import { BSDF_BYTES, type Bsdf } from './bsdf';
+import { state } from '../render/state';
 import type { Interior } from './interior';
 import { prepareBsdf } from './layers/stack';
 import { Lobe } from './lobes/lobe';
 import { type Material, MaterialFlag, textureData } from './material';
 import type { Surface } from './surface';
-
-/** Where `shadowTransmittance` works, so as to leave the caller's BSDF alone. */
-let wallScratch: usize = 0;
-
-export function reserveWallScratch(): void {
-  if (wallScratch === 0) wallScratch = reserveBytes(BSDF_BYTES);
-}
 
 /** The chance that a ray stops at a surface with `MaterialFlag.HasAlpha`. Reads only the surface's UVs and colour. */
 export function opacity(material: Material, surface: Surface): f32 {
@@ -29,7 +21,7 @@ export function opacity(material: Material, surface: Surface): f32 {
  * on average, so light sampling through a window stays unbiased.
  */
 export function shadowTransmittance(material: Material, surface: Surface, direction: v128): v128 {
-  const wall = changetype<Bsdf>(wallScratch);
+  const wall = state.probeBsdf;
   // A thin wall has no interior.
   prepareBsdf(wall, material, surface, negate(direction), changetype<Interior>(0));
   return (wall.lobes & ~wall.roughLobes & (1 << Lobe.ThinWall)) !== 0 ? wall.thinWall.smoothWeight() : splat(0);

@@ -14,7 +14,7 @@ export class Camera extends Matrix {
   near: f32;
   apertureRadius: f32;
   focusDistance: f32;
-  isOrthographic: f32;
+  isOrthographic: bool;
 
   /**
    * Starts a path at the near plane. (`x`, `y`) is from the image's centre, upwards, in half heights.

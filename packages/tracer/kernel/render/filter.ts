@@ -1,12 +1,11 @@
 import { exp, unitCircle } from '../math/functions';
 import { mix } from '../math/scalar';
 import { getX, getY, splat, sub, vec3 } from '../math/vector';
-import { reserveBytes } from '../scratch';
+import { reserveBytes } from '../memory';
 
 // A pixel's samples are placed with the filter as their density and all weigh the same, so no sample touches another
 // pixel, or another tile.
 
-/** In the order of FILTERS in src/settings.ts. */
 export enum Filter {
   Box,
   Tent,
@@ -26,6 +25,7 @@ export function startFilter(): void {
   quantiles = reserveBytes((QUANTILES + 1) * 4);
 }
 
+/** How far a sample can be from its pixel's centre, along each axis. */
 export function radiusOf(filter: Filter): f32 {
   if (filter === Filter.Box) return 0.5;
   return filter === Filter.Tent ? 1 : 1.5;

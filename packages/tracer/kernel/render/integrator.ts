@@ -2,16 +2,12 @@ import {
   backgroundRadiance,
   crossRectangleHalf,
   emitterPdf,
-  LIGHT_SAMPLE_BYTES,
-  type LightSample,
   rectangleHalves,
   sampleLight,
   skyPdf,
   skyRadiance,
 } from '../light';
 import {
-  BSDF_BYTES,
-  type Bsdf,
   emission,
   evaluateBsdf,
   type Material,
@@ -27,10 +23,6 @@ import {
   add,
   addScaled,
   average,
-  getW,
-  getX,
-  getY,
-  getZ,
   isBlack,
   luminance,
   maxComponent,
@@ -39,9 +31,11 @@ import {
   scale,
   splat,
   vec3,
+  withW,
 } from '../math/vector';
-import { reserveBytes } from '../scratch';
-import { Aov, type Channels, type Image } from './image';
+import { Aov } from './channels';
+import { choice, lightGroup, pointU, pointV, roulette, scatterGroup } from './dimensions';
+import type { Image } from './image';
 import type { Path } from './path';
 import { sample4d } from './sampler';
 import { countWork, LAMBERT_WORK, LAYERED_WORK, LIGHT_WORK } from './work';
@@ -54,17 +48,11 @@ const MAX_PANES: u32 = 64;
 /** Roulette spares a path while its throughput is above this. */
 const ROULETTE_THROUGHPUT: f32 = 0.2;
 
-let bsdf = changetype<Bsdf>(0);
-let light = changetype<LightSample>(0);
-
-export function startIntegrator(): void {
-  bsdf = changetype<Bsdf>(reserveBytes(BSDF_BYTES));
-  light = changetype<LightSample>(reserveBytes(LIGHT_SAMPLE_BYTES));
-}
-
-/** Follows a path that the camera has aimed into the BVH `seen`, and adds what it finds to `sums`. */
-export function tracePath(path: Path, image: Image, seen: usize, sums: Channels): void {
+/** Follows a path that the camera has aimed into the BVH `seen`, and leaves what it finds in its `result`. */
+export function tracePath(path: Path, image: Image, seen: usize): void {
+  const bsdf = path.bsdf;
   let alpha: f32 = 1;
+  path.result.clear(image.aovs);
   while (true) {
     const hasHit = path.extend(path.segments === 0 ? seen : image.world);
     if (rectangleHalves() > 0) gatherRectangles(path, image, hasHit ? path.hit.distance : Infinity);
@@ -92,12 +80,12 @@ export function tracePath(path: Path, image: Image, seen: usize, sums: Channels)
 
     prepareBsdf(bsdf, material, path.interaction, negate(path.direction), path.interior);
     if (image.aovs && path.scatterings === 0) {
-      if (image.aovs & Aov.Shadow && material.flags & MaterialFlag.ShadowCatcher) {
-        catchShadow(path, image, sums);
+      if (image.wants(Aov.Shadow) && material.flags & MaterialFlag.ShadowCatcher) {
+        catchShadow(path, image);
         alpha = clamp(1 - average(path.throughput), 0, 1);
         break;
       }
-      if (path.segments === 1) addAovs(path, image, sums);
+      if (path.segments === 1) recordAovs(path, image);
     }
     if (!bsdf.scatters) break;
     if (bsdf.isDiffuseOrGlossy) gatherLight(path, image);
@@ -105,7 +93,7 @@ export function tracePath(path: Path, image: Image, seen: usize, sums: Channels)
   }
   // One sample that overflowed must not blot out its pixel.
   const isSound = (i32x4.bitmask(f32x4.lt(f32x4.abs(path.radiance), splat(Infinity))) & 0b111) === 0b111;
-  sums.rgba = add(sums.rgba, f32x4.replace_lane(isSound ? path.radiance : splat(0), 3, alpha));
+  path.result.rgba = withW(isSound ? path.radiance : splat(0), alpha);
 }
 
 /**
@@ -142,6 +130,7 @@ function gatherSky(path: Path, image: Image): void {
 /** Rectangle lights stop no ray, and the camera does not see them. */
 function gatherRectangles(path: Path, image: Image, reach: f32): void {
   if (path.scatterings === 0) return;
+  const light = path.light;
   for (let half: u32 = 0; half < rectangleHalves(); half++) {
     const emitter = crossRectangleHalf(light, half, path.origin, path.direction, reach);
     if (emitter < 0) continue;
@@ -169,8 +158,11 @@ function gatherEmission(path: Path, image: Image, material: Material): void {
  * @inline
  */
 function unshadowedLight(path: Path): v128 {
-  const u = sample4d(2 * path.segments - 1);
-  if (!sampleLight(light, path.interaction.position, bsdf.receivingNormal, getZ(u), getX(u), getY(u))) return splat(0);
+  const bsdf = path.bsdf;
+  const light = path.light;
+  const u = sample4d(lightGroup(path.segments));
+  if (!sampleLight(light, path.interaction.position, bsdf.receivingNormal, choice(u), pointU(u), pointV(u)))
+    return splat(0);
   countWork(LIGHT_WORK);
   const reflected = mul(evaluateBsdf(bsdf, light.direction), light.radiance);
   return scale(reflected, (light.hittable ? misWeight(light.pdf, bsdf.pdf) : 1) / light.pdf);
@@ -178,7 +170,8 @@ function unshadowedLight(path: Path): v128 {
 
 /** @inline */
 function lightVisibility(path: Path, image: Image): v128 {
-  return path.visibility(image.world, light.direction, light.distance, bsdf.passesThrough(light.direction));
+  const light = path.light;
+  return path.visibility(image.world, light.direction, light.distance, path.bsdf.passesThrough(light.direction));
 }
 
 /** @inline */
@@ -192,13 +185,14 @@ function gatherLight(path: Path, image: Image): void {
  * @inline
  */
 function scatter(path: Path): bool {
-  const u = sample4d(2 * path.segments);
-  if (!sampleBsdf(bsdf, getZ(u), getX(u), getY(u))) return false;
+  const bsdf = path.bsdf;
+  const u = sample4d(scatterGroup(path.segments));
+  if (!sampleBsdf(bsdf, choice(u), pointU(u), pointV(u))) return false;
   let throughput = mul(path.throughput, bsdf.weight);
   if (bsdf.event !== Scatter.Straight) {
     if (path.scatterings > 0) {
       const survival = minf(1, maxComponent(throughput) / ROULETTE_THROUGHPUT);
-      if (getW(u) >= survival) return false;
+      if (roulette(u) >= survival) return false;
       throughput = scale(throughput, 1 / survival);
     }
     path.scatterings++;
@@ -211,19 +205,20 @@ function scatter(path: Path): bool {
   return true;
 }
 
-function addAovs(path: Path, image: Image, sums: Channels): void {
-  const depth = image.camera.depthOf(path.interaction.position);
-  sums.albedo = add(sums.albedo, bsdf.albedo);
-  sums.normalAndDepth = add(sums.normalAndDepth, f32x4.replace_lane(bsdf.normal, 3, depth));
+function recordAovs(path: Path, image: Image): void {
+  path.result.setAov(Aov.Albedo, path.bsdf.albedo);
+  path.result.setAov(Aov.Normal, path.bsdf.normal);
+  path.result.setAov(Aov.Depth, splat(image.camera.depthOf(path.interaction.position)));
 }
 
 /** Measures the direct light on a shadow catcher twice over, with the same samples: as it is, and with nothing in the way. */
-function catchShadow(path: Path, image: Image, sums: Channels): void {
+function catchShadow(path: Path, image: Image): void {
   const interaction = path.interaction;
   let unshadowed = unshadowedLight(path);
   let shadowed = isBlack(unshadowed) ? unshadowed : mul(unshadowed, lightVisibility(path, image));
-  const u = sample4d(2 * path.segments);
-  if (sampleBsdf(bsdf, getZ(u), getX(u), getY(u))) {
+  const bsdf = path.bsdf;
+  const u = sample4d(scatterGroup(path.segments));
+  if (sampleBsdf(bsdf, choice(u), pointU(u), pointV(u))) {
     const direction = bsdf.direction;
     const lightPdf =
       bsdf.event === Scatter.Specular ? <f32>0 : skyPdf(direction, interaction.position, bsdf.receivingNormal);
@@ -233,5 +228,5 @@ function catchShadow(path: Path, image: Image, sums: Channels): void {
     shadowed = add(shadowed, mul(sky, visible));
   }
   const catches = vec3(1, luminance(unshadowed), luminance(shadowed));
-  sums.shadow = add(sums.shadow, scale(catches, average(path.throughput)));
+  path.result.setAov(Aov.Shadow, scale(catches, average(path.throughput)));
 }

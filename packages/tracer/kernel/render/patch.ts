@@ -1,16 +1,16 @@
 import { square } from '../math/scalar';
-import { reserve, reserveBytes } from '../scratch';
-import type { Camera } from './camera';
-import { type Filter, radiusOf, startFilter, useFilter } from './filter';
+import { reserve, reserveBytes } from '../memory';
+import { startFilter, useFilter } from './filter';
 import type { Image } from './image';
-import { PIXEL_BYTES, type Pixel, startPixels } from './pixel';
+import { PIXEL_BYTES, type Pixel } from './pixel';
 import { beginImage, SAMPLE_WINDOW, startSampler } from './sampler';
+import { bindPathState, PATH_STATE_BYTES } from './state';
 
 // Renders the image a patch at a time. Float addition is not associative, so a pixel's samples are always summed in the
 // blocks [0,1) [1,2) [2,4) [4,8)..., each from zero, and the blocks in order: however the work is split, the additions
 // are the same.
 
-const PATCH_SIDE: u32 = 4;
+export const PATCH_SIDE: u32 = 4;
 /** With fewer samples, a patch that has yet to see its one small bright light would pass for clean. */
 const MIN_ADAPTIVE_SAMPLES: u32 = 32;
 
@@ -18,33 +18,21 @@ let image = changetype<Image>(0);
 let pixels: usize = 0;
 
 export function startRenderer(): void {
+  bindPathState(reserveBytes(PATH_STATE_BYTES));
   startSampler();
   startFilter();
-  startPixels();
   image = reserve<Image>();
   pixels = reserveBytes(PATCH_SIDE * PATCH_SIDE * PIXEL_BYTES);
 }
 
-export function bindView(world: usize, camera: Camera, width: u32, height: u32, filter: Filter): void {
-  image.world = world;
-  image.camera = camera;
-  image.width = width;
-  image.height = height;
-  image.filterRadius = radiusOf(filter);
-  useFilter(filter);
+/** Where the caller writes the `Image`, before `bindImage`. */
+export function imageRecord(): Image {
+  return image;
 }
 
-export function bindSampling(seed: u32, sampleCount: u32, bounces: u32, clamp: f32, noise: f32): void {
-  beginImage(seed, sampleCount);
-  image.sampleCount = sampleCount;
-  image.bounces = bounces;
-  image.clamp = clamp;
-  image.noise = noise;
-}
-
-export function bindOutput(aovs: u32, transparentBackground: bool): void {
-  image.aovs = aovs;
-  image.transparentBackground = transparentBackground;
+export function bindImage(): void {
+  useFilter(image.filter);
+  beginImage(image.seed, image.sampleCount);
 }
 
 /** @inline */
@@ -65,10 +53,10 @@ export function renderPatch(left: u32, top: u32, width: u32, height: u32, start:
       for (let i: u32 = 0; i < count; i++) pixelAt(i).addSamples(image, window, min(window + SAMPLE_WINDOW, to));
     }
     let error: f32 = 0;
-    for (let i: u32 = 0; i < count; i++) error += pixelAt(i).endBlock(to);
+    for (let i: u32 = 0; i < count; i++) error += pixelAt(i).endBlock(image, to);
     from = to;
     if (to >= MIN_ADAPTIVE_SAMPLES && error < square(image.noise) * <f32>count) {
-      for (let i: u32 = 0; i < count; i++) pixelAt(i).scale(<f32>end / <f32>to);
+      for (let i: u32 = 0; i < count; i++) pixelAt(i).sums.scale(<f32>end / <f32>to, image.aovs);
       break;
     }
   }

@@ -1,9 +1,8 @@
 import type { NearestQuery, Query, ShadowQuery } from '../bvh/query';
 import { search } from '../bvh/traverse';
-import type { SurfaceInteraction } from '../geometry/interaction';
-import { type Interior, MaterialFlag } from '../material';
+import { MaterialFlag } from '../material';
 import { addScaled, div, dot, length, maxComponent, negate, splat, sub } from '../math/vector';
-import { reserve } from '../scratch';
+import { PathState } from './state';
 import { countWork, RAY_WORK } from './work';
 
 /** A shadow ray stops short of its light by this much of the way... */
@@ -11,39 +10,9 @@ const SHADOW_SHORTFALL: f32 = 1e-4;
 /** ...and by this much of the light's coordinates, so that it hits neither the light nor what it is mounted on. */
 const SHADOW_CLEARANCE: f32 = 1 / <f32>(1 << 19);
 
-/** A path from the camera, as far as it has got. */
+/** The steps that a path takes. */
 @unmanaged
-export class Path {
-  origin: v128;
-  /** Unit. */
-  direction: v128;
-  throughput: v128;
-  radiance: v128;
-  /** Where the path last changed direction, and how light sampling saw that place. */
-  vertexPosition: v128;
-  vertexNormal: v128;
-  /** The density of `direction` at that vertex; 0 if light sampling could not have chosen it. */
-  pdf: f32;
-  /** How many times the path has changed direction. */
-  scatterings: u32;
-  /** How many rays it has been made of, which counts those that went straight through glass. */
-  segments: u32;
-  /** The search along the current ray, and so its hit. */
-  hit: NearestQuery;
-  interaction: SurfaceInteraction;
-  interior: Interior;
-  private shadowQuery: ShadowQuery;
-
-  static create(): Path {
-    const path = reserve<Path>();
-    path.hit = reserve<NearestQuery>();
-    path.interaction = reserve<SurfaceInteraction>();
-    path.interior = reserve<Interior>();
-    path.shadowQuery = reserve<ShadowQuery>();
-    path.shadowQuery.passes = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough;
-    return path;
-  }
-
+export class Path extends PathState {
   /** @inline */
   begin(wavelengthSample: f32): void {
     this.throughput = splat(1);
@@ -63,7 +32,7 @@ export class Path {
     const query = this.hit;
     query.direction = this.direction;
     query.passes = MaterialFlag.HasAlpha | (this.scatterings === 0 ? MaterialFlag.CulledFromBehind : 0);
-    query.dimension = 2 * this.segments++;
+    query.rayNumber = 2 * this.segments++;
     query.distance = f32.MAX_VALUE;
     countWork(RAY_WORK);
     return search<NearestQuery>(world, this.origin, query);
@@ -99,8 +68,9 @@ export class Path {
       query.direction = div(sub(target, origin), splat(way));
       query.distance = way * (1 - SHADOW_SHORTFALL) - maxComponent(f32x4.abs(target)) * SHADOW_CLEARANCE;
     }
+    query.passes = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough;
     query.transmittance = this.interior.absorbs && !passesThrough ? this.interior.transmittance(distance) : splat(1);
-    query.dimension = 2 * this.segments + 1;
+    query.rayNumber = 2 * this.segments + 1;
     countWork(RAY_WORK);
     return search<ShadowQuery>(world, origin, query) ? splat(0) : query.transmittance;
   }

@@ -1,6 +1,7 @@
 import { getX, splat, sub } from '../math/vector';
-import { reserveBytes } from '../scratch';
+import { reserveBytes } from '../memory';
 import { inGroupOrder, ORDERED_BITS, ORDERED_GROUPS } from './order';
+import { state } from './state';
 
 // Owen-scrambled Sobol points, four dimensions at a time (Burley 2020). Every group of four takes the samples in an
 // order of its own, which keeps the groups apart. A point depends on the seed, pixel, sample and group alone.
@@ -29,9 +30,6 @@ let imageSeed: u32 = 0;
 let rows: usize = 0;
 /** For each row, the sample that it holds, plus one. */
 let rowSamples: usize = 0;
-let row: usize = 0;
-let sampleIndex: u32 = 0;
-let pixelBits = i32x4.splat(0);
 /** The bits of a reversed index that the image's sample count can reach; keeping to them keeps the tables in cache. */
 let indexMask: u32 = 0;
 
@@ -97,14 +95,15 @@ export function beginImage(seed: u32, sampleCount: u32): void {
 
 /** @inline */
 export function beginPixel(x: u32, y: u32): void {
-  pixelBits = hash4(hash(x + imageSeed) ^ hash(y));
+  state.pixelBits = hash4(hash(x + imageSeed) ^ hash(y));
 }
 
 /** @inline */
 export function beginSample(index: u32): void {
   const place = index % SAMPLE_WINDOW;
-  sampleIndex = index;
-  row = rows + place * ROW_BYTES;
+  state.sampleIndex = index;
+  const row = rows + place * ROW_BYTES;
+  state.samplerRow = row;
   if (load<u32>(rowSamples + place * 4) === index + 1) return;
   store<u32>(rowSamples + place * 4, index + 1);
   for (let group: u32 = 0; group < KEPT_GROUPS; group++) v128.store(row + group * 16, scrambledPoint(group));
@@ -131,10 +130,10 @@ function coordinate(reversed: u32, seed: u32): u32 {
 
 /** Which Sobol point the current sample takes in a group, bit-reversed. */
 function pointIndex(group: u32, seed: u32): u32 {
-  if (group >= ORDERED_GROUPS) return scramble(reverseBits(sampleIndex), seed);
+  if (group >= ORDERED_GROUPS) return scramble(reverseBits(state.sampleIndex), seed);
   // Each run of samples that an order covers is shifted anew, or two groups would meet in the same places for ever.
-  const run = sampleIndex & ~ORDERED_BITS;
-  return reverseBits(run | (inGroupOrder(sampleIndex, group) ^ (hash(run + seed) & ORDERED_BITS)));
+  const run = state.sampleIndex & ~ORDERED_BITS;
+  return reverseBits(run | (inGroupOrder(state.sampleIndex, group) ^ (hash(run + seed) & ORDERED_BITS)));
 }
 
 /** The current sample's point of the image's sequence, as floats from 1 to 2. */
@@ -161,7 +160,7 @@ function multipliers(group: u32): v128 {
 
 /** @inline */
 function forPixel(point: v128, multipliers: v128): v128 {
-  return sub(v128.xor(point, i32x4.shr_u(i32x4.mul(pixelBits, multipliers), 9)), splat(1));
+  return sub(v128.xor(point, i32x4.shr_u(i32x4.mul(state.pixelBits, multipliers), 9)), splat(1));
 }
 
 /**
@@ -170,7 +169,7 @@ function forPixel(point: v128, multipliers: v128): v128 {
  */
 export function sample4d(group: u32): v128 {
   if (group >= KEPT_GROUPS) return forPixel(scrambledPoint(group), multipliers(group));
-  return forPixel(v128.load(row + group * 16), v128.load(rows + group * 16, MULTIPLIERS_OFFSET));
+  return forPixel(v128.load(state.samplerRow + group * 16), v128.load(rows + group * 16, MULTIPLIERS_OFFSET));
 }
 
 /** @inline */

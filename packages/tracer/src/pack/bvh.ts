@@ -1,4 +1,5 @@
 import type { HeldBlob } from '../api.js';
+import { BRANCH_BYTES, GROWTH, REFERENCE, SMALL_COUNT, SMALL_GROWTH } from '../generated/layouts.js';
 import { Arena } from '../memory/heap.js';
 import { allFinished } from '../pool.js';
 import type { Runtime } from '../runtime.js';
@@ -12,12 +13,13 @@ import { type Part, storeParts } from './parts.js';
 const PIECE_TRIANGLES = 64 * 1024;
 /** Bounds the memory for pieces being planned. */
 const MAX_BUILDERS = 16;
-export const REFERENCE_BYTES = 32;
+export const REFERENCE_BYTES = REFERENCE.bytes;
 /** The most that planning takes for each reference: two of the kernel's `Branch`. */
-export const PLAN_BYTES = 160;
+export const PLAN_BYTES = 2 * BRANCH_BYTES;
 
 /** The most references that kernel/builder/pre-split.ts makes of a piece, with some to spare for rounding. */
-const preSplitCount = (triangles: number): number => Math.ceil(1.5 * triangles) + 3 * Math.min(triangles, 8192) + 4;
+const preSplitCount = (triangles: number): number =>
+  Math.ceil((1 + GROWTH) * triangles) + SMALL_GROWTH * Math.min(triangles, SMALL_COUNT) + 4;
 
 /** The most memory that planning takes, for this many triangles in all. */
 export function plannersBytes(triangles: number): number {

@@ -1,9 +1,9 @@
 import type { FlatImage, FlatMesh, FlatScene } from '@rayfabric/scene';
 import { TracerError } from '../errors.js';
+import { INSTANCE } from '../generated/layouts.js';
 import { MEMORY_LIMIT_BYTES } from '../memory/heap.js';
 import { type Arrangement, arrange, triangleCount } from './arrangement.js';
 import { PLAN_BYTES, plannersBytes, REFERENCE_BYTES } from './bvh.js';
-import { INSTANCE_BYTES } from './instances.js';
 import { packEnvironmentMap } from './light/map.js';
 import { packMaterials } from './material/index.js';
 import { packMesh } from './mesh.js';
@@ -45,7 +45,7 @@ function untexturedBytes(scene: FlatScene, { merged, shared, geometries }: Arran
     sum(inBvhs, bvhBytes) +
     plannersBytes(sum(inBvhs, triangleCount)) +
     sum(meshes, (mesh) => packMesh(mesh).byteLength) +
-    (merged.length + shared.length) * INSTANCE_BYTES +
+    (merged.length + shared.length) * INSTANCE.bytes +
     shared.length * INSTANCE_LINK_BYTES +
     emitterCount(scene) * EMITTER_BYTES +
     sum(maps, (map) => (map ? packEnvironmentMap(map).byteLength : 0))

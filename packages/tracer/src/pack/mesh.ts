@@ -1,7 +1,8 @@
 import type { FlatMesh } from '@rayfabric/scene';
-import type { Packing } from './packing.js';
+import { MESH } from '../generated/layouts.js';
+import { type Packing, viewOf } from './packing.js';
 
-const HEADER_WORDS = 8;
+const HEADER_WORDS = MESH.bytes / 4;
 /** The kernel reads four floats wherever it reads any. */
 const PADDING_WORDS = 4;
 
@@ -25,16 +26,10 @@ export function packMesh(mesh: FlatMesh): Packing {
   const words = HEADER_WORDS + vertexCount * stride + PADDING_WORDS;
   return {
     byteLength: 4 * words,
-    write({ buffer, byteOffset }: Uint8Array): void {
-      new Uint32Array(buffer, byteOffset, HEADER_WORDS).set([
-        4 * stride,
-        normals,
-        tangents,
-        colors,
-        uvs,
-        mesh.uvs.length,
-      ]);
-      const floats = new Float32Array(buffer, byteOffset, words);
+    write(target: Uint8Array): void {
+      const uvSetCount = mesh.uvs.length;
+      MESH.write(viewOf(target), 0, { vertexBytes: 4 * stride, normals, tangents, colors, uvs, uvSetCount });
+      const floats = new Float32Array(target.buffer, target.byteOffset, words);
       for (const { values, width, offset } of attributes) interleave(values, width, floats.subarray(offset), stride);
     },
   };

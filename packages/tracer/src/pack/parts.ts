@@ -1,8 +1,10 @@
 import type { FlatMesh, FlatScene, Vector } from '@rayfabric/scene';
+import { PART } from '../generated/layouts.js';
 import type { Arena } from '../memory/heap.js';
 import { type Affine, affineAt, determinant, type Linear, scale, subtract } from './affine.js';
 import { type Arrangement, triangleCount } from './arrangement.js';
 import { meshOrigin } from './origin.js';
+import { viewOf } from './packing.js';
 
 const IDENTITY: Linear = [
   [1, 0, 0],
@@ -38,14 +40,16 @@ export function partsOfBvhs(scene: FlatScene, { merged, geometries }: Arrangemen
 
 /** Returns the address of the kernel's `Part`s. */
 export function storeParts(arena: Arena, parts: readonly Part[]): number {
-  return arena.store(
-    parts.flatMap((part) => [
-      storePositions(arena, part),
-      storeIndices(arena, part),
-      triangleCount(part.mesh),
-      part.transmits ? 0 : 1,
-    ]),
-  );
+  const view = viewOf(arena.allocate(parts.length * PART.bytes));
+  for (const [index, part] of parts.entries()) {
+    PART.write(view, index * PART.bytes, {
+      positions: storePositions(arena, part),
+      indices: storeIndices(arena, part),
+      triangleCount: triangleCount(part.mesh),
+      mayBePreSplit: !part.transmits,
+    });
+  }
+  return view.byteOffset;
 }
 
 function storePositions(arena: Arena, { mesh: { positions }, transform }: Part): number {

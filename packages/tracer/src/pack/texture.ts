@@ -1,8 +1,7 @@
 import type { FlatImage, FlatTexture, Wrap } from '@rayfabric/scene';
+import type { TextureFields } from '../generated/layouts.js';
 import type { Packing } from './packing.js';
-import type { RecordWriter } from './record-writer.js';
 
-export const TEXTURE_BYTES = 144;
 /** The UV sets that a surface carries in the kernel. */
 export const MAX_UV_SETS = 4;
 
@@ -19,35 +18,40 @@ export function uvSetOf(texture: FlatTexture): number {
   return Math.min(texture.uvSet, MAX_UV_SETS - 1);
 }
 
-/** The kernel's `Wrapping`. */
-export function writeWrapping(out: RecordWriter, width: number, height: number, wrapU: Wrap, wrapV: Wrap): void {
-  const perAxis = (field: (size: number, wrap: Wrap) => number) => {
-    const [x, y] = [field(width, wrapU), field(height, wrapV)];
-    out.v128(x, y, x, y);
-  };
+const pair = (x: number, y: number): number[] => [x, y, x, y];
+
+/** The fields of the kernel's `Wrapping`. */
+export function wrappingFields(
+  width: number,
+  height: number,
+  wrapU: Wrap,
+  wrapV: Wrap,
+): Pick<TextureFields, 'period' | 'inversePeriod' | 'mirror' | 'last'> {
+  const perAxis = (field: (size: number, wrap: Wrap) => number) => pair(field(width, wrapU), field(height, wrapV));
   const period = (size: number, wrap: Wrap) => (wrap === 'mirror' ? 2 * size : size);
-  perAxis(period);
-  perAxis((size, wrap) => (wrap === 'clamp' ? 0 : 1 / period(size, wrap)));
-  perAxis((size, wrap) => (wrap === 'mirror' ? 2 * size - 1 : Number.POSITIVE_INFINITY));
-  perAxis((size) => size - 1);
+  return {
+    period: perAxis(period),
+    inversePeriod: perAxis((size, wrap) => (wrap === 'clamp' ? 0 : 1 / period(size, wrap))),
+    mirror: perAxis((size, wrap) => (wrap === 'mirror' ? 2 * size - 1 : Number.POSITIVE_INFINITY)),
+    last: perAxis((size) => size - 1),
+  };
 }
 
-/** The kernel's `Texture`. */
-export function writeTexture(out: RecordWriter, texture: FlatTexture, imageIndex: number): void {
+export function textureFields(texture: FlatTexture, imageIndex: number): TextureFields {
   const { width, height } = texture.image;
   const [a, b, c, d, e, f] = texture.transform;
   const smoothing = texture.filter === 'linear' ? 1 : 0;
-  const pair = (x: number, y: number) => out.v128(x, y, x, y);
-  writeWrapping(out, width, height, texture.wrapU, texture.wrapV);
-  pair(a * width, b * height);
-  pair(c * width, d * height);
-  pair(e * width - smoothing / 2, f * height - smoothing / 2);
-  pair(smoothing, smoothing);
-  out
-    .u32(imageIndex)
-    .u32(width * 4)
-    .u32(uvSetOf(texture))
-    .u32(texture.srgb);
+  return {
+    ...wrappingFields(width, height, texture.wrapU, texture.wrapV),
+    perU: pair(a * width, b * height),
+    perV: pair(c * width, d * height),
+    origin: pair(e * width - smoothing / 2, f * height - smoothing / 2),
+    smoothing: pair(smoothing, smoothing),
+    image: imageIndex,
+    rowBytes: width * 4,
+    uvSet: uvSetOf(texture),
+    srgb: texture.srgb,
+  };
 }
 
 function wrapIndex(index: number, size: number, wrap: Wrap): number {

@@ -17,9 +17,8 @@ interface Kernel {
   bindInstances(instances: number, meshes: number, geometries: number): void;
   bindMaterials(materials: number, images: number): void;
   bindLights(lights: number, maps: number): void;
-  bindView(world: number, camera: number, width: number, height: number, filter: number): void;
-  bindSampling(seed: number, sampleCount: number, bounces: number, clamp: number, noise: number): void;
-  bindOutput(aovs: number, transparentBackground: boolean): void;
+  imageRecord(): number;
+  bindImage(): void;
   renderPatch(left: number, top: number, width: number, height: number, start: number, end: number): number;
 }
 

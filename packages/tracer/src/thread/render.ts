@@ -1,15 +1,7 @@
+import { AOV_DECLARATIONS, AOVS, type Aov, channelCount } from '@rayfabric/film/aovs';
 import { move, transferableSymbol, valueSymbol } from 'piscina';
-import {
-  ADAPTIVE_PATCH,
-  AOVS,
-  type Aov,
-  channelCount,
-  FILTERS,
-  type Rect,
-  type RenderSettings,
-  type Tile,
-  type Work,
-} from '../settings.js';
+import { Filter, IMAGE, PIXEL, PIXEL_BYTES, PIXEL_SUMS_OFFSET } from '../generated/layouts.js';
+import { ADAPTIVE_PATCH, type Rect, type RenderSettings, type Tile, type Work } from '../settings.js';
 import { bufferTo, kernel } from './kernel.js';
 
 export interface InstanceBindings {
@@ -36,25 +28,40 @@ export interface RenderTask {
   aborted?: Int32Array;
 }
 
-/** The kernel's `Pixel`, in 32-bit words. */
-const PIXEL_WORDS = 96;
-const RGBA_WORDS = [0, 1, 2, 3];
-const AOV_WORDS: Record<Aov, number[]> = {
-  albedo: [4, 5, 6],
-  normal: [8, 9, 10],
-  depth: [11],
-  shadow: [12, 13, 14],
+const PIXEL_WORDS = PIXEL_BYTES / 4;
+const WORK_WORD = PIXEL.offsets.work / 4;
+const KERNEL_FILTERS = {
+  box: Filter.Box,
+  tent: Filter.Tent,
+  gaussian: Filter.Gaussian,
+  'blackman-harris': Filter.BlackmanHarris,
 };
-const WORK_WORD = 16;
+
+/** Where each channel of a tile lies in the kernel's `Pixel`, which has a vector for the colour and for every AOV. */
+function channelWords(aovs: readonly Aov[] = []): number[] {
+  const widths = [4, ...AOVS.map((aov) => (aovs.includes(aov) ? AOV_DECLARATIONS[aov].channels : 0))];
+  return widths.flatMap((length, vector) =>
+    Array.from({ length }, (_, lane) => PIXEL_SUMS_OFFSET / 4 + 4 * vector + lane),
+  );
+}
 
 function bind({ scene, settings }: RenderTask): void {
-  const aovs = AOVS.reduce((bits, aov, bit) => (settings.aovs?.includes(aov) ? bits | (1 << bit) : bits), 0);
   kernel.bindInstances(scene.instances, scene.meshes, scene.geometries);
   kernel.bindMaterials(scene.materials, scene.images);
   kernel.bindLights(scene.lights, scene.maps);
-  kernel.bindView(scene.world, scene.camera, settings.width, settings.height, FILTERS.indexOf(settings.filter));
-  kernel.bindSampling(settings.seed, settings.spp, settings.bounces, settings.clamp ?? Infinity, settings.noise ?? 0);
-  kernel.bindOutput(aovs, settings.transparentBackground ?? false);
+  const image = kernel.imageRecord() >>> 0;
+  IMAGE.write(new DataView(bufferTo(image + IMAGE.bytes)), image, {
+    ...settings,
+    world: scene.world,
+    camera: scene.camera,
+    filter: KERNEL_FILTERS[settings.filter],
+    sampleCount: settings.spp,
+    clamp: settings.clamp ?? Infinity,
+    noise: settings.noise ?? 0,
+    aovs: AOVS.reduce((bits, aov, bit) => (settings.aovs?.includes(aov) ? bits | (1 << bit) : bits), 0),
+    transparentBackground: settings.transparentBackground ?? false,
+  });
+  kernel.bindImage();
 }
 
 function overlap(a: Rect, b: Rect): Rect {
@@ -82,7 +89,7 @@ function renderTile(task: RenderTask): Tile | undefined {
   const { settings, aborted } = task;
   const { rect, sampleStart, sampleEnd, countPerPixel } = task.work;
   const started = performance.now();
-  const words = [RGBA_WORDS, ...AOVS.map((aov) => (settings.aovs?.includes(aov) ? AOV_WORDS[aov] : []))].flat();
+  const words = channelWords(settings.aovs);
   const sums = new Uint32Array(rect.width * rect.height * channelCount(settings));
   const pixelWork = countPerPixel ? new Uint32Array(rect.width * rect.height) : undefined;
   // Adaptive sampling judges whole patches, even where they reach outside the tile.

@@ -1,8 +1,9 @@
 import type { NearestQuery, Query, ShadowQuery } from '../../kernel/bvh/query';
-import { search, startTraversal } from '../../kernel/bvh/traverse';
+import { search } from '../../kernel/bvh/traverse';
 import { vec3 } from '../../kernel/math/vector';
+import { bindScratch, reserve, reserveBytes } from '../../kernel/memory';
 import { startSampler } from '../../kernel/render/sampler';
-import { bindScratch, reserve } from '../../kernel/scratch';
+import { bindPathState, PATH_STATE_BYTES } from '../../kernel/render/state';
 
 export { bindInstances } from '../../kernel/geometry/instance';
 export { bindMaterials } from '../../kernel/material';
@@ -12,8 +13,8 @@ let query = changetype<Query>(0);
 
 export function start(scratch: usize, bytes: usize): void {
   bindScratch(scratch, bytes);
+  bindPathState(reserveBytes(PATH_STATE_BYTES));
   startSampler();
-  startTraversal();
   query = reserve<Query>();
 }
 

@@ -1,8 +1,10 @@
+import { bindScratch, reserveBytes } from '../../kernel/memory';
 import { beginImage, beginPixel, beginSample, sample4d, startSampler } from '../../kernel/render/sampler';
-import { bindScratch } from '../../kernel/scratch';
+import { bindPathState, PATH_STATE_BYTES } from '../../kernel/render/state';
 
 export function start(scratch: usize, bytes: usize): void {
   bindScratch(scratch, bytes);
+  bindPathState(reserveBytes(PATH_STATE_BYTES));
   startSampler();
 }
 

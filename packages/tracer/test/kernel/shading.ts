@@ -1,12 +1,4 @@
-import {
-  backgroundRadiance,
-  emitterPdf,
-  LIGHT_SAMPLE_BYTES,
-  type LightSample,
-  sampleLight,
-  skyPdf,
-  skyRadiance,
-} from '../../kernel/light';
+import { backgroundRadiance, emitterPdf, type LightSample, sampleLight, skyPdf, skyRadiance } from '../../kernel/light';
 import {
   BSDF_BYTES,
   type Bsdf,
@@ -22,7 +14,8 @@ import {
 } from '../../kernel/material';
 import { atan2x4, exp4, log4, sinTurns4 } from '../../kernel/math/functions';
 import { splat, vec3, withW } from '../../kernel/math/vector';
-import { bindScratch, reserve, reserveBytes } from '../../kernel/scratch';
+import { bindScratch, reserve, reserveBytes } from '../../kernel/memory';
+import { bindPathState, PATH_STATE_BYTES } from '../../kernel/render/state';
 
 // The shading half of the kernel, with numbers for arguments. Vectors come back through `results`.
 
@@ -38,11 +31,12 @@ let light = changetype<LightSample>(0);
 /** Gives the address of the results. */
 export function start(scratch: usize, bytes: usize): usize {
   bindScratch(scratch, bytes);
+  bindPathState(reserveBytes(PATH_STATE_BYTES));
   results = reserveBytes(64);
   surface = reserve<Surface>();
   interior = reserve<Interior>();
   bsdf = changetype<Bsdf>(reserveBytes(BSDF_BYTES));
-  light = changetype<LightSample>(reserveBytes(LIGHT_SAMPLE_BYTES));
+  light = reserve<LightSample>();
   return results;
 }
 

@@ -16,7 +16,7 @@ import { loadKernel } from '../support/load-kernel.js';
 
 /** The kernel's `Scatter`. */
 export const Scatter = { diffuse: 0, glossy: 1, specular: 2, straight: 3 };
-const SCRATCH_BYTES = 16384;
+const SCRATCH_BYTES = 32768;
 
 /** A direction in the xz plane at this many degrees from +z, then turned about z. */
 export function tilted(degrees: number, azimuthDegrees = 0): Vector {

@@ -16,9 +16,6 @@ export interface TreeLight extends Cluster {
   link: number;
 }
 
-export const TRIANGLE_KIND = 1;
-export const PUNCTUAL_KIND = 2;
-
 export const minus = (a: Vector, b: Vector): Vector => [a[0] - b[0], a[1] - b[1], a[2] - b[2]];
 export const plus = (a: Vector, b: Vector): Vector => [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
 export const times = (v: Vector, factor: number): Vector => [v[0] * factor, v[1] * factor, v[2] * factor];

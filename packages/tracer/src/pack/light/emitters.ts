@@ -1,23 +1,16 @@
 import type { FlatInstances, FlatLight, FlatMesh, FlatScene, Vector } from '@rayfabric/scene';
-import { isEmitter } from '../material/traits.js';
-import { RecordWriter } from '../record-writer.js';
 import {
-  cross,
-  dot,
-  length,
-  lower,
-  mean,
-  minus,
-  plus,
-  TRIANGLE_KIND,
-  type TreeLight,
-  times,
-  upper,
-} from './cluster.js';
+  EMITTER_ATTRIBUTES,
+  type EmitterAttributesFields,
+  LightKind,
+  TRIANGLE_LIGHT,
+} from '../../generated/layouts.js';
+import { isEmitter } from '../material/traits.js';
+import { cross, dot, length, lower, mean, minus, plus, type TreeLight, times, upper } from './cluster.js';
 import { describeMesh, type EmissiveMesh, type EmitterTraits, vertexAt } from './mesh.js';
 
-const TRIANGLE_BYTES = 128;
-const ATTRIBUTES_BYTES = 112;
+const TRIANGLE_BYTES = TRIANGLE_LIGHT.bytes;
+const ATTRIBUTES_BYTES = EMITTER_ATTRIBUTES.bytes;
 /** Meshes past either limit still glow, but only paths that hit them see it. */
 const MAX_BRIGHT_TRIANGLES = 1 << 20;
 const MAX_NUMBERED_TRIANGLES = 1 << 24;
@@ -44,7 +37,7 @@ export class Emitters {
   private readonly powers: number[] = [];
   private readonly offset: number;
   private readonly floats: Float32Array;
-  private readonly out: RecordWriter;
+  private readonly view: DataView;
   private end = 0;
 
   /** `offset` is where the records will start in the blob. */
@@ -54,7 +47,7 @@ export class Emitters {
     const most = meshes.reduce((sum, mesh) => sum + (mesh?.bright ?? 0), 2 * rectangles.length);
     this.offset = offset;
     this.floats = new Float32Array((most * (TRIANGLE_BYTES + ATTRIBUTES_BYTES)) / 4);
-    this.out = new RecordWriter(new Uint8Array(this.floats.buffer));
+    this.view = new DataView(this.floats.buffer);
     this.firstEmitter = Int32Array.from(meshes, (mesh, group) =>
       mesh ? this.addCopies(mesh, scene.instances[group], origin) : -1,
     );
@@ -70,16 +63,17 @@ export class Emitters {
 
   /** Read back from its record, since a million lights kept as objects would take a gigabyte. */
   light(index: number): TreeLight {
-    const first = this.starts[index] / 4;
-    const [a, b, c] = [this.vectorAt(first), this.vectorAt(first + 4), this.vectorAt(first + 8)];
+    const field = (name: 'a' | 'b' | 'c' | 'normal'): Vector =>
+      this.vectorAt((this.starts[index] + TRIANGLE_LIGHT.offsets[name]) / 4);
+    const [a, b, c] = [field('a'), field('b'), field('c')];
     return {
       low: lower(lower(a, b), c),
       high: upper(upper(a, b), c),
-      axis: this.vectorAt(first + 12),
+      axis: field('normal'),
       spread: 0,
       frontPower: this.powers[index] * this.traits[index].front,
       backPower: this.powers[index] * this.traits[index].back,
-      link: this.offset + this.starts[index] + TRIANGLE_KIND,
+      link: this.offset + this.starts[index] + LightKind.Triangle,
     };
   }
 
@@ -102,7 +96,8 @@ export class Emitters {
         const at = 3 * triangle;
         if (!(brightness[triangle] > 0)) continue;
         if (!this.add(corner(at), corner(at + 1), corner(at + 2), winding, traits, brightness[triangle])) continue;
-        if (traits.varies) writeAttributes(this.out.seek(this.end - ATTRIBUTES_BYTES), mesh, triangle);
+        if (traits.varies)
+          EMITTER_ATTRIBUTES.write(this.view, this.end - ATTRIBUTES_BYTES, attributesOf(mesh, triangle));
       }
     }
     return first;
@@ -126,13 +121,20 @@ export class Emitters {
     const centre = times(plus(plus(a, b), c), 1 / 3);
     const radius = Math.max(length(minus(a, centre)), length(minus(b, centre)), length(minus(c, centre)));
 
-    const out = this.out.seek(this.end);
-    out.vector(a).vector(b).vector(c);
-    out.vector(times(normal, winding / (2 * area)));
-    out.vector(traits.radiance).vector(centre);
-    out.f32((FAR * radius) ** 2).f32(area);
-    out.u32(traits.material ?? 0).u32(traits.varies ? this.offset + this.end + TRIANGLE_BYTES : 0);
-    out.bools(traits.back > 0, traits.hittable);
+    TRIANGLE_LIGHT.write(this.view, this.end, {
+      a,
+      b,
+      c,
+      normal: times(normal, winding / (2 * area)),
+      radiance: traits.radiance,
+      centre,
+      farSquared: (FAR * radius) ** 2,
+      area,
+      material: traits.material ?? 0,
+      attributes: traits.varies ? this.offset + this.end + TRIANGLE_BYTES : 0,
+      twoSided: traits.back > 0,
+      hittable: traits.hittable,
+    });
 
     this.emitters.push(this.numbered);
     this.starts.push(this.end);
@@ -164,14 +166,11 @@ function chooseMeshes({
   });
 }
 
-function writeAttributes(out: RecordWriter, { indices, uvs, colors }: FlatMesh, triangle: number): void {
+function attributesOf({ indices, uvs, colors }: FlatMesh, triangle: number): EmitterAttributesFields {
   const vertices = [indices[3 * triangle], indices[3 * triangle + 1], indices[3 * triangle + 2]];
-  const coordinate = (set: number, at: number) => uvs[set]?.[at] ?? 0;
-  for (const set of [0, 2]) {
-    for (const vertex of vertices) {
-      const at = 2 * vertex;
-      out.v128(coordinate(set, at), coordinate(set, at + 1), coordinate(set + 1, at), coordinate(set + 1, at + 1));
-    }
-  }
-  for (const vertex of vertices) out.f32(colors ? colors[4 * vertex + 3] : 1);
+  const uv = (set: number, vertex: number) => [uvs[set]?.[2 * vertex] ?? 0, uvs[set]?.[2 * vertex + 1] ?? 0];
+  const [uv01A, uv01B, uv01C] = vertices.map((vertex) => [...uv(0, vertex), ...uv(1, vertex)]);
+  const [uv23A, uv23B, uv23C] = vertices.map((vertex) => [...uv(2, vertex), ...uv(3, vertex)]);
+  const alphas = vertices.map((vertex) => (colors ? colors[4 * vertex + 3] : 1));
+  return { uv01A, uv01B, uv01C, uv23A, uv23B, uv23C, alphas };
 }

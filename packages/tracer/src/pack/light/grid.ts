@@ -1,9 +1,8 @@
+import { GRID_BYTES, GRID_CHILDREN_OFFSET, GRID_SIDE } from '../../generated/layouts.js';
+
 // The nested grids that kernel/light/grid.ts samples, and describes.
 
-export const GRID_SIDE = 16;
 export const GRID_CELLS = GRID_SIDE * GRID_SIDE;
-const SUMS_FLOATS = (1 + GRID_SIDE) * GRID_SIDE;
-export const GRID_BYTES = SUMS_FLOATS * 4 + GRID_CELLS * 2;
 
 /** Scales sixteen weights to sum to 1 and makes them running sums; all zeros count as equal. Gives their total. */
 function accumulate(weights: Float64Array, from: number, sums: Float32Array, to: number): number {
@@ -37,6 +36,6 @@ export class Grids {
   }
 
   divide(grid: number, cell: number, child: number): void {
-    this.shorts[(grid * GRID_BYTES) / 2 + 2 * SUMS_FLOATS + cell] = child;
+    this.shorts[(grid * GRID_BYTES + GRID_CHILDREN_OFFSET) / 2 + cell] = child;
   }
 }

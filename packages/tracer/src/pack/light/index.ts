@@ -1,25 +1,16 @@
 import type { EnvironmentMap, FlatLight, FlatScene, FlatSky, Vector } from '@rayfabric/scene';
-import type { Packing } from '../packing.js';
-import { RecordWriter } from '../record-writer.js';
+import { LIGHTS, PUNCTUAL_LIGHT, SKY, type SkyFields } from '../../generated/layouts.js';
+import { type Packing, toCacheLine, viewOf } from '../packing.js';
 import { mean } from './cluster.js';
 import { Emitters } from './emitters.js';
-import {
-  type PositionedLight,
-  PUNCTUAL_BYTES,
-  type PunctualLight,
-  punctualInTree,
-  shines,
-  writePunctual,
-} from './punctual.js';
+import { type PositionedLight, type PunctualLight, punctualFields, punctualInTree, shines } from './punctual.js';
 import { LightTree } from './tree.js';
 
 // The lights blob: the kernel's `Lights`, the two skies, the punctual lights, the triangles, the emitters' places in
 // the tree, and the tree.
-const LIGHTING_OFFSET = 64;
-const BACKGROUND_OFFSET = 144;
-const LIST_OFFSET = 224;
-
-const toCacheLine = (offset: number) => Math.ceil(offset / 64) * 64;
+const LIGHTING_OFFSET = LIGHTS.bytes;
+const BACKGROUND_OFFSET = LIGHTING_OFFSET + SKY.bytes;
+const LIST_OFFSET = BACKGROUND_OFFSET + SKY.bytes;
 
 /** Up to this many point and spot lights are weighed exactly at every point; more go in the tree. */
 const MAX_LISTED = 8;
@@ -40,7 +31,7 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
   const { lighting, background = lighting } = scene.environment;
   const maps = [...new Set([lighting.map, background.map].filter((map) => map !== undefined))];
   const { listed, unlisted } = sortPunctual(scene.lights);
-  const punctualOffset = (index: number) => LIST_OFFSET + index * PUNCTUAL_BYTES;
+  const punctualOffset = (index: number) => LIST_OFFSET + index * PUNCTUAL_LIGHT.bytes;
   const trianglesOffset = toCacheLine(punctualOffset(listed.length + unlisted.length));
   const triangles = new Emitters(scene, origin, trianglesOffset);
   const placesOffset = trianglesOffset + triangles.bytes.length;
@@ -50,22 +41,30 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
   const tree = new LightTree(points.length + triangles.emitters.length, lightAt, treeOffset);
 
   const write = (target: Uint8Array) => {
-    const out = new RecordWriter(target);
+    const view = viewOf(target);
     const [hasList, hasTree] = [Number(listed.length > 0), Number(tree.bytes.length > 0)];
     // The BSDF samples an even sky well, so shadow rays to it save no more noise than they cost in time.
     const hasSky = Number(mean(lighting.color) > 0 && lighting.map !== undefined);
-    out.v128(hasSky, hasList, hasTree).u32(hasSky + hasList + hasTree);
-    out.u32(LIGHTING_OFFSET).u32(BACKGROUND_OFFSET).u32(LIST_OFFSET).u32(listed.length);
-    out.u32(hasTree ? treeOffset : 0).u32(placesOffset);
-    out.u32(triangles.firstRectangleHalf).u32(triangles.rectangleHalves);
-    writeSky(out.seek(LIGHTING_OFFSET), lighting, maps);
-    writeSky(out.seek(BACKGROUND_OFFSET), background, maps);
+    LIGHTS.write(view, 0, {
+      groups: [hasSky, hasList, hasTree],
+      groupCount: hasSky + hasList + hasTree,
+      lighting: LIGHTING_OFFSET,
+      background: BACKGROUND_OFFSET,
+      list: LIST_OFFSET,
+      listLength: listed.length,
+      tree: hasTree ? treeOffset : 0,
+      emitterPlaces: placesOffset,
+      firstRectangleHalf: triangles.firstRectangleHalf,
+      rectangleHalves: triangles.rectangleHalves,
+    });
+    SKY.write(view, LIGHTING_OFFSET, skyFields(lighting, maps));
+    SKY.write(view, BACKGROUND_OFFSET, skyFields(background, maps));
     for (const [index, light] of [...listed, ...unlisted].entries()) {
-      writePunctual(out.seek(punctualOffset(index)), light, origin);
+      PUNCTUAL_LIGHT.write(view, punctualOffset(index), punctualFields(light, origin));
     }
     target.set(triangles.bytes, trianglesOffset);
     triangles.emitters.forEach((emitter, index) => {
-      out.seek(placesOffset + 4 * emitter).u32(tree.places[points.length + index]);
+      view.setUint32(placesOffset + 4 * emitter, tree.places[points.length + index], true);
     });
     target.set(tree.bytes, treeOffset);
   };
@@ -79,9 +78,7 @@ function sortPunctual(lights: readonly FlatLight[]): { listed: PunctualLight[]; 
   return { listed: shining.filter((light) => light.kind === 'directional'), unlisted: positioned };
 }
 
-/** The kernel's `Sky`. */
-function writeSky(out: RecordWriter, { color, map, rotation = NO_ROTATION }: FlatSky, maps: EnvironmentMap[]): void {
-  out.vector(color);
-  for (const at of [0, 3, 6]) out.v128(rotation[at], rotation[at + 1], rotation[at + 2]);
-  out.u32(map ? maps.indexOf(map) : -1);
+function skyFields({ color, map, rotation = NO_ROTATION }: FlatSky, maps: EnvironmentMap[]): SkyFields {
+  const [x, y, z] = [0, 3, 6].map((at) => [rotation[at], rotation[at + 1], rotation[at + 2]]);
+  return { color, x, y, z, mapIndex: map ? maps.indexOf(map) : -1 };
 }

@@ -1,14 +1,13 @@
 import type { EnvironmentMap, Vector } from '@rayfabric/scene';
-import type { Packing } from '../packing.js';
-import { RecordWriter } from '../record-writer.js';
-import { writeWrapping } from '../texture.js';
-import { GRID_BYTES, GRID_CELLS, GRID_SIDE, Grids } from './grid.js';
+import { GRID_BYTES, GRID_SIDE, MAP_HEADER, SECTOR_SIDE } from '../../generated/layouts.js';
+import { type Packing, toCacheLine, viewOf, writeFloats } from '../packing.js';
+import { wrappingFields } from '../texture.js';
+import { GRID_CELLS, Grids } from './grid.js';
 import { binBrightness } from './map-bins.js';
 
 // The kernel's `EnvironmentMap`. Its density has three levels: for each sector of normals a grid of the whole map; for
 // each of those grids' cells a grid of bins; and for the few brightest bins, such as the sun's, a grid finer still.
 
-const SECTOR_SIDE = 12;
 const SECTORS = SECTOR_SIDE * SECTOR_SIDE + 1;
 const BIN_SIDE = GRID_SIDE * GRID_SIDE;
 const FINE_GRIDS = 64;
@@ -22,8 +21,8 @@ const COSINE_SPREAD = 0.35;
  */
 const LEFT_TO_THE_BSDF = 0.5;
 
-const IRRADIANCES_OFFSET = 128;
-const GRIDS_OFFSET = 1024;
+const IRRADIANCES_OFFSET = MAP_HEADER.bytes;
+const GRIDS_OFFSET = toCacheLine(IRRADIANCES_OFFSET + 4 * SECTORS);
 const TEXELS_OFFSET = GRIDS_OFFSET + (SECTORS + GRID_CELLS + FINE_GRIDS) * GRID_BYTES;
 /** The kernel loads four floats at a time, the last texel too. */
 const PADDING_BYTES = 4;
@@ -31,17 +30,21 @@ const PADDING_BYTES = 4;
 export function packEnvironmentMap(map: EnvironmentMap): Packing {
   const { width, height, rgb } = map;
   const write = (target: Uint8Array) => {
-    const out = new RecordWriter(target);
-    writeWrapping(out, width, height, 'repeat', 'clamp');
-    out.v128(width, height, width, height).u32(width * 12);
-    out.u32(IRRADIANCES_OFFSET).u32(GRIDS_OFFSET).u32(TEXELS_OFFSET);
-    out.seek(TEXELS_OFFSET).floats(rgb);
+    MAP_HEADER.write(viewOf(target), 0, {
+      ...wrappingFields(width, height, 'repeat', 'clamp'),
+      size: [width, height, width, height],
+      rowBytes: width * 12,
+      irradiances: IRRADIANCES_OFFSET,
+      grids: GRIDS_OFFSET,
+      texels: TEXELS_OFFSET,
+    });
+    writeFloats(target, TEXELS_OFFSET, rgb);
 
     const grids = new Grids(target.subarray(GRIDS_OFFSET, TEXELS_OFFSET));
     const bins = binPowers(map);
     const cells = writeCellGrids(grids, bins);
     writeFineGrids(grids, map, bins, sumOf(cells));
-    out.seek(IRRADIANCES_OFFSET).floats(writeSectorGrids(grids, cells));
+    writeFloats(target, IRRADIANCES_OFFSET, writeSectorGrids(grids, cells));
   };
   return { byteLength: TEXELS_OFFSET + rgb.byteLength + PADDING_BYTES, write };
 }

@@ -1,8 +1,6 @@
 import type { FlatLight, Rgb, Vector } from '@rayfabric/scene';
-import type { RecordWriter } from '../record-writer.js';
-import { length, mean, minus, PUNCTUAL_KIND, type TreeLight, times } from './cluster.js';
-
-export const PUNCTUAL_BYTES = 80;
+import { LightKind, type PunctualLightFields } from '../../generated/layouts.js';
+import { length, mean, minus, type TreeLight, times } from './cluster.js';
 
 export type PunctualLight = Exclude<FlatLight, { kind: 'rectangle' }>;
 export type PositionedLight = Exclude<PunctualLight, { kind: 'directional' }>;
@@ -20,18 +18,20 @@ function axisOf(light: PunctualLight): Vector {
   return light.kind === 'point' ? [0, 0, 0] : times(light.direction, 1 / length(light.direction));
 }
 
-/** The kernel's `PunctualLight`. */
-export function writePunctual(out: RecordWriter, light: PunctualLight, origin: Vector): void {
+export function punctualFields(light: PunctualLight, origin: Vector): PunctualLightFields {
   const positioned = light.kind === 'directional' ? undefined : light;
   const outer = light.kind === 'spot' ? Math.cos(light.outerConeRadians) : 0;
   const slope = light.kind === 'spot' ? 1 / Math.max(1e-5, Math.cos(light.innerConeRadians) - outer) : 0;
-  out.v128(...minus(positioned?.position ?? origin, origin));
-  out.v128(...axisOf(light)).v128(...intensityOf(light));
-  out.f32(slope).f32(light.kind === 'spot' ? -outer * slope : 1);
-  out
-    .f32(positioned ? positioned.range ** -2 : 0)
-    .f32(positioned?.decay ?? 0)
-    .u32(!positioned);
+  return {
+    position: minus(positioned?.position ?? origin, origin),
+    axis: axisOf(light),
+    intensity: intensityOf(light),
+    coneSlope: slope,
+    coneOffset: light.kind === 'spot' ? -outer * slope : 1,
+    inverseRangeSquared: positioned ? positioned.range ** -2 : 0,
+    decay: positioned?.decay ?? 0,
+    isDirectional: !positioned,
+  };
 }
 
 /** A spot shines like a flat emitter, and a point like a ball, which shows each viewer a quarter of its area. */
@@ -45,6 +45,6 @@ export function punctualInTree(light: PositionedLight, origin: Vector, offset: n
     spread: isFlat ? 0 : 1,
     frontPower: mean(light.candela) * (isFlat ? 1 : 4),
     backPower: 0,
-    link: offset | PUNCTUAL_KIND,
+    link: offset | LightKind.Punctual,
   };
 }

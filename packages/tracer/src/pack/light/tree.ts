@@ -1,10 +1,9 @@
+import { LIGHT_TREE_NODE } from '../../generated/layouts.js';
 import { type Cluster, length, merge, type TreeLight } from './cluster.js';
 
 const WIDTH = 4;
-const NODE_BYTES = 256;
+const { bytes: NODE_BYTES, offsets: FIELDS } = LIGHT_TREE_NODE;
 const NODE_WORDS = NODE_BYTES / 4;
-const CHILDREN_WORD = 14 * WIDTH;
-const PARENT_WORD = 15 * WIDTH;
 /** Within a cluster, its lights count as this far away, as a share of its radius, squared. */
 const NEAR_SQUARED = 0.3;
 
@@ -51,7 +50,7 @@ export class LightTree {
 
   private build(whole: Span, parent: number): Cluster {
     const node = this.nodeCount++;
-    this.words[node * NODE_WORDS + PARENT_WORD] = parent;
+    this.words[node * NODE_WORDS + FIELDS.parent / 4] = parent;
     const clusters = this.quarter(whole).map((span, lane) => {
       const place = this.offset + node * NODE_BYTES + lane;
       const light = this.order[span.start];
@@ -115,22 +114,24 @@ export class LightTree {
 
   /** One lane of the kernel's `TreeNode`. */
   private writeLane(word: number, { low, high, axis, spread, frontPower, backPower }: Cluster, link: number): void {
-    const floats = this.floats;
+    const set = (offset: number, value: number, axis = 0): void => {
+      this.floats[word + offset / 4 + axis * WIDTH] = value;
+    };
     let radiusSquared = 0;
     let depth = 0;
     for (let i = 0; i < 3; i++) {
       const halfSize = (high[i] - low[i]) / 2;
-      floats[word + i * WIDTH] = low[i] + halfSize;
-      floats[word + (3 + i) * WIDTH] = halfSize;
-      floats[word + (7 + i) * WIDTH] = axis[i];
+      set(FIELDS.centreX, low[i] + halfSize, i);
+      set(FIELDS.halfSizeX, halfSize, i);
+      set(FIELDS.axisX, axis[i], i);
       radiusSquared += halfSize * halfSize;
       depth += halfSize * Math.abs(axis[i]);
     }
-    floats[word + 6 * WIDTH] = NEAR_SQUARED * radiusSquared;
-    floats[word + 10 * WIDTH] = spread;
-    floats[word + 11 * WIDTH] = depth + Math.min(spread, length(axis)) * Math.sqrt(radiusSquared);
-    floats[word + 12 * WIDTH] = frontPower;
-    floats[word + 13 * WIDTH] = backPower;
-    this.words[word + CHILDREN_WORD] = link;
+    set(FIELDS.nearSquared, NEAR_SQUARED * radiusSquared);
+    set(FIELDS.spread, spread);
+    set(FIELDS.depth, depth + Math.min(spread, length(axis)) * Math.sqrt(radiusSquared));
+    set(FIELDS.frontPower, frontPower);
+    set(FIELDS.backPower, backPower);
+    this.words[word + FIELDS.children / 4] = link;
   }
 }

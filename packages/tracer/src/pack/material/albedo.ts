@@ -1,11 +1,10 @@
+import { ALBEDO_TABLE_SIZE as SIZE } from '../../generated/layouts.js';
 import { AZIMUTH_COSINES, Facets, POINTS } from './facets.js';
 
 // The albedo tables that kernel/material/albedo-table.ts reads. They are integrated here, a row at a time and only
 // where a scene's materials can reach them, since most scenes use a few roughnesses.
 
-const SIZE = 32;
 const ROW_FLOATS = 2 * SIZE;
-export const ALBEDO_TABLE_BYTES = SIZE * ROW_FLOATS * 4;
 
 const MIN_COSINE = 1e-3;
 const MIN_SHEEN_ROUGHNESS = 3 / (SIZE - 1);

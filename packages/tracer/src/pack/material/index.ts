@@ -1,9 +1,16 @@
 import type { FlatImage, FlatMaterial, FlatTexture, Rgb, TextureSlot } from '@rayfabric/scene';
-import type { Packing } from '../packing.js';
-import { RecordWriter } from '../record-writer.js';
-import { SRGB_TO_LINEAR, TEXTURE_BYTES, uvSetOf, writeTexture } from '../texture.js';
 import {
   ALBEDO_TABLE_BYTES,
+  MATERIAL,
+  MATERIALS_OFFSET,
+  type MaterialFields,
+  SHARED_TABLES,
+  SRGB_TABLE_OFFSET,
+  TEXTURE,
+} from '../../generated/layouts.js';
+import { type Packing, viewOf, writeFloats } from '../packing.js';
+import { SRGB_TO_LINEAR, textureFields, uvSetOf } from '../texture.js';
+import {
   ANISOTROPIC_ALBEDOS,
   GGX_ALBEDO,
   glassAlbedo,
@@ -14,16 +21,13 @@ import {
 import { canBeRough, flagsOf, hasSheen, isLambert, isVolume, tangentTexture, withValidFactors } from './traits.js';
 
 // kernel/material/material.ts describes the blob.
-const SRGB_TABLE_OFFSET = 64;
-const MATERIALS_OFFSET = SRGB_TABLE_OFFSET + SRGB_TO_LINEAR.byteLength;
-const MATERIAL_BYTES = 256;
 
-/** In the order of the kernel's fields. */
-const TEXTURE_SLOTS: readonly TextureSlot[] = [
-  ...(['baseColor', 'alpha', 'metallic', 'roughness', 'normal', 'emissive', 'specular', 'specularColor'] as const),
-  ...(['transmission', 'clearcoat', 'clearcoatRoughness', 'clearcoatNormal', 'sheenColor', 'sheenRoughness'] as const),
-  ...(['iridescence', 'iridescenceThickness', 'anisotropy'] as const),
-];
+type TextureOffsets = Record<`${TextureSlot}Texture`, number>;
+
+/** The slots for which the kernel's `Material` has a field. */
+const TEXTURE_SLOTS = Object.keys(MATERIAL.offsets)
+  .filter((field) => field.endsWith('Texture'))
+  .map((field) => field.slice(0, -'Texture'.length) as TextureSlot);
 
 /** Closer to air than this, rough refraction blurs too little for single precision to follow. */
 const MIN_BLURRING_IOR = 1.01;
@@ -31,7 +35,7 @@ const MIN_BLURRING_IOR = 1.01;
 /** The blob names each image by its place in `images`. */
 export function packMaterials(given: readonly FlatMaterial[]): Packing & { images: FlatImage[] } {
   const materials = given.map(withValidFactors);
-  const shared = new SharedRecords(MATERIALS_OFFSET + materials.length * MATERIAL_BYTES);
+  const shared = new SharedRecords(MATERIALS_OFFSET + materials.length * MATERIAL.bytes);
   const layered = materials.filter((material) => material.shading === 'lit' && !isLambert(material));
   const ggxTable = shared.table(GGX_ALBEDO.covering(layered.flatMap(ggxRanges)));
   const sheenTable = shared.table(SHEEN_ALBEDO.covering(layered.filter(hasSheen).map(sheenRoughnessRange)));
@@ -39,16 +43,17 @@ export function packMaterials(given: readonly FlatMaterial[]): Packing & { image
   const [anisotropicTables = 0] =
     brushed.length > 0 ? ANISOTROPIC_ALBEDOS.map((each) => shared.table(each.covering(brushed))) : [];
   const glassTables = addGlassTables(layered, shared);
-  const textures = materials.map((material) => TEXTURE_SLOTS.map((slot) => shared.texture(material.textures[slot])));
+  const records = materials.map((material) =>
+    materialFields(material, shared.texturesOf(material), glassTables.get(material) ?? 0),
+  );
 
   const write = (target: Uint8Array) => {
-    const out = new RecordWriter(target);
-    out.u32(ggxTable).u32(anisotropicTables).u32(sheenTable).seek(SRGB_TABLE_OFFSET).floats(SRGB_TO_LINEAR);
-    for (const [index, material] of materials.entries()) {
-      const glassTable = glassTables.get(material) ?? 0;
-      writeMaterial(out.seek(MATERIALS_OFFSET + index * MATERIAL_BYTES), material, textures[index], glassTable);
-    }
-    shared.write(out);
+    const view = viewOf(target);
+    SHARED_TABLES.write(view, 0, { ggx: ggxTable, anisotropic: anisotropicTables, sheen: sheenTable });
+    writeFloats(target, SRGB_TABLE_OFFSET, SRGB_TO_LINEAR);
+    for (const [index, fields] of records.entries())
+      MATERIAL.write(view, MATERIALS_OFFSET + index * MATERIAL.bytes, fields);
+    shared.write(target);
   };
   return { byteLength: shared.end, write, images: [...shared.images.keys()] };
 }
@@ -57,7 +62,7 @@ export function packMaterials(given: readonly FlatMaterial[]): Packing & { image
 class SharedRecords {
   end: number;
   readonly images = new Map<FlatImage, number>();
-  private readonly parts: ((out: RecordWriter) => void)[] = [];
+  private readonly parts: ((target: Uint8Array) => void)[] = [];
   private readonly textures = new Map<string, number>();
 
   constructor(start: number) {
@@ -65,29 +70,37 @@ class SharedRecords {
   }
 
   table(values: Float32Array): number {
-    return this.add(ALBEDO_TABLE_BYTES, (out) => out.floats(values));
+    return this.add(ALBEDO_TABLE_BYTES, (target, at) => writeFloats(target, at, values));
+  }
+
+  texturesOf({ textures }: FlatMaterial): TextureOffsets {
+    return Object.fromEntries(
+      TEXTURE_SLOTS.map((slot) => [`${slot}Texture`, this.texture(textures[slot])]),
+    ) as TextureOffsets;
   }
 
   /** Equal textures share a record, which is how the kernel knows that one lookup serves two slots. */
-  texture(texture: FlatTexture | undefined): number {
+  private texture(texture: FlatTexture | undefined): number {
     if (!texture) return 0;
     const { image, srgb, uvSet, transform, wrapU, wrapV, filter } = texture;
     const index = this.images.get(image) ?? this.images.size;
     this.images.set(image, index);
     const key = [index, srgb, uvSet, transform, wrapU, wrapV, filter].join();
-    const offset = this.textures.get(key) ?? this.add(TEXTURE_BYTES, (out) => writeTexture(out, texture, index));
+    const offset =
+      this.textures.get(key) ??
+      this.add(TEXTURE.bytes, (target, at) => TEXTURE.write(viewOf(target), at, textureFields(texture, index)));
     this.textures.set(key, offset);
     return offset;
   }
 
-  write(out: RecordWriter): void {
-    for (const part of this.parts) part(out);
+  write(target: Uint8Array): void {
+    for (const part of this.parts) part(target);
   }
 
-  private add(size: number, write: (out: RecordWriter) => void): number {
+  private add(size: number, write: (target: Uint8Array, at: number) => void): number {
     const offset = this.end;
     this.end += size;
-    this.parts.push((out) => write(out.seek(offset)));
+    this.parts.push((target) => write(target, offset));
     return offset;
   }
 }
@@ -139,23 +152,26 @@ function absorption({ attenuationColor: [r, g, b], attenuationDistance }: FlatMa
   return [perDistance(r), perDistance(g), perDistance(b)];
 }
 
-/** The kernel's `Material`. */
-function writeMaterial(out: RecordWriter, material: FlatMaterial, textures: number[], glassTable: number): void {
+/** The kernel's `Material`. Fields that it shares with `FlatMaterial` by name need no line here. */
+function materialFields(material: FlatMaterial, textures: TextureOffsets, glassTable: number): MaterialFields {
   const uvSets = TEXTURE_SLOTS.flatMap((slot) => material.textures[slot] ?? []).map(uvSetOf);
   const tangentSource = tangentTexture(material);
-
-  out.v128(...material.baseColor, material.alpha).vector(dielectricF0(material));
-  out.u32(flagsOf(material)).u32(Math.max(-1, ...uvSets) + 1);
-  out.u32(tangentSource ? uvSetOf(tangentSource) : 0).f32(material.alphaCutoff);
-  out.floats([material.metallic, material.roughness, material.specular, material.transmission]);
-  out.floats([material.clearcoat, material.sheenRoughness, material.iridescence, material.anisotropy]);
-  for (const offset of textures) out.u32(offset);
-  out.floats([material.ior, material.dispersion, material.clearcoatRoughness]);
-  out.floats([material.iridescenceIor, ...material.iridescenceThicknessNm]);
-  out.f32(material.anisotropyRotationRadians / (2 * Math.PI));
-  out.floats([...material.normalScale, ...material.clearcoatNormalScale]).u32(glassTable);
-  out
-    .v128(...material.emissive)
-    .v128(...material.sheenColor)
-    .v128(...absorption(material));
+  return {
+    ...material,
+    ...textures,
+    baseColor: [...material.baseColor, material.alpha],
+    dielectricF0: dielectricF0(material),
+    flags: flagsOf(material),
+    uvSetCount: Math.max(-1, ...uvSets) + 1,
+    tangentUvSet: tangentSource ? uvSetOf(tangentSource) : 0,
+    thinnestFilmNm: material.iridescenceThicknessNm[0],
+    thickestFilmNm: material.iridescenceThicknessNm[1],
+    anisotropyTurns: material.anisotropyRotationRadians / (2 * Math.PI),
+    normalScaleX: material.normalScale[0],
+    normalScaleY: material.normalScale[1],
+    clearcoatNormalScaleX: material.clearcoatNormalScale[0],
+    clearcoatNormalScaleY: material.clearcoatNormalScale[1],
+    glassTable,
+    absorption: absorption(material),
+  };
 }

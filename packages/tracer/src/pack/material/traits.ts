@@ -1,20 +1,23 @@
 import type { FlatMaterial, Rgb } from '@rayfabric/scene';
+import { MaterialFlag } from '../../generated/layouts.js';
 
 // What follows from a material's factors and textures, settled once so that the kernel need not ask at every hit.
 
-/** The kernel's `MaterialFlag`, in the order of its bits. */
-const FLAGS: Record<string, (material: FlatMaterial) => boolean> = {
-  emissive: (material) => isEmitter(material) || material.shading === 'unlit',
-  culledFromBehind: (material) => !material.doubleSided && material.transmission === 0,
-  hasAlpha: (material) => material.alphaMode !== 'opaque',
-  seeThrough: (material) => material.transmission > 0 && !isVolume(material) && canBeSmooth(material),
-  needsTangents: (material) => tangentTexture(material) !== undefined || material.anisotropy > 0,
-  shadowCatcher: (material) => material.shading === 'shadow-catcher',
-  doubleSided: (material) => material.doubleSided,
-  alphaMask: (material) => material.alphaMode === 'mask',
-  unlit: (material) => material.shading === 'unlit',
-  lambert: isLambert,
-  volume: isVolume,
+type Flag = keyof typeof MaterialFlag;
+
+/** When a material has each of the kernel's flags. */
+const FLAGS: Record<Flag, (material: FlatMaterial) => boolean> = {
+  Emissive: (material) => isEmitter(material) || material.shading === 'unlit',
+  CulledFromBehind: (material) => !material.doubleSided && material.transmission === 0,
+  HasAlpha: (material) => material.alphaMode !== 'opaque',
+  SeeThrough: (material) => material.transmission > 0 && !isVolume(material) && canBeSmooth(material),
+  NeedsTangents: (material) => tangentTexture(material) !== undefined || material.anisotropy > 0,
+  ShadowCatcher: (material) => material.shading === 'shadow-catcher',
+  DoubleSided: (material) => material.doubleSided,
+  AlphaMask: (material) => material.alphaMode === 'mask',
+  Unlit: (material) => material.shading === 'unlit',
+  Lambert: isLambert,
+  Volume: isVolume,
 };
 
 /** The kernel takes anything smoother for a mirror. */
@@ -23,7 +26,8 @@ const MIRROR_ROUGHNESS = 0.0317;
 const MAX_IOR = 1e4;
 
 export function flagsOf(material: FlatMaterial): number {
-  return Object.values(FLAGS).reduce((flags, holds, bit) => flags | (Number(holds(material)) << bit), 0);
+  const holding = (Object.keys(FLAGS) as Flag[]).filter((flag) => FLAGS[flag](material));
+  return holding.reduce((flags, flag) => flags | MaterialFlag[flag], 0);
 }
 
 /** Whether a material's triangles are sampled as lights. Unlit ones glow, but only paths that hit them see it. */

@@ -1,5 +1,9 @@
 // Threads share one memory, and with it all static data, but each has its own globals. So whatever the kernel writes
-// as it runs lives in a region of the thread's own, and modules keep their pointers into it in globals.
+// lives in a region of the thread's own, which holds three kinds of thing:
+//
+// - the state of the path being traced, which is one record (render/state.ts);
+// - tables that are made when an image is bound, and that paths only read;
+// - the BVH builder's scratch.
 
 const ALIGNMENT: usize = 64;
 
@@ -21,4 +25,12 @@ export function reserveBytes(bytes: usize): usize {
 
 export function reserve<T>(): T {
   return changetype<T>(reserveBytes(offsetof<T>()));
+}
+
+/**
+ * The size of a record, and its stride in an array: vectors are aligned to 16 bytes.
+ * @inline
+ */
+export function bytesOf<T>(): u32 {
+  return (<u32>offsetof<T>() + 15) & ~15;
 }

@@ -1,0 +1,26 @@
+// The records, enums and constants that JavaScript must know. The build turns them into src/generated/layouts.ts, so
+// each is declared once, in the kernel. A class `LightTreeNode` becomes `LIGHT_TREE_NODE`, with its size, its offsets
+// and a writer that wants every field.
+
+export { BRANCH_BYTES } from './builder/plan';
+export { GROWTH, SMALL_COUNT, SMALL_GROWTH } from './builder/pre-split';
+export { Part, Reference } from './builder/reference';
+export { WIDTH as BVH_WIDTH } from './bvh/layout';
+export { Instance } from './geometry/instance';
+export { Mesh } from './geometry/mesh';
+export { EnvironmentMap as MapHeader, SECTOR_SIDE } from './light/environment-map';
+export { CHILDREN_OFFSET as GRID_CHILDREN_OFFSET, GRID_BYTES, SIDE as GRID_SIDE } from './light/grid';
+export { Lights } from './light/lights';
+export { PunctualLight } from './light/punctual';
+export { Sky } from './light/sky';
+export { Kind as LightKind } from './light/tree';
+export { TreeNode as LightTreeNode } from './light/tree-node';
+export { EmitterAttributes, TriangleLight } from './light/triangle';
+export { SIZE as ALBEDO_TABLE_SIZE, TABLE_BYTES as ALBEDO_TABLE_BYTES } from './material/albedo-table';
+export { MATERIALS_OFFSET, Material, MaterialFlag, SharedTables, SRGB_TABLE_OFFSET } from './material/material';
+export { Camera } from './render/camera';
+export { Filter } from './render/filter';
+export { Image } from './render/image';
+export { PATCH_SIDE } from './render/patch';
+export { PIXEL_BYTES, Pixel, SUMS_OFFSET as PIXEL_SUMS_OFFSET } from './render/pixel';
+export { Texture } from './texture/texture';
