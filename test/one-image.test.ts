@@ -30,13 +30,18 @@ test.each([
   [PLAIN, '--nodes 32 --threads 3'],
   [PLAIN, '--nodes 3 --tile 13 --progressive'],
   [PLAIN, '--nodes 3 --transport tcp --threads 4 --tile 9 --queues 3 --buffers per-peer --progressive'],
-  [PLAIN, '--nodes 16 --loss 1% --routing adaptive --queues 2'],
   [PLAIN, '--nodes 4 --flow-control none --link 10GbE'],
   [BIASED, '--nodes 5 --threads 2 --tile 7 --progressive'],
 ])('%s gives the same EXR with %s', async (picture, split) => {
   const { exr, report } = await exrOf(`${picture} ${split}`);
   expect(exr.equals(await referenceFor(picture))).toBe(true);
   expect(report.nodes.length).toBeGreaterThan(0);
+});
+
+test('packets that are lost and sent again give the same EXR', async () => {
+  const { exr, report } = await exrOf(`${PLAIN} --nodes 16 --loss 1% --routing adaptive --queues 2`);
+  expect(report.transport.retransmittedBytes).toBeGreaterThan(0);
+  expect(exr.equals(await referenceFor(PLAIN))).toBe(true);
 });
 
 test('another seed gives another EXR', async () => {

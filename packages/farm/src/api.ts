@@ -23,6 +23,8 @@ export interface FarmOptions {
   token?: string;
   /** Whether to encrypt TCP. By default it is, except on loopback. */
   tls?: boolean;
+  /** Workers that a launcher is about to start, all of which get to try a scene. Default with `listen`: any number. */
+  expectedNodes?: number;
   /** Threads that a launcher is about to bring, so that the first tiles are cut small enough for all of them. */
   expectedThreads?: number;
   /** Where local `tcp` and `verbs` nodes keep blobs; see `WorkerOptions`. */
@@ -42,9 +44,9 @@ export interface CacheOptions {
 
 /** How a frame is cut up and carried. Only `tileFormat` can change a pixel. */
 export interface Tiling {
-  /** The side of a tile in pixels. By default tiles are cut to suit the threads, and shrink near the end. */
+  /** The side of a tile in pixels. By default tiles are cut to suit each node, and shrink near the end. */
   tile?: number;
-  /** Leases that a node holds for each of its threads, the running one included. By default, two and one to spare. */
+  /** Tiles that each thread has to work on, the running one included. By default, two and one to spare. */
   tilesInFlight?: number;
   /** Default `f32`. */
   tileFormat?: TileFormat;
@@ -73,11 +75,22 @@ export interface FrameOptions {
   onTile?(tile: FarmEvents['tile'][0]): void;
 }
 
+/** What a node says of one of its engines when it joins. */
+export interface EngineInfo {
+  kind: 'cpu' | 'gpu';
+  /** Chosen by the worker: text, never markup. */
+  name: string;
+  threads: number;
+  /** Of each thread, where a typical processor thread has 1. It decides the size of tiles. */
+  speed: number;
+}
+
 export interface NodeInfo {
   /** Counts from 0, local nodes first. A worker that rejoins keeps its id. */
   id: number;
   /** Chosen by the worker: text, never markup. */
   name: string;
+  /** Of its processor. */
   threads: number;
 }
 
@@ -88,6 +101,8 @@ export interface NodeStatistics extends NodeInfo {
   tiles: number;
   /** Pixels × samples in those tiles. */
   samples: number;
+  /** With the samples that each rendered. */
+  engines: (EngineInfo & { samples: number })[];
   /** Thread time spent on them; simulated on `sim`. */
   busySeconds: number;
   /** To and from the coordinator and other workers. */
@@ -149,7 +164,12 @@ export interface Farm extends EventEmitter<FarmEvents> {
   render(request: FrameRequest, options?: FrameOptions): Promise<RenderedFrame>;
   statistics(): FarmStatistics;
   /** Tells the workers that the job is over, and ends the local ones. Frames in progress reject with `closed`. */
-  close(): Promise<void>;
+  close(options?: CloseOptions): Promise<void>;
+}
+
+export interface CloseOptions {
+  /** The job will be run again, so workers that joined by themselves wait for it, as after a crash. */
+  suspended?: boolean;
 }
 
 export interface WorkerOptions {

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { decodeTile, Frame } from '@rayfabric/film';
 import { channelCount } from '@rayfabric/tracer';
 import type {
+  CloseOptions,
   Farm,
   FarmEvents,
   FarmOptions,
@@ -80,15 +81,15 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     return this.local.coordinator.statistics();
   }
 
-  close(): Promise<void> {
-    this.closing ??= this.shutDown();
+  close(options?: CloseOptions): Promise<void> {
+    this.closing ??= this.shutDown(options);
     return this.closing;
   }
 
-  private async shutDown(): Promise<void> {
+  private async shutDown(options?: CloseOptions): Promise<void> {
     this.local.coordinator.end(farmClosed());
     await Promise.allSettled(this.rendering);
-    await this.local.close();
+    await this.local.close(options);
   }
 
   private async renderFrame(

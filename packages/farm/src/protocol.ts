@@ -18,6 +18,9 @@ export const DIFFERENT_BUILDS = 'since builds with different kernels would not g
 export const MAX_THREADS = 4096;
 export const MAX_TILE_SIDE = 1024;
 const MAX_NAME = 64;
+/** A processor and eight GPUs. */
+const MAX_ENGINES = 9;
+const MAX_SPEED = 10_000;
 /** At three bytes a character, this leaves a header within the transport's 1 KiB. */
 const MAX_REASON = 300;
 const MAX_BLOB_BYTES = 2 ** 32;
@@ -38,17 +41,30 @@ const manifest = v.looseObject({
 /** Since the worker joined. Its traffic with the coordinator is counted there. */
 const traffic = v.object({ peerBytesSent: count, peerBytesReceived: count, rnrNaks: count, retransmittedBytes: count });
 
+const engines = v.pipe(
+  v.array(
+    v.object({
+      kind: v.picklist(['cpu', 'gpu']),
+      name: printable(MAX_NAME),
+      threads: between(1, MAX_THREADS),
+      speed: v.pipe(amount, v.minValue(1 / MAX_SPEED), v.maxValue(MAX_SPEED)),
+    }),
+  ),
+  v.minLength(1),
+  v.maxLength(MAX_ENGINES),
+);
+
 const fromWorker = v.variant('type', [
   v.object({ type: v.literal('tile'), lease: count, work: amount, seconds: amount, traffic: v.optional(traffic) }),
   v.object({ type: v.literal('tile-failed'), lease: count, reason: printable(MAX_REASON) }),
-  v.object({ type: v.literal('scene-ready'), scene: count, traffic: v.optional(traffic) }),
-  v.object({ type: v.literal('scene-failed'), scene: count, reason: printable(MAX_REASON) }),
+  v.object({ type: v.literal('scene-ready'), scene: count, engine: count, traffic: v.optional(traffic) }),
+  v.object({ type: v.literal('scene-failed'), scene: count, engine: count, reason: printable(MAX_REASON) }),
   v.object({
     type: v.literal('hello'),
     /** Lasts as long as the worker's process, so that it is known when it rejoins. */
     instance: printable(MAX_NAME),
     name: printable(MAX_NAME),
-    threads: between(1, MAX_THREADS),
+    engines,
   }),
 ]);
 
@@ -75,7 +91,7 @@ const assignment = v.object({
 });
 
 const fromCoordinator = v.variant('type', [
-  v.object({ type: v.literal('lease'), lease: count, assignment }),
+  v.object({ type: v.literal('lease'), lease: count, engine: count, assignment }),
   v.object({ type: v.literal('cancel'), lease: count }),
   /** The worker lets go of the scenes before `keepFrom`. */
   v.object({ type: v.literal('scene'), scene: count, keepFrom: count }),

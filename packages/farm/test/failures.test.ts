@@ -52,6 +52,58 @@ describe('workers', () => {
       await expectTruePixels(farm);
     }));
 
+  test.each([2, Number.POSITIVE_INFINITY])('the first of %d to arrive may fail to load the scene', (expectedNodes) =>
+    ToyFarm.run({ hosts: 3, expectedNodes, waitForWorkersMs: 9000 }, async (farm) => {
+      const tracer = new ToyTracer();
+      tracer.blobs.reserve = () => {
+        throw new Error('out of memory');
+      };
+      farm.startWorker(1, { tracer });
+      await expect(farm.render(request(farm))).rejects.toMatchObject({ code: 'scene-failed' });
+      expect(farm.clock.now()).toBeCloseTo(10_000, -2);
+      farm.sleep(5000).then(() => farm.startWorker(2));
+      await expectTruePixels(farm);
+      expect(farm.heard('warning')).toContain('node 0 (worker 0) cannot load the scene: out of memory');
+    }),
+  );
+
+  test('an engine gets tiles in proportion to the speed that it declares, and one that refuses the scene none', () =>
+    ToyFarm.run({ hosts: 2 }, async (farm) => {
+      const gpu = (name, more) => ({ threads: 1, speed: 16, declares: { kind: 'gpu', name, speed: 16 }, ...more });
+      farm.startWorker(1, { gpus: [gpu('large'), gpu('small', { refusal: 'too large' })] });
+      await farm.sleep(10);
+      const large = toySettings({ width: 256, height: 128, spp: 1 });
+      const areas = [];
+      const order = request(farm, { settings: large, onTile: ({ rect }) => areas.push(rect.width * rect.height) });
+      expect(fingerprint(await farm.render(order))).toBe(fingerprint(renderAlone(order.manifest, large)));
+      const [processor, working, refusing] = farm.coordinator.statistics().nodes[0].engines;
+      expect(working.samples).toBeGreaterThan(8 * processor.samples);
+      expect([processor.samples > 0, refusing.samples]).toEqual([true, 0]);
+      expect(Math.max(...areas)).toBeGreaterThanOrEqual(8 * Math.min(...areas));
+      expect(farm.heard('warning')).toEqual(['node 0 (worker 0) cannot load the scene on its small: too large']);
+    }));
+
+  test('workers wait for the rerun of a job that is suspended', () =>
+    ToyFarm.run({ hosts: 2 }, async (farm) => {
+      const { events } = farm.startWorker(1);
+      await expectTruePixels(farm);
+      await farm.coordinator.close({ suspended: true });
+      await farm.sleep(5000);
+      await farm.startCoordinator();
+      await expectTruePixels(farm);
+      expect(events.map(({ kind }) => kind)).not.toContain('finished');
+    }));
+
+  test('a peer with another kernel is refused, and both ends say why', () =>
+    ToyFarm.run({ hosts: 3 }, async (farm) => {
+      const protocol = protocolName().replace(/kernel\/\w+/, 'kernel/0123');
+      const why = /kernel\/0123.*would not give the same pixels/;
+      await farm.simulation.endpoint(2).listen({ address: 'host2:7000', token: 'secret', protocol });
+      await expect(farm.startWorker(1, { join: 'host2:7000' }).served).rejects.toThrow(why);
+      await expect(farm.simulation.endpoint(2).connect(ADDRESS, { token: 'secret', protocol })).rejects.toThrow();
+      expect(farm.heard('warning')).toEqual([expect.stringMatching(why)]);
+    }));
+
   test('a frozen worker holds nobody up, even before its lease expires', () =>
     ToyFarm.run({ hosts: 3, transport: { heartbeatTimeoutMs: 30_000 } }, async (farm) => {
       for (const host of [1, 2]) farm.startWorker(host);
@@ -122,7 +174,12 @@ describe('workers', () => {
 });
 
 describe('a peer that has the token and breaks the protocol', () => {
-  const hello = { type: 'hello', instance: 'odd', name: 'odd', threads: 1 };
+  const hello = {
+    type: 'hello',
+    instance: 'odd',
+    name: 'odd',
+    engines: [{ kind: 'cpu', name: 'odd', threads: 1, speed: 1 }],
+  };
   const tileFor = (lease) => ({ type: 'tile', lease, work: 1, seconds: 1 });
 
   /** Joins by hand, and resolves with its first lease. */
@@ -135,7 +192,7 @@ describe('a peer that has the token and breaks the protocol', () => {
       const message = await connection.receive();
       const { type, scene, lease } = message.header;
       message.discard();
-      if (type === 'scene') connection.send('', { header: { type: 'scene-ready', scene } });
+      if (type === 'scene') connection.send('', { header: { type: 'scene-ready', scene, engine: 0 } });
       if (type === 'lease') return { connection, lease };
     }
   }
@@ -144,6 +201,7 @@ describe('a peer that has the token and breaks the protocol', () => {
     ['no header', () => undefined, /bad header/],
     ['an unknown message', () => ({ type: 'eval', code: '1' }), /bad type/],
     ['a second hello', () => hello, /hello must come first, and once/],
+    ['an engine that it lacks', () => ({ type: 'scene-ready', scene: 0, engine: 1 }), /an engine that it does not/],
     ['a negative cost', (lease) => ({ ...tileFor(lease), work: -1 }), /bad work/],
     ['a tile of the wrong size', tileFor, /sent 12 bytes for a tile of 4096/],
     ['terminal codes', (lease) => ({ type: 'tile-failed', lease, reason: '\x1b[2J' }), /bad reason/],

@@ -18,9 +18,11 @@ function* pixelsOf(rect, region) {
   }
 }
 
-function drain(queue, threads) {
+const take = (queue, engines, power = 1) => queue.take({ engines, power: engines * power }, power);
+
+function drain(queue, threads, power) {
   const tasks = [];
-  for (let task = queue.take(threads); task; task = queue.take(threads)) tasks.push(task);
+  for (let task = take(queue, threads, power); task; task = take(queue, threads, power)) tasks.push(task);
   return tasks;
 }
 
@@ -44,7 +46,7 @@ describe('cutting tiles', () => {
       const done = { ...plan.region, samples: new Uint32Array(plan.region.width * plan.region.height) };
       const ends = sampleBlocks(plan.spp).map((block) => block.sampleEnd);
       const run = (queue, limit) => {
-        for (let task = queue.take(threads); task && limit-- > 0; task = queue.take(threads)) {
+        for (let task = take(queue, threads); task && limit-- > 0; task = take(queue, threads)) {
           const { sampleStart, sampleEnd } = task;
           if (!(sampleStart === 0 ? ends.includes(sampleEnd) : ends[ends.indexOf(sampleStart) + 1] === sampleEnd)) {
             throw new Error(`samples ${sampleStart} to ${sampleEnd} are no unit of work`);
@@ -57,35 +59,40 @@ describe('cutting tiles', () => {
         }
         return queue;
       };
-      run(new TileQueue({ ...plan, frameId: 0 }, threads), stopAfter);
-      const resumed = new TileQueue({ ...plan, frameId: 0, tile: undefined, progressive: !plan.progressive, done }, 1);
+      run(new TileQueue({ ...plan, frameId: 0 }), stopAfter);
+      const resumed = new TileQueue({ ...plan, frameId: 0, tile: undefined, progressive: !plan.progressive, done });
       return run(resumed, Infinity).unfinishedSamples === 0 && done.samples.every((count) => count === plan.spp);
     });
     fc.assert(property, { seed: 1, numRuns: 150 });
   });
 
   test('a given tile size is kept to the end', () => {
-    const tasks = drain(new TileQueue(planOf(640, 480, 64, { tile: 16 }), 32), 32);
+    const tasks = drain(new TileQueue(planOf(640, 480, 64, { tile: 16 })), 32);
     expect(tasks.map(({ rect }) => `${rect.width}x${rect.height}`)).toEqual(Array(1200).fill('16x16'));
   });
 
   test.each([1, 8, 64])('automatic tiles give each of %i threads several, and shrink at the end', (threads) => {
-    const sizes = drain(new TileQueue(planOf(1920, 1080, 256), threads), threads).map(samplesIn);
+    const sizes = drain(new TileQueue(planOf(1920, 1080, 256)), threads).map(samplesIn);
     expect(sizes.length / threads).toBeGreaterThanOrEqual(16);
     expect(sizes.at(-1)).toBeLessThanOrEqual((1920 * 1080 * 256) / threads / 30);
-    expect(drain(new TileQueue(planOf(320, 240, 1), threads), threads).length / threads).toBeGreaterThanOrEqual(4);
+    expect(drain(new TileQueue(planOf(320, 240, 1)), threads).length / threads).toBeGreaterThanOrEqual(4);
   });
 
   test('a large fleet gets no more tiles than its coordinator can take', () => {
-    const tiles = (secondsPerSample) => drain(new TileQueue(planOf(1920, 1080, 1), 512, secondsPerSample), 512).length;
+    const tiles = (secondsPerSample) => drain(new TileQueue(planOf(1920, 1080, 1), secondsPerSample), 512).length;
     expect(tiles(1e-6)).toBeLessThan(512);
     expect(tiles(1e-3)).toBeGreaterThanOrEqual(4 * 512);
   });
 
+  test('the tiles of a frame are as many for nodes of 64 threads as for nodes of one', () => {
+    const tiles = (power) => drain(new TileQueue(planOf(1920, 1080, 16 * power)), 16, power).length;
+    expect(tiles(64)).toBe(tiles(1));
+  });
+
   test('looking ahead does not change the tiles', () => {
-    const peeked = new TileQueue(planOf(300, 200, 500), 3);
-    peeked.peek(70, 3);
-    expect(drain(peeked, 3)).toEqual(drain(new TileQueue(planOf(300, 200, 500), 3), 3));
+    const peeked = new TileQueue(planOf(300, 200, 500));
+    peeked.peek(70, { engines: 3, power: 3 });
+    expect(drain(peeked, 3)).toEqual(drain(new TileQueue(planOf(300, 200, 500)), 3));
   });
 
   test('cells start at the centre', () => {
@@ -107,8 +114,12 @@ describe('leases', () => {
   function start(threadsByNode, plan, tilesInFlight) {
     const time = { nowMs: 0 };
     const scheduler = new Scheduler(() => time.nowMs, 0);
-    for (const [id, threads] of threadsByNode.entries()) scheduler.addNode(id, threads);
-    scheduler.addFrame(plan, threadsByNode.keys(), tilesInFlight);
+    for (const [id, threads] of threadsByNode.entries()) scheduler.addNode(id, [{ threads, speed: 1 }]);
+    scheduler.addFrame(
+      plan,
+      threadsByNode.map((_, nodeId) => ({ nodeId, index: 0 })),
+      tilesInFlight,
+    );
     return { scheduler, time, first: scheduler.takeActions() };
   }
   const tiles = (count, more) => planOf(8 * count, 8, 1, { tile: 8, ...more });
@@ -127,7 +138,7 @@ describe('leases', () => {
   test("a lost node's tasks go to others first, and its leases are void", () => {
     const { scheduler, first } = start([1, 1], tiles(100), 1);
     expect(scheduler.removeNode(0)).toBe(1);
-    scheduler.addNode(0, 1);
+    scheduler.addNode(0, [{ threads: 1, speed: 1 }]);
     expect(scheduler.taskOf(0, first[0].leaseId)).toBeUndefined();
     scheduler.finish(1, first[1].leaseId, 1, 1);
     expect(scheduler.takeActions()).toMatchObject([{ kind: 'lease', nodeId: 1, task: first[0].task }]);
@@ -168,7 +179,7 @@ describe('leases', () => {
 
   test('an earlier frame is served before a later one, which fills its tail', () => {
     const { scheduler, first } = start([1], tiles(2), 1);
-    scheduler.addFrame(tiles(2, { frameId: 1 }), [0], 1);
+    scheduler.addFrame(tiles(2, { frameId: 1 }), [{ nodeId: 0, index: 0 }], 1);
     const frames = [];
     for (let [lease] = first; lease; lease = scheduler.takeActions().find(({ kind }) => kind === 'lease')) {
       frames.push(lease.task.frameId);

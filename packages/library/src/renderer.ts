@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { type Farm, startFarm } from '@rayfabric/farm';
+import { type CloseOptions, type Farm, type FarmOptions, startFarm } from '@rayfabric/farm';
 import { checkOutput, type Denoiser, Film, type Frame, type Look, loadDenoiser } from '@rayfabric/film';
 import type { FlattenOptions, SceneSource } from '@rayfabric/scene';
 import { createTracer, type PackedScene, type RenderSettings, type Tracer } from '@rayfabric/tracer';
@@ -24,14 +24,17 @@ export class Renderer {
   ) {}
 
   /** Comes before loading the scene, so that threads and nodes start meanwhile. */
-  static async open(options: CheckedOptions, expectedThreads?: number): Promise<Renderer> {
+  static async open(
+    options: CheckedOptions,
+    { expectedNodes, expectedThreads }: Pick<FarmOptions, 'expectedNodes' | 'expectedThreads'> = {},
+  ): Promise<Renderer> {
     const settings = settingsOf(options);
     checkFrameFits(options.region ?? options, settings);
     const look = await lookOf(options);
     const denoiser = options.denoise ? await loadDenoiser() : undefined;
     const tracer = createTracer({ threads: options.threads });
     try {
-      const farm = await startFarm({ ...farmOptionsOf(options), tracer, expectedThreads });
+      const farm = await startFarm({ ...farmOptionsOf(options), tracer, expectedNodes, expectedThreads });
       farm.on('warning', options.onWarning);
       return new Renderer(options, settings, look, farm, tracer, denoiser);
     } catch (error) {
@@ -77,8 +80,8 @@ export class Renderer {
     return new Film(frame, this.settings.aovs, this.look);
   }
 
-  async close(): Promise<void> {
-    await this.farm.close().finally(() => this.tracer.close());
+  async close(options?: CloseOptions): Promise<void> {
+    await this.farm.close(options).finally(() => this.tracer.close());
   }
 
   private hintOnce(film: Film, output?: string): void {

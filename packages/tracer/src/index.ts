@@ -17,3 +17,4 @@ export {
   type Work,
 } from './settings.js';
 export { createTracer } from './tracer.js';
+export { workItemCount } from './work-items.js';

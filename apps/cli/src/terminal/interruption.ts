@@ -5,7 +5,10 @@ export class Interrupted extends Error {
   /** What a shell reports for a process that the signal ended. */
   readonly exitCode: number;
 
-  constructor(signal: NodeJS.Signals, advice?: string) {
+  constructor(
+    readonly signal: NodeJS.Signals,
+    advice?: string,
+  ) {
     super([`Stopped by ${signal}.`, advice].filter(Boolean).join(' '));
     this.exitCode = 128 + constants.signals[signal];
   }

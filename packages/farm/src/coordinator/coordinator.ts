@@ -6,12 +6,13 @@ import {
   type Endpoint,
   type ServerOptions,
 } from '@rayfabric/transport';
-import type { FarmOptions, FarmStatistics } from '../api.js';
+import type { CloseOptions, FarmOptions, FarmStatistics } from '../api.js';
 import type { BlobMemory } from '../engine/engine.js';
 import { type FarmError, farmClosed } from '../errors.js';
 import { type Assignment, DIFFERENT_BUILDS, protocolName } from '../protocol.js';
 import type { LeaseWatcher } from '../scheduler/leases.js';
 import { Scheduler } from '../scheduler/scheduler.js';
+import { powerOf } from '../scheduler/state.js';
 import { Dispatcher } from './dispatcher.js';
 import { ActiveFrames, type FrameOrder, planFor } from './frames.js';
 import { type CoordinatorParts, JoinedNode, type NodeEvents } from './joined-node.js';
@@ -21,7 +22,8 @@ import { StagingSlots } from './staging.js';
 import { type LinkHost, WorkerLink } from './worker-link.js';
 import { WorkerWatchdog } from './worker-watchdog.js';
 
-export interface CoordinatorOptions extends Pick<FarmOptions, 'expectedThreads' | 'maxNodes' | 'waitForWorkersMs'> {
+export interface CoordinatorOptions
+  extends Pick<FarmOptions, 'expectedNodes' | 'expectedThreads' | 'maxNodes' | 'waitForWorkersMs'> {
   /** Holds the blobs of the frames to be rendered. */
   blobs: Pick<BlobMemory, 'hold'>;
   /** They get the first ids. */
@@ -49,21 +51,25 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     super();
     const { clock } = endpoint;
     const { localNodes, expectedThreads = 0, maxNodes, waitForWorkersMs } = options;
-    const threads = localNodes.reduce((sum, node) => sum + node.threads, expectedThreads);
+    const threads = localNodes
+      .flatMap((node) => node.engines)
+      .reduce((sum, engine) => sum + powerOf(engine), expectedThreads);
     const registry = new NodeRegistry(localNodes, maxNodes);
     const frames = new ActiveFrames();
     const scheduler = new Scheduler(() => clock.now(), threads, options.onLeases);
     const dispatcher = new Dispatcher(scheduler, clock, registry, frames);
+    this.broadcast = createBroadcastRoot(endpoint);
+    const scenes = new Scenes(options.blobs, this.broadcast);
+    const nodeCount = localNodes.length + (options.expectedNodes ?? 0);
     const watchdog = new WorkerWatchdog({
       clock,
       registry,
-      frames,
+      scenes,
       waitForWorkersMs,
+      expectsWorkers: () => !registry.haveAllJoined(Math.min(nodeCount, maxNodes ?? nodeCount)),
       onWaiting: (timeoutMs) => this.emit('waiting', { timeoutMs }),
-      onNoUsableWorkers: (error) => dispatcher.failFrames(error),
+      onNoUsableWorkers: (scene, error) => dispatcher.failFrames(error, scene.frames),
     });
-    this.broadcast = createBroadcastRoot(endpoint);
-    const scenes = new Scenes(options.blobs, this.broadcast);
     this.endpoint = endpoint;
     this.parts = { registry, scenes, frames, scheduler, dispatcher, watchdog, events: this };
     this.linkHost = {
@@ -119,7 +125,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
       };
       frames.set(frameId, { order, scene, finish, fail });
       scene.frames.add(frameId);
-      scheduler.addFrame(planFor(order), scene.readyNodes, order.tilesInFlight);
+      scheduler.addFrame(planFor(order), scene.readyEngines, order.tilesInFlight);
       dispatcher.dispatch();
       watchdog.check();
     });
@@ -140,12 +146,15 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     this.parts.dispatcher.failFrames(error);
   }
 
-  /** Tells the workers that the job is over, and closes the endpoint. */
-  async close(): Promise<void> {
+  /** Closes the endpoint, after telling the workers that the job is over unless it is only `suspended`. */
+  async close({ suspended = false }: CloseOptions = {}): Promise<void> {
     this.end(farmClosed());
     this.removeAllListeners();
     this.stopListening?.();
-    for (const link of this.links) link.send({ type: 'done' });
+    for (const link of this.links) {
+      if (suspended) link.drop('the job has been suspended');
+      else link.send({ type: 'done' });
+    }
     await new Promise<void>((resolve) => {
       const timer = this.endpoint.clock.setTimer(CLOSE_TIMEOUT_MS, resolve);
       void Promise.all(Array.from(this.links, (link) => link.connection.closed)).then(() => resolve(timer.cancel()));

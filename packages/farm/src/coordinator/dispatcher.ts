@@ -54,7 +54,12 @@ export class Dispatcher {
     switch (action.kind) {
       case 'lease': {
         const assignment = this.frames.assignment(action.task);
-        this.registry.nodes[action.nodeId].link?.send({ type: 'lease', lease: action.leaseId, assignment });
+        this.registry.nodes[action.nodeId].link?.send({
+          type: 'lease',
+          lease: action.leaseId,
+          engine: action.engine,
+          assignment,
+        });
         break;
       }
       case 'cancel':

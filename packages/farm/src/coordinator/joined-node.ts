@@ -7,8 +7,8 @@ import type { Scheduler } from '../scheduler/scheduler.js';
 import { samplesIn } from '../scheduler/tile-queue.js';
 import { type Dispatcher, describeTile } from './dispatcher.js';
 import type { ActiveFrames } from './frames.js';
-import { describeNode, type NodeRecord, type NodeRegistry } from './node-registry.js';
-import type { Scene, Scenes } from './scenes.js';
+import { describeNode, type EngineRecord, type NodeRecord, type NodeRegistry } from './node-registry.js';
+import type { Scenes } from './scenes.js';
 import type { WorkerLink, WorkerListener } from './worker-link.js';
 import type { WorkerWatchdog } from './worker-watchdog.js';
 
@@ -37,27 +37,34 @@ export class JoinedNode implements WorkerListener {
     this.parts = parts;
     node.link?.drop('it has joined again');
     registry.connect(node, link);
-    scheduler.addNode(this.id, node.info.threads);
+    scheduler.addNode(
+      this.id,
+      node.engines.map((engine) => engine.info),
+    );
     link.send({ type: 'welcome', node: this.id });
     for (const scene of scenes.byId.values()) scenes.offer(scene, link);
     watchdog.check();
     events.emit('join', { node: node.info, rejoined: node.joins > 1 });
   }
 
-  sceneReady(sceneId: number): void {
-    const { scenes, scheduler, dispatcher } = this.parts;
-    const scene = scenes.byId.get(sceneId);
-    scene?.readyNodes.add(this.id);
-    for (const frameId of scene?.frames ?? []) scheduler.markReady(this.id, frameId);
+  sceneReady(message: MessageOf<'scene-ready'>): void {
+    const { scenes, scheduler, dispatcher, watchdog } = this.parts;
+    const [scene, engine] = [scenes.byId.get(message.scene), this.engine(message.engine)];
+    scene?.readyEngines.add(engine);
+    for (const frameId of scene?.frames ?? []) scheduler.markReady(engine, frameId);
     dispatcher.dispatch();
+    watchdog.check();
   }
 
-  sceneFailed(sceneId: number, reason: string): void {
-    const scene = this.parts.scenes.byId.get(sceneId);
+  sceneFailed(message: MessageOf<'scene-failed'>): void {
+    const { scenes, watchdog, events } = this.parts;
+    const [scene, engine] = [scenes.byId.get(message.scene), this.engine(message.engine)];
     if (!scene) return;
-    const message = `${describeNode(this.node.info)} cannot load the scene: ${reason}`;
-    scene.failures.set(this.id, message);
-    if (!this.failIfNobodyCanLoad(scene)) this.parts.events.emit('warning', message);
+    const on = this.node.engines.length > 1 ? ` on its ${engine.info.name}` : '';
+    const failure = `${describeNode(this.node.info)} cannot load the scene${on}: ${message.reason}`;
+    scene.failures.set(engine, failure);
+    watchdog.check();
+    if (scene.frames.size > 0) events.emit('warning', failure);
   }
 
   tileBytes(leaseId: number): number | undefined {
@@ -67,9 +74,9 @@ export class JoinedNode implements WorkerListener {
 
   tileLanded({ lease, work, seconds }: MessageOf<'tile'>, slot: Memory): void {
     const { scheduler, frames, dispatcher, watchdog } = this.parts;
-    const task = scheduler.finish(this.id, lease, work, seconds);
+    const { task, engine } = scheduler.finish(this.id, lease, work, seconds);
     this.node.tiles++;
-    this.node.samples += samplesIn(task);
+    this.node.engines[engine.index].samples += samplesIn(task);
     this.node.busySeconds += seconds;
     watchdog.madeProgress();
     frames.of(task).order.merge(task, sliceMemory(slot, 0, frames.resultBytes(task)), this.id);
@@ -90,18 +97,16 @@ export class JoinedNode implements WorkerListener {
   lost(reason: string): void {
     const { registry, scenes, scheduler, dispatcher, watchdog, events } = this.parts;
     registry.disconnect(this.node);
-    scenes.forgetNode(this.id);
+    for (const engine of this.node.engines) scenes.forgetEngine(engine);
     const leases = scheduler.removeNode(this.id);
     dispatcher.dispatch();
     events.emit('leave', { node: this.node.info, reason, leases });
-    for (const scene of scenes.byId.values()) this.failIfNobodyCanLoad(scene);
     watchdog.lostConnection(reason);
   }
 
-  private failIfNobodyCanLoad(scene: Scene): boolean {
-    const [message] = scene.failures.values();
-    if (message === undefined || scene.failures.size < this.parts.registry.connectedCount) return false;
-    this.parts.dispatcher.failFrames(new FarmError('scene-failed', message), scene.frames);
-    return true;
+  private engine(index: number): EngineRecord {
+    const engine = this.node.engines.at(index);
+    if (!engine) throw new FarmError('protocol', 'it named an engine that it does not have');
+    return engine;
   }
 }

@@ -1,17 +1,25 @@
 import type { Endpoint } from '@rayfabric/transport';
-import type { FarmStatistics, NodeInfo } from '../api.js';
+import type { EngineInfo, FarmStatistics, NodeInfo } from '../api.js';
+import type { EngineId } from '../scheduler/state.js';
 import type { WorkerLink } from './worker-link.js';
 
-export interface NodeIdentity extends Omit<NodeInfo, 'id'> {
+export interface NodeIdentity {
   instance: string;
+  name: string;
+  engines: readonly EngineInfo[];
+}
+
+export interface EngineRecord extends EngineId {
+  readonly info: EngineInfo;
+  samples: number;
 }
 
 export interface NodeRecord {
   info: NodeInfo;
+  engines: EngineRecord[];
   link: WorkerLink | undefined;
   joins: number;
   tiles: number;
-  samples: number;
   busySeconds: number;
   /** Over its connections that have ended. */
   past: NodeTraffic;
@@ -28,7 +36,7 @@ export interface NodeTraffic {
 export class NodeRegistry {
   /** By id. */
   readonly nodes: NodeRecord[] = [];
-  connectedCount = 0;
+  connectedEngines = 0;
   private readonly byInstance = new Map<string, NodeRecord>();
   private readonly maxNodes: number;
 
@@ -38,39 +46,52 @@ export class NodeRegistry {
   }
 
   /** Finds the node, or gives it the next id if there is room for it. */
-  register({ instance, name, threads }: NodeIdentity): NodeRecord | undefined {
+  register({ instance, name, engines }: NodeIdentity): NodeRecord | undefined {
     let node = this.byInstance.get(instance);
     if (!node && this.nodes.length < this.maxNodes) {
       const past = { bytesSent: 0, bytesReceived: 0, rnrNaks: 0, retransmittedBytes: 0 };
-      const info = { id: this.nodes.length, name, threads };
-      node = { info, link: undefined, joins: 0, tiles: 0, samples: 0, busySeconds: 0, past };
+      const info = { id: this.nodes.length, name, threads: 0 };
+      node = { info, engines: [], link: undefined, joins: 0, tiles: 0, busySeconds: 0, past };
       this.nodes.push(node);
       this.byInstance.set(instance, node);
     }
+    // A node that was only expected may turn out to have other engines.
+    if (node?.joins === 0) {
+      const nodeId = node.info.id;
+      node.engines = engines.map((info, index) => ({ nodeId, index, info, samples: 0 }));
+      node.info.threads = engines.reduce((sum, { kind, threads }) => sum + (kind === 'cpu' ? threads : 0), 0);
+    }
     return node;
+  }
+
+  /** Whether this many nodes, and all that were expected, have joined at least once. */
+  haveAllJoined(total: number): boolean {
+    return this.nodes.length >= total && this.nodes.every((node) => node.joins > 0);
   }
 
   connect(node: NodeRecord, link: WorkerLink): void {
     node.link = link;
     node.joins++;
-    this.connectedCount++;
+    this.connectedEngines += node.engines.length;
   }
 
   disconnect(node: NodeRecord): void {
     node.past = trafficOf(node);
     node.link = undefined;
-    this.connectedCount--;
+    this.connectedEngines -= node.engines.length;
   }
 
   statistics(endpoint: Endpoint): FarmStatistics {
     const { rnrNaks, retransmittedBytes, bufferBytes } = endpoint.counters();
     const transport = { name: endpoint.device.provider, rnrNaks, retransmittedBytes, bufferBytes };
     const nodes = this.nodes.map((node) => {
-      const { info, link, tiles, samples, busySeconds } = node;
+      const { info, link, tiles, busySeconds } = node;
+      const engines = node.engines.map(({ info, samples }) => ({ ...info, samples }));
+      const samples = engines.reduce((sum, engine) => sum + engine.samples, 0);
       const { bytesSent, bytesReceived, ...trouble } = trafficOf(node);
       transport.rnrNaks += trouble.rnrNaks;
       transport.retransmittedBytes += trouble.retransmittedBytes;
-      return { ...info, connected: link !== undefined, tiles, samples, busySeconds, bytesSent, bytesReceived };
+      return { ...info, connected: link !== undefined, tiles, samples, engines, busySeconds, bytesSent, bytesReceived };
     });
     return { nodes, transport };
   }

@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import type { Manifest } from '@rayfabric/tracer';
 import type { BroadcastRoot } from '@rayfabric/transport';
 import type { BlobMemory, StoredBlob } from '../engine/engine.js';
+import type { EngineRecord } from './node-registry.js';
 import type { WorkerLink } from './worker-link.js';
 
 export interface Scene {
@@ -10,9 +11,9 @@ export interface Scene {
   /** The manifest as it is sent. */
   readonly encoded: Uint8Array;
   readonly frames: Set<number>;
-  readonly readyNodes: Set<number>;
-  /** Why each of these nodes could not load it. */
-  readonly failures: Map<number, string>;
+  readonly readyEngines: Set<EngineRecord>;
+  /** Why each of these engines could not load it. */
+  readonly failures: Map<EngineRecord, string>;
 }
 
 /**
@@ -44,7 +45,7 @@ export class Scenes {
       manifest,
       encoded: new TextEncoder().encode(JSON.stringify(manifest)),
       frames: new Set(),
-      readyNodes: new Set(),
+      readyEngines: new Set(),
       failures: new Map(),
     };
     this.byId.set(scene.id, scene);
@@ -56,10 +57,10 @@ export class Scenes {
     link.send({ type: 'scene', scene: scene.id, keepFrom }, scene.encoded);
   }
 
-  forgetNode(nodeId: number): void {
+  forgetEngine(engine: EngineRecord): void {
     for (const scene of this.byId.values()) {
-      scene.readyNodes.delete(nodeId);
-      scene.failures.delete(nodeId);
+      scene.readyEngines.delete(engine);
+      scene.failures.delete(engine);
     }
   }
 

@@ -5,8 +5,8 @@ import type { StagingSlots } from './staging.js';
 
 /** What a link tells the coordinator about its worker. Nothing follows `lost`. */
 export interface WorkerListener {
-  sceneReady(sceneId: number): void;
-  sceneFailed(sceneId: number, reason: string): void;
+  sceneReady(message: MessageOf<'scene-ready'>): void;
+  sceneFailed(message: MessageOf<'scene-failed'>): void;
   /** The size of the result of a lease, or undefined if the worker no longer holds it. */
   tileBytes(leaseId: number): number | undefined;
   /** The result of a lease that still stands is at the start of `slot`, until this returns. */
@@ -83,8 +83,8 @@ export class WorkerLink {
     if ('traffic' in header && header.traffic) this.reported = header.traffic;
 
     if (header.type === 'tile') this.announce(header, message);
-    else if (header.type === 'scene-ready') this.listener.sceneReady(header.scene);
-    else if (header.type === 'scene-failed') this.listener.sceneFailed(header.scene, header.reason);
+    else if (header.type === 'scene-ready') this.listener.sceneReady(header);
+    else if (header.type === 'scene-failed') this.listener.sceneFailed(header);
     else if (this.stands(header.lease)) this.listener.tileFailed(header.lease, header.reason);
   }
 

@@ -1,8 +1,8 @@
 import type { Clock, Timer } from '@rayfabric/transport';
 import { DEFAULT_WAIT_MS } from '../api.js';
 import { FarmError } from '../errors.js';
-import type { ActiveFrames } from './frames.js';
 import type { NodeRegistry } from './node-registry.js';
+import type { Scene, Scenes } from './scenes.js';
 
 /** Workers that are starting or rejoining get this long before anything is said. */
 const GRACE_MS = 1000;
@@ -12,30 +12,37 @@ const MAX_LOSSES_WITHOUT_PROGRESS = 10;
 export interface WorkerWatchdogOptions {
   clock: Clock;
   registry: NodeRegistry;
-  frames: ActiveFrames;
+  scenes: Scenes;
   waitForWorkersMs?: number;
+  /** Whether a worker that is not connected now may yet join. */
+  expectsWorkers(): boolean;
   onWaiting(timeoutMs: number): void;
-  onNoUsableWorkers(error: FarmError): void;
+  onNoUsableWorkers(scene: Scene, error: FarmError): void;
 }
 
-/** Ends a job that cannot get on: one that has no workers, or whose workers do nothing but join and drop out. */
+/** Ends work that cannot get on: it has no workers, none that can load its scene, or ones that only join and drop out. */
 export class WorkerWatchdog {
-  private readonly options: WorkerWatchdogOptions;
-  private timer: Timer | undefined;
+  private readonly timers = new Map<Scene, Timer>();
   private lossesWithoutProgress = 0;
 
-  constructor(options: WorkerWatchdogOptions) {
-    this.options = options;
-  }
+  constructor(private readonly options: WorkerWatchdogOptions) {}
 
-  /** To be called whenever a frame or a node comes or goes. */
+  /** To be called whenever a frame or a node comes or goes, and when an engine has tried to load a scene. */
   check(): void {
-    const { clock, registry, frames } = this.options;
-    if (frames.size > 0 && registry.connectedCount === 0) {
-      this.timer ??= clock.setTimer(GRACE_MS, () => this.wait());
-    } else {
-      this.timer?.cancel();
-      this.timer = undefined;
+    const { clock, scenes, expectsWorkers } = this.options;
+    for (const [scene, timer] of this.timers) {
+      if (this.isStalled(scene)) continue;
+      timer.cancel();
+      this.timers.delete(scene);
+    }
+    for (const scene of scenes.byId.values()) {
+      if (!this.isStalled(scene)) continue;
+      if (scene.failures.size > 0 && !expectsWorkers()) this.giveUp(scene);
+      else if (!this.timers.has(scene))
+        this.timers.set(
+          scene,
+          clock.setTimer(GRACE_MS, () => this.wait(scene)),
+        );
     }
   }
 
@@ -44,17 +51,38 @@ export class WorkerWatchdog {
   }
 
   lostConnection(reason: string): void {
-    const { registry, frames, onNoUsableWorkers } = this.options;
+    const { registry, scenes, onNoUsableWorkers } = this.options;
     this.check();
-    if (frames.size === 0 || ++this.lossesWithoutProgress < MAX_LOSSES_WITHOUT_PROGRESS * registry.nodes.length) return;
+    const inUse = [...scenes.byId.values()].filter((scene) => scene.frames.size > 0);
+    if (inUse.length === 0 || ++this.lossesWithoutProgress < MAX_LOSSES_WITHOUT_PROGRESS * registry.nodes.length)
+      return;
     this.lossesWithoutProgress = 0;
-    onNoUsableWorkers(new FarmError('no-workers', `workers keep dropping out and finish nothing: ${reason}`));
+    const error = new FarmError('no-workers', `workers keep dropping out and finish nothing: ${reason}`);
+    for (const scene of inUse) onNoUsableWorkers(scene, error);
   }
 
-  private wait(): void {
-    const { clock, waitForWorkersMs = DEFAULT_WAIT_MS, onWaiting, onNoUsableWorkers } = this.options;
-    const message = `there are no workers, and none joined in ${waitForWorkersMs / 1000} s`;
-    this.timer = clock.setTimer(waitForWorkersMs, () => onNoUsableWorkers(new FarmError('no-workers', message)));
-    onWaiting(waitForWorkersMs);
+  private get waitMs(): number {
+    return this.options.waitForWorkersMs ?? DEFAULT_WAIT_MS;
+  }
+
+  /** Only connected engines have failures, so this also holds when there are none. */
+  private isStalled(scene: Scene): boolean {
+    return scene.frames.size > 0 && scene.failures.size === this.options.registry.connectedEngines;
+  }
+
+  private wait(scene: Scene): void {
+    this.timers.set(
+      scene,
+      this.options.clock.setTimer(this.waitMs, () => this.giveUp(scene)),
+    );
+    this.options.onWaiting(this.waitMs);
+  }
+
+  private giveUp(scene: Scene): void {
+    const [failure] = scene.failures.values();
+    const error = failure
+      ? new FarmError('scene-failed', failure)
+      : new FarmError('no-workers', `there are no workers, and none joined in ${this.waitMs / 1000} s`);
+    this.options.onNoUsableWorkers(scene, error);
   }
 }

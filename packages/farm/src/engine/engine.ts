@@ -1,5 +1,6 @@
 import type { BlobInfo, Manifest } from '@rayfabric/tracer';
 import type { Memory } from '@rayfabric/transport';
+import type { EngineInfo } from '../api.js';
 import type { Assignment } from '../protocol.js';
 
 export interface StoredBlob {
@@ -25,21 +26,24 @@ export interface RenderedTile {
   readonly bytes: Memory;
   /** Counted, so the same on every machine. */
   readonly work: number;
+  /** Added up over the threads. */
   readonly seconds: number;
 }
 
 export type Cancel = () => void;
 
 export interface EngineScene {
-  /** Queues a tile for the next free thread. `done` is called later and once, unless the tile is cancelled first. */
+  /** Queues a tile, whose work items go to the threads as they come free. `done` is called later and once, unless the tile is cancelled first. */
   render(assignment: Assignment, done: (outcome: RenderedTile | Error) => void): Cancel;
   release(): void;
 }
 
-/** What a worker needs of its machine. The real one is the tracer; a simulated one spends time on a simulated clock. */
+/** Something that renders: the tracer's threads, or a model of threads on a simulated clock. */
 export interface Engine {
-  readonly threads: number;
-  readonly blobs: BlobMemory;
-  /** The caller holds all of the manifest's blobs. */
+  readonly info: EngineInfo;
+  /** The worker's memory holds all of the manifest's blobs. */
   open(manifest: Manifest): EngineScene;
 }
+
+/** A node's processor. Nobody knows its speed in advance, so it declares 1. */
+export const processorInfo = (threads: number): EngineInfo => ({ kind: 'cpu', name: 'processor', threads, speed: 1 });

@@ -1,73 +1,88 @@
-import { WORK_PER_SECOND } from '@rayfabric/tracer';
+import { type Manifest, WORK_PER_SECOND, workItemCount } from '@rayfabric/tracer';
 import type { SimulatedDevice } from '@rayfabric/transport';
+import type { EngineInfo } from '../api.js';
 import type { Assignment } from '../protocol.js';
-import type { BlobMemory, Cancel, Engine, EngineScene, RenderedTile } from './engine.js';
+import { type Cancel, type Engine, type EngineScene, processorInfo, type RenderedTile } from './engine.js';
 
 export type CountedTile = Omit<RenderedTile, 'seconds'>;
 
-export interface SimulatedMachine {
+export interface SimulatedProcessor {
   threads: number;
-  /** 1 is a thread that does `WORK_PER_SECOND`. */
+  /** 1 is a thread that does `WORK_PER_SECOND`. Like a real node, it does not tell the coordinator. */
   speed: number;
-  blobs: BlobMemory;
   /** Asked as soon as a lease arrives. The simulated clock waits for a promise when the tile's turn comes. */
-  tile(assignment: Assignment): CountedTile | Promise<CountedTile>;
+  tile(assignment: Assignment, manifest: Manifest): CountedTile | Promise<CountedTile>;
   onBusyThreads?(count: number): void;
 }
 
 interface QueuedTile {
   readonly tile: CountedTile | Error | Promise<CountedTile | Error>;
   readonly done: (outcome: RenderedTile | Error) => void;
+  /** Its work is shared equally by this many threads, each as it comes free. */
+  readonly parts: number;
+  unstartedParts: number;
+  runningParts: number;
+  cancelled: boolean;
 }
 
-/** Threads on the simulated clock. A tile occupies one for as long as its counted work would take. */
+/** Threads on the simulated clock. A tile occupies them for as long as its counted work would take. */
 export class SimulatedEngine implements Engine {
-  readonly threads: number;
-  readonly blobs: BlobMemory;
-  private readonly device: SimulatedDevice;
-  private readonly machine: SimulatedMachine;
+  readonly info: EngineInfo;
   private readonly waiting = new Set<QueuedTile>();
-  private readonly running = new Set<QueuedTile>();
+  private busyThreads = 0;
 
-  constructor(device: SimulatedDevice, machine: SimulatedMachine) {
-    this.threads = machine.threads;
-    this.blobs = machine.blobs;
-    this.device = device;
-    this.machine = machine;
+  constructor(
+    private readonly device: SimulatedDevice,
+    private readonly processor: SimulatedProcessor,
+  ) {
+    this.info = processorInfo(processor.threads);
   }
 
-  open(): EngineScene {
-    return { render: (assignment, done) => this.render(assignment, done), release() {} };
+  open(manifest: Manifest): EngineScene {
+    return {
+      render: (assignment, done) =>
+        this.enqueue(this.processor.tile(assignment, manifest), workItemCount(assignment), done),
+      release() {},
+    };
   }
 
-  private render(assignment: Assignment, done: QueuedTile['done']): Cancel {
-    const tile = this.machine.tile(assignment);
-    const queued = { tile: tile instanceof Promise ? tile.catch((error: Error) => error) : tile, done };
+  private enqueue(counted: CountedTile | Promise<CountedTile>, workItems: number, done: QueuedTile['done']): Cancel {
+    const tile = counted instanceof Promise ? counted.catch((error: Error) => error) : counted;
+    const parts = Math.min(workItems, this.info.threads);
+    const queued = { tile, done, parts, unstartedParts: parts, runningParts: 0, cancelled: false };
     this.waiting.add(queued);
     this.fillThreads();
     return () => {
       this.waiting.delete(queued);
-      if (this.running.delete(queued)) this.fillThreads();
+      this.busyThreads -= queued.runningParts;
+      Object.assign(queued, { cancelled: true, runningParts: 0 });
+      this.fillThreads();
     };
   }
 
   private fillThreads(): void {
     for (const queued of this.waiting) {
-      if (this.running.size === this.threads) break;
-      this.waiting.delete(queued);
-      this.running.add(queued);
-      void this.run(queued);
+      const parts = Math.min(queued.unstartedParts, this.info.threads - this.busyThreads);
+      if (parts === 0) break;
+      this.busyThreads += parts;
+      queued.runningParts += parts;
+      queued.unstartedParts -= parts;
+      if (queued.unstartedParts === 0) this.waiting.delete(queued);
+      void this.run(queued, parts);
     }
-    this.machine.onBusyThreads?.(this.running.size);
+    this.processor.onBusyThreads?.(this.busyThreads);
   }
 
-  private async run(queued: QueuedTile): Promise<void> {
-    const { clock } = this.device;
-    const tile = queued.tile instanceof Promise ? await clock.hold(queued.tile) : queued.tile;
-    const seconds = tile instanceof Error ? 0 : tile.work / WORK_PER_SECOND / this.machine.speed;
-    await this.device.compute(1000 * seconds, this.threads);
-    if (!this.running.delete(queued)) return;
+  /** Parts that start together end together, so one event serves them all. */
+  private async run(queued: QueuedTile, parts: number): Promise<void> {
+    const tile = queued.tile instanceof Promise ? await this.device.clock.hold(queued.tile) : queued.tile;
+    const seconds = tile instanceof Error ? 0 : tile.work / WORK_PER_SECOND / this.processor.speed;
+    await this.device.compute((1000 * seconds) / queued.parts, this.info.threads);
+    if (queued.cancelled) return;
+    this.busyThreads -= parts;
+    queued.runningParts -= parts;
     this.fillThreads();
+    if (queued.runningParts + queued.unstartedParts > 0) return;
     queued.done(tile instanceof Error ? tile : { bytes: tile.bytes, work: tile.work, seconds });
   }
 }

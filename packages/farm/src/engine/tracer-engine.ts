@@ -1,12 +1,11 @@
 import { encodeTile } from '@rayfabric/film';
-import type { PackedScene, Tracer } from '@rayfabric/tracer';
+import { ADAPTIVE_PATCH, type PackedScene, type Rect, type Tracer, workItemCount } from '@rayfabric/tracer';
 import type { Assignment } from '../protocol.js';
-import type { Engine, RenderedTile } from './engine.js';
+import { type Engine, processorInfo, type RenderedTile } from './engine.js';
 
 export function tracerEngine(tracer: Tracer): Engine {
   return {
-    threads: tracer.threads,
-    blobs: tracer.blobs,
+    info: processorInfo(tracer.threads),
     open(manifest) {
       const scene = tracer.open(manifest);
       return {
@@ -30,6 +29,22 @@ async function renderTile(
   { settings, format, rect, sampleStart, sampleEnd }: Assignment,
   signal: AbortSignal,
 ): Promise<RenderedTile> {
-  const { sums, work, seconds } = await tracer.render(scene, settings, { rect, sampleStart, sampleEnd }, { signal });
-  return { bytes: encodeTile(sums, sampleEnd - sampleStart, format), work, seconds };
+  const count = Math.min(tracer.threads, workItemCount({ rect, sampleStart, sampleEnd }));
+  const strips = await Promise.all(
+    stripsOf(rect, count).map((rect) => tracer.render(scene, settings, { rect, sampleStart, sampleEnd }, { signal })),
+  );
+  const total = (key: 'work' | 'seconds'): number => strips.reduce((sum, strip) => sum + strip[key], 0);
+  const encoded = strips.map(({ sums }) => encodeTile(sums, sampleEnd - sampleStart, format));
+  return { bytes: count === 1 ? encoded[0] : Buffer.concat(encoded), work: total('work'), seconds: total('seconds') };
+}
+
+function stripsOf(rect: Rect, count: number): Rect[] {
+  if (count === 1) return [rect];
+  const rows = Math.ceil(rect.height / count / ADAPTIVE_PATCH) * ADAPTIVE_PATCH;
+  const bottom = rect.y + rect.height;
+  const strips = [];
+  for (let y = rect.y, end = y - (y % ADAPTIVE_PATCH) + rows; y < bottom; y = end, end += rows) {
+    strips.push({ ...rect, y, height: Math.min(end, bottom) - y });
+  }
+  return strips;
 }

@@ -4,7 +4,8 @@ import { openEndpoint } from '@rayfabric/transport';
 import { reachability } from '../addresses.js';
 import type { FarmOptions } from '../api.js';
 import { Coordinator } from '../coordinator/coordinator.js';
-import { describeNode, type NodeIdentity } from '../coordinator/node-registry.js';
+import { describeNode } from '../coordinator/node-registry.js';
+import { processorInfo } from '../engine/engine.js';
 import { FarmError } from '../errors.js';
 import { ChildNode } from './child-node.js';
 import type { LocalNodes } from './local-nodes.js';
@@ -17,9 +18,11 @@ const MAX_START_MS = 30_000;
 export async function startProcessNodes(options: FarmOptions, nodes: number): Promise<LocalNodes> {
   const { tracer, transport, listen, tls, cache, threads = tracer.threads } = options;
   const token = options.token ?? (process.env.RAYFABRIC_TOKEN || randomBytes(TOKEN_BYTES).toString('hex'));
-  const localNodes = shareThreads(threads, nodes);
+  const configs = shareThreads(threads, nodes);
+  const localNodes = configs.map(({ threads, ...node }) => ({ ...node, engines: [processorInfo(threads)] }));
   const endpoint = await openEndpoint(transport ?? {});
-  const coordinator = new Coordinator(endpoint, { ...options, blobs: tracer.blobs, localNodes });
+  const { expectedNodes = listen === undefined ? 0 : Number.POSITIVE_INFINITY } = options;
+  const coordinator = new Coordinator(endpoint, { ...options, expectedNodes, blobs: tracer.blobs, localNodes });
   const bound = await coordinator.listen({ address: listen, token, tls }).catch((error) => {
     endpoint.close();
     throw error;
@@ -31,7 +34,7 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
     warned.size < warned.add(message).size && coordinator.emit('warning', message);
   // A node waits for its parent as long as it takes, since it cannot outlive it.
   const common = { join: local, token, tls, transport, cache, advertise: relayHost, waitMs: Number.MAX_SAFE_INTEGER };
-  const children = localNodes.map(
+  const children = configs.map(
     ({ instance, ...own }) => new ChildNode({ instance, options: { ...common, ...own } }, warnOnce),
   );
   const killAll = (): void => {
@@ -44,12 +47,12 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
     join: { address: remote, token },
     ready: supervise(coordinator, children, listen !== undefined),
     render: (order, signal) => coordinator.render(order, signal).then(() => ({})),
-    async close() {
+    async close(closeOptions) {
       const { nodes } = coordinator.statistics();
-      const closed = coordinator.close();
+      const closed = coordinator.close(closeOptions);
       await Promise.all(
         children.map((child, id) => {
-          if (!nodes[id].connected) child.kill();
+          if (closeOptions?.suspended || !nodes[id].connected) child.kill();
           return child.waitForExit();
         }),
       );
@@ -59,7 +62,7 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
   };
 }
 
-function shareThreads(threads: number, nodes: number): NodeIdentity[] {
+function shareThreads(threads: number, nodes: number): { instance: string; name: string; threads: number }[] {
   return Array.from({ length: nodes }, (_, id) => ({
     instance: randomUUID(),
     name: nodes === 1 ? hostname() : `${hostname()}/${id}`,

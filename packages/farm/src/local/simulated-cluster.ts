@@ -8,10 +8,12 @@ import {
 } from '@rayfabric/transport';
 import type { WorkerEvent } from '../api.js';
 import { Coordinator, type CoordinatorOptions } from '../coordinator/coordinator.js';
-import { SimulatedEngine, type SimulatedMachine } from '../engine/simulated-engine.js';
+import type { BlobMemory } from '../engine/engine.js';
+import { SimulatedEngine, type SimulatedProcessor } from '../engine/simulated-engine.js';
 import { serve } from '../worker/worker.js';
 
-export interface SimulatedNode extends SimulatedMachine {
+export interface SimulatedNode extends SimulatedProcessor {
+  blobs: BlobMemory;
   onEvent?(event: WorkerEvent): void;
 }
 
@@ -42,22 +44,21 @@ export class SimulatedCluster {
 
   /** Resolves when all nodes have joined. Call it within `fabric.run`. */
   async start(nodes: readonly SimulatedNode[], options: Omit<CoordinatorOptions, 'localNodes'>): Promise<Coordinator> {
-    const localNodes = nodes.map(({ threads }, id) => ({ instance: `${id}`, name: `host${id + 1}`, threads }));
+    const workers = nodes.map((node, id) => ({
+      instance: `${id}`,
+      name: `host${id + 1}`,
+      engines: [new SimulatedEngine(this.endpoints[id + 1].device, node)],
+      blobs: node.blobs,
+      onEvent: node.onEvent ?? (() => {}),
+    }));
+    const localNodes = workers.map((worker) => ({ ...worker, engines: worker.engines.map(({ info }) => info) }));
     const coordinator = new Coordinator(this.endpoints[0], { ...options, localNodes });
     this.started = coordinator;
     const join = await coordinator.listen();
     return new Promise((resolve, reject) => {
       let missing = nodes.length;
       coordinator.on('join', ({ rejoined }) => !rejoined && --missing === 0 && resolve(coordinator));
-      for (const [id, node] of nodes.entries()) {
-        const endpoint = this.endpoints[id + 1];
-        const worker = {
-          ...localNodes[id],
-          engine: new SimulatedEngine(endpoint.device, node),
-          onEvent: node.onEvent ?? (() => {}),
-        };
-        serve(endpoint, worker, { join }).catch(reject);
-      }
+      for (const [id, worker] of workers.entries()) serve(this.endpoints[id + 1], worker, { join }).catch(reject);
     });
   }
 

@@ -1,67 +1,60 @@
-import { createHash } from 'node:crypto';
 import type { BlobInfo, Blobs, HeldBlob } from '@rayfabric/tracer';
+import type { Memory } from '@rayfabric/transport';
 import type { BlobMemory, BlobReservation } from '../engine/engine.js';
 import { FarmError } from '../errors.js';
 
-/** Past this, a second copy of the scene would cost more than it is worth. */
-const MAX_LANDING_BYTES = 256 * 2 ** 20;
+/** What the nodes' own copies of the scene may take together. */
+const MAX_COPIES_BYTES = 128 * 2 ** 20;
 
-interface Landing {
+interface SharedBlob {
   readonly original: HeldBlob;
-  readonly bytes: Uint8Array;
+  /** The same for all nodes, since they relay it to each other. */
+  readonly isCopied: boolean;
   users: number;
-  hashed: boolean;
 }
 
 /**
- * The blob store of all the simulated nodes in this process. They start empty and receive every byte, but into one
- * buffer for each blob, and they render from the coordinator's copy: memory does not grow with their number. Each node
- * checks what has landed against that copy. Blobs past the limit land on the copy itself, which is then hashed again.
+ * The blob memory of all the simulated nodes in this process. They start empty, and render from the coordinator's copy.
+ * While copies fit the budget, each node receives a blob into memory of its own and checks it against that copy. Past the
+ * budget a blob's packets are simulated without their contents, so memory does not grow with the number of nodes.
  */
 export class SimulatedMemory implements BlobMemory {
-  private readonly originals: Blobs;
-  private readonly landings = new Map<string, Landing>();
-  private landingBytes = 0;
+  private readonly blobs = new Map<string, SharedBlob>();
+  private copiesBytes = 0;
 
-  constructor(originals: Blobs) {
-    this.originals = originals;
-  }
+  constructor(
+    private readonly originals: Blobs,
+    private readonly nodes: number,
+  ) {}
 
   /** What another node holds is no help to this one. */
   hold(): undefined {}
 
-  reserve(blob: BlobInfo): BlobReservation {
-    const landing = this.landings.get(blob.hash) ?? this.makeLanding(blob);
-    const { bytes, original } = landing;
-    landing.users++;
+  reserve({ hash, size }: BlobInfo): BlobReservation {
+    const blob = this.blobs.get(hash) ?? this.add({ hash, size });
+    const copy = blob.isCopied ? new Uint8Array(size) : undefined;
+    const bytes: Memory = copy ?? { sizeOnly: true, byteLength: size };
+    blob.users++;
     const release = (): void => {
-      if (--landing.users > 0) return;
-      this.landings.delete(blob.hash);
-      if (bytes !== original.bytes) this.landingBytes -= blob.size;
-      original.release();
+      if (--blob.users > 0) return;
+      this.blobs.delete(hash);
+      if (blob.isCopied) this.copiesBytes -= this.nodes * size;
+      blob.original.release();
     };
-    const commit = () => {
-      if (isSound(landing)) return { bytes, release };
+    const commit: BlobReservation['commit'] = () => {
+      if (!copy || Buffer.compare(copy, blob.original.bytes) === 0) return { bytes, release };
       release();
-      throw new FarmError('scene-failed', `blob ${blob.hash} was damaged on its way`);
+      throw new FarmError('scene-failed', `blob ${hash} was damaged on its way`);
     };
     return { bytes, commit, cancel: release };
   }
 
-  private makeLanding({ hash, size }: BlobInfo): Landing {
+  private add({ hash, size }: BlobInfo): SharedBlob {
     const original = this.originals.hold(hash);
     if (!original) throw new FarmError('scene-failed', `the coordinator no longer has blob ${hash}`);
-    const separate = this.landingBytes + size <= MAX_LANDING_BYTES;
-    if (separate) this.landingBytes += size;
-    const landing = { original, bytes: separate ? new Uint8Array(size) : original.bytes, users: 0, hashed: false };
-    this.landings.set(hash, landing);
-    return landing;
+    const blob = { original, isCopied: this.copiesBytes + this.nodes * size <= MAX_COPIES_BYTES, users: 0 };
+    if (blob.isCopied) this.copiesBytes += this.nodes * size;
+    this.blobs.set(hash, blob);
+    return blob;
   }
-}
-
-function isSound(landing: Landing): boolean {
-  const { bytes, original } = landing;
-  if (bytes !== original.bytes) return Buffer.compare(bytes, original.bytes) === 0;
-  landing.hashed ||= createHash('sha256').update(bytes).digest('hex') === original.hash;
-  return landing.hashed;
 }

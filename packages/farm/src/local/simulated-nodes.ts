@@ -1,21 +1,21 @@
 import type { FarmOptions } from '../api.js';
 import type { FrameOrder } from '../coordinator/frames.js';
-import type { SimulatedMachine } from '../engine/simulated-engine.js';
+import { tracerEngine } from '../engine/tracer-engine.js';
 import type { LocalNodes } from './local-nodes.js';
 import { RenderAhead } from './render-ahead.js';
-import { SimulatedCluster } from './simulated-cluster.js';
+import { SimulatedCluster, type SimulatedNode } from './simulated-cluster.js';
 import { SimulatedMemory } from './simulated-memory.js';
 
 /** On `sim`: each node is one simulated thread, and the tracer's real threads render for all of them. */
 export async function startSimulatedNodes(options: FarmOptions, nodes: number): Promise<LocalNodes> {
   const { tracer, transport, waitForWorkersMs } = options;
-  const ahead: RenderAhead = new RenderAhead(tracer, nodes, () => coordinator.upcoming());
-  const blobs = new SimulatedMemory(tracer.blobs);
-  const machine: SimulatedMachine = { threads: 1, speed: 1, blobs, tile: (assignment) => ahead.tile(assignment) };
+  const ahead: RenderAhead = new RenderAhead(tracerEngine(tracer), () => coordinator.upcoming());
+  const blobs = new SimulatedMemory(tracer.blobs, nodes);
+  const node: SimulatedNode = { threads: 1, speed: 1, blobs, tile: (assignment) => ahead.tile(assignment) };
   const cluster = await SimulatedCluster.create(transport, nodes);
   const { fabric } = cluster;
   const coordinator = await fabric.run(() =>
-    cluster.start(Array(nodes).fill(machine), { blobs: tracer.blobs, waitForWorkersMs }),
+    cluster.start(Array(nodes).fill(node), { blobs: tracer.blobs, waitForWorkersMs }),
   );
 
   return {

@@ -61,7 +61,7 @@ class Replayer {
     const coordinator = await cluster.start(this.describeNodes(), {
       blobs: this.synthetic.source,
       onMessage: () => meter.message(),
-      onLeases: (nodeId, count) => this.record(nodeId, { leases: count, unheard: false }),
+      onLeases: ({ nodeId }, leasedThreads) => this.record(nodeId, { leasedThreads, unheard: false }),
     });
     coordinator.on('leave', ({ node, reason }) => this.fail(node.id, reason));
 

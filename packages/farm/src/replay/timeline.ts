@@ -8,8 +8,8 @@ export interface Moment {
 
 export interface NodeState {
   busyThreads: number;
-  /** As the coordinator counts them, so those on their way there or back are included. */
-  leases: number;
+  /** Threads that its leases can occupy, as the coordinator counts them: those on their way there or back too. */
+  leasedThreads: number;
   /** Offered to the node, and not open yet. */
   missingScenes: number;
   /** It has said that it has a scene, and the coordinator has not got to that message yet. */
@@ -18,7 +18,7 @@ export interface NodeState {
 
 /** Accounts for one node's threads, from changes in its state. */
 export class TimelineRecorder {
-  readonly state: NodeState = { busyThreads: 0, leases: 0, missingScenes: 0, unheard: false };
+  readonly state: NodeState = { busyThreads: 0, leasedThreads: 0, missingScenes: 0, unheard: false };
   private readonly threads: number;
   private timeline = emptyTimeline();
   private originMs = 0;
@@ -57,8 +57,8 @@ export class TimelineRecorder {
   }
 
   private threadsAt(coordinatorShare: number): Record<Activity, number> {
-    const { busyThreads, leases, missingScenes, unheard } = this.state;
-    const inTransit = Math.max(0, (unheard ? this.threads : Math.min(leases, this.threads)) - busyThreads);
+    const { busyThreads, leasedThreads, missingScenes, unheard } = this.state;
+    const inTransit = Math.max(0, (unheard ? this.threads : Math.min(leasedThreads, this.threads)) - busyThreads);
     const idle = this.threads - busyThreads - inTransit;
     return {
       compute: busyThreads,

@@ -1,53 +1,68 @@
-import type { Job, Lease, ScheduledNode } from './state.js';
+import { type EngineId, hasIdleThreads, type Job, type Lease, type ScheduledEngine, threadsFor } from './state.js';
 import type { Task } from './tile-queue.js';
 
 export type SchedulerAction =
-  | { kind: 'lease'; nodeId: number; leaseId: number; task: Task }
+  | { kind: 'lease'; nodeId: number; engine: number; leaseId: number; task: Task }
   | { kind: 'cancel'; nodeId: number; leaseId: number }
   | { kind: 'frame-done'; frameId: number }
   | { kind: 'frame-failed'; task: Task; nodeId: number; attempts: number; reason: string };
 
-/** Told how many leases a node holds, whenever that changes and when the node is known to have a scene. */
-export type LeaseWatcher = (nodeId: number, count: number) => void;
+/** Told how many threads an engine's leases can keep busy, whenever that changes and when it is known to have a scene. */
+export type LeaseWatcher = (engine: EngineId, leasedThreads: number) => void;
 
-/** Starts and ends leases, keeping jobs and nodes in step. Ids are never reused, so a late result names no lease. */
+/** Starts and ends leases, keeping jobs and engines in step. Ids are never reused, so a late result names no lease. */
 export class Leases {
-  private readonly actions: SchedulerAction[];
-  private readonly now: () => number;
-  private readonly watcher: LeaseWatcher | undefined;
+  private readonly byId = new Map<number, Lease>();
   private nextId = 0;
 
-  constructor(actions: SchedulerAction[], now: () => number, watcher?: LeaseWatcher) {
-    this.actions = actions;
-    this.now = now;
-    this.watcher = watcher;
+  constructor(
+    private readonly actions: SchedulerAction[],
+    private readonly now: () => number,
+    private readonly watcher?: LeaseWatcher,
+  ) {}
+
+  /** Undefined unless this node holds it. */
+  find(nodeId: number, leaseId: number): Lease | undefined {
+    const lease = this.byId.get(leaseId);
+    return lease?.engine.nodeId === nodeId ? lease : undefined;
   }
 
-  grant(job: Job, node: ScheduledNode): void {
-    const startedMs = node.leases.size < node.threads ? this.now() : undefined;
-    const lease = { id: this.nextId++, job, node, startedMs };
+  grant(job: Job, engine: ScheduledEngine): void {
+    const startedMs = hasIdleThreads(engine) ? this.now() : undefined;
+    const lease = { id: this.nextId++, job, engine, threads: threadsFor(job.task, engine), startedMs };
+    this.byId.set(lease.id, lease);
     job.leases.push(lease);
-    node.leases.set(lease.id, lease);
-    this.report(node);
-    this.actions.push({ kind: 'lease', nodeId: node.id, leaseId: lease.id, task: job.task });
+    engine.leases.set(lease.id, lease);
+    engine.leasedThreads += lease.threads;
+    this.report(engine);
+    this.actions.push({
+      kind: 'lease',
+      nodeId: engine.nodeId,
+      engine: engine.index,
+      leaseId: lease.id,
+      task: job.task,
+    });
   }
 
   end(lease: Lease): void {
-    const { job, node } = lease;
+    const { job, engine } = lease;
+    this.byId.delete(lease.id);
     job.leases = job.leases.filter((other) => other !== lease);
-    node.leases.delete(lease.id);
-    this.report(node);
-    let threads = node.threads;
-    for (const next of node.leases.values()) {
-      if (threads-- === 0) break;
+    engine.leases.delete(lease.id);
+    engine.leasedThreads -= lease.threads;
+    this.report(engine);
+    let freeThreads = engine.threads;
+    for (const next of engine.leases.values()) {
+      if (freeThreads <= 0) break;
       next.startedMs ??= this.now();
+      freeThreads -= next.threads;
     }
   }
 
-  /** Ends a lease whose node is still at work on it. */
+  /** Ends a lease whose engine is still at work on it. */
   cancel(lease: Lease): void {
     this.end(lease);
-    this.actions.push({ kind: 'cancel', nodeId: lease.node.id, leaseId: lease.id });
+    this.actions.push({ kind: 'cancel', nodeId: lease.engine.nodeId, leaseId: lease.id });
   }
 
   /** Ends a lease that brought no result. */
@@ -56,7 +71,7 @@ export class Leases {
     if (lease.job.leases.length === 0) lease.job.frame.retries.push(lease.job);
   }
 
-  report(node: ScheduledNode): void {
-    this.watcher?.(node.id, node.leases.size);
+  report(engine: ScheduledEngine): void {
+    this.watcher?.(engine, engine.leasedThreads);
   }
 }

@@ -1,7 +1,8 @@
 import type { Rect } from '@rayfabric/film';
+import { sampleBlockEnd } from '@rayfabric/tracer';
 import { Ratio } from './ratio.js';
 import { areaOf, cellsFromCentre, evenRects, halve, type SampleCounts, sampleTotal } from './rects.js';
-import { ASSUMED_SECONDS_PER_SAMPLE, type TileLimits, tileLimits } from './tile-size.js';
+import { ASSUMED_SECONDS_PER_SAMPLE, type Fleet, meanPower, type TileLimits, tileLimits } from './tile-size.js';
 
 /** A unit of work: a rectangle of one frame, and a range of its samples. */
 export interface Task {
@@ -16,7 +17,7 @@ export interface FramePlan {
   region: Rect;
   spp: number;
   progressive: boolean;
-  /** A fixed side for tiles. Without it they are cut to suit the fleet. */
+  /** A fixed side for tiles. Without it they are cut to suit each engine. */
   tile?: number;
   /** What a resumed frame already has. */
   done?: SampleCounts;
@@ -25,15 +26,15 @@ export interface FramePlan {
 /** Pixels × samples: the measure of work before its cost is known. */
 export const samplesIn = (task: Task): number => areaOf(task.rect) * (task.sampleEnd - task.sampleStart);
 
-/** The side of the largest automatic tile. */
-const MAX_SIDE = 128;
+/** The side of the largest automatic tile, for one thread and for any engine. */
+const MAX_SIDE = { thread: 128, engine: 512 };
 const MIN_CELL_SIDE = 16;
 const RECENT_TILES = 200;
 
 /**
- * The work of one frame that nobody holds yet. Tiles are cut only when asked for, so their size follows the fleet as it
- * grows, and shrinks with what is left. A pass over a rectangle is queued only once the pass
- * before it is in the frame, so passes merge in order and no result ever has to wait.
+ * The work of one frame that nobody holds yet. A tile is cut only when an engine asks for one, so its size suits that
+ * engine, follows the fleet as it grows, and shrinks with what is left. A pass over a rectangle is queued only once the
+ * pass before it is in the frame, so passes merge in order and no result ever has to wait.
  */
 export class TileQueue {
   /** A thread's time, over the tiles that are in the frame. */
@@ -46,34 +47,44 @@ export class TileQueue {
   private readonly plan: FramePlan;
   private readonly typicalSecondsPerSample: number;
   private readonly recentSecondsPerSample = new Ratio(RECENT_TILES);
-  private readonly firstPasses: Iterator<Task>;
+  private firstPasses: Iterator<Task> | undefined;
   private laterPasses: Task[] = [];
   /** The next uncut tasks, last first. */
   private uncut: Task[] = [];
   private readonly cut: Task[] = [];
 
-  constructor(plan: FramePlan, threads: number, secondsPerSample = ASSUMED_SECONDS_PER_SAMPLE) {
+  constructor(plan: FramePlan, secondsPerSample = ASSUMED_SECONDS_PER_SAMPLE) {
     this.plan = plan;
     this.typicalSecondsPerSample = secondsPerSample;
     this.unfinishedSamples = areaOf(plan.region) * plan.spp - (plan.done ? sampleTotal(plan.done) : 0);
     this.untakenSamples = this.uncutSamples = this.unfinishedSamples;
-    this.firstPasses = this.listFirstPasses(plan.tile ?? this.cellSide(threads));
   }
 
-  /** The task that `take` will give after `skip` others. Once looked at, a tile keeps its size. */
-  peek(skip: number, threads: number): Task | undefined {
+  /** The task that `take` will give after `skip` others, cut for the mean engine. Once looked at, it keeps its size. */
+  peek(skip: number, fleet: Fleet): Task | undefined {
     while (this.cut.length <= skip) {
-      const task = this.cutNext(threads);
+      const task = this.cutNext(fleet, meanPower(fleet));
       if (!task) return undefined;
       this.cut.push(task);
     }
     return this.cut[skip];
   }
 
-  take(threads: number): Task | undefined {
-    const task = this.cut.shift() ?? this.cutNext(threads);
-    if (task) this.untakenSamples -= samplesIn(task);
-    return task;
+  /** The next task for an engine of this power, unless it is not `wanted`. */
+  take(fleet: Fleet, power: number, wanted: (task: Task) => boolean = () => true): Task | undefined {
+    const peeked = this.cut.at(0);
+    const task = peeked ?? this.cutNext(fleet, power);
+    if (!task) return undefined;
+    if (wanted(task)) {
+      this.cut.shift();
+      this.untakenSamples -= samplesIn(task);
+      return task;
+    }
+    if (!peeked) {
+      this.uncut.push(task);
+      this.uncutSamples += samplesIn(task);
+    }
+    return undefined;
   }
 
   /** The task is in the frame. Returns whether that made a later pass available. */
@@ -88,7 +99,7 @@ export class TileQueue {
   /** The tracer takes a prefix of its blocks of samples, or one later block. */
   private passOver(rect: Rect, sampleStart: number): Task {
     const { frameId, spp, progressive } = this.plan;
-    const sampleEnd = sampleStart > 0 ? Math.min(2 * sampleStart, spp) : progressive ? 1 : spp;
+    const sampleEnd = sampleStart > 0 || progressive ? sampleBlockEnd(sampleStart, spp) : spp;
     return { frameId, rect, sampleStart, sampleEnd };
   }
 
@@ -101,43 +112,51 @@ export class TileQueue {
     }
   }
 
-  private cutNext(threads: number): Task | undefined {
-    let task = this.nextUncut();
-    if (!task) return undefined;
-    if (this.plan.tile === undefined) {
-      const most = this.limits(threads);
-      while (samplesIn(task) > most.samples || areaOf(task.rect) > most.pixels) {
-        const halves = halve(task.rect);
-        if (!halves) break;
-        this.uncut.push({ ...task, rect: halves[1] });
-        task = { ...task, rect: halves[0] };
-      }
+  private cutNext(fleet: Fleet, power: number): Task | undefined {
+    this.firstPasses ??= this.listFirstPasses(this.plan.tile ?? this.cellSide(fleet));
+    const limits = this.plan.tile === undefined ? this.limits(fleet, power) : undefined;
+    const isTooLarge = (task: Task, times = 1): boolean =>
+      limits !== undefined && (times * samplesIn(task) > limits.samples || times * areaOf(task.rect) > limits.pixels);
+    // A strong engine leaves the offcuts of weak ones to them.
+    const isWorthwhile = (task: Task): boolean => !limits || power <= meanPower(fleet) || isTooLarge(task, 4);
+    let task = this.nextUncut(this.firstPasses, isWorthwhile);
+    while (task && isTooLarge(task)) {
+      const halves = halve(task.rect);
+      if (!halves) break;
+      this.uncut.push({ ...task, rect: halves[1] });
+      task = { ...task, rect: halves[0] };
     }
-    this.uncutSamples -= samplesIn(task);
+    if (task) this.uncutSamples -= samplesIn(task);
     return task;
   }
 
-  private nextUncut(): Task | undefined {
+  private nextUncut(firstPasses: Iterator<Task>, isWorthwhile: (task: Task) => boolean): Task | undefined {
+    const index = this.uncut.findLastIndex(isWorthwhile);
+    if (index >= 0) return this.uncut.splice(index, 1)[0];
+    const first = firstPasses.next();
+    if (!first.done) return first.value;
     if (this.uncut.length === 0) {
-      const first = this.firstPasses.next();
-      if (!first.done) return first.value;
       this.uncut = this.laterPasses.reverse();
       this.laterPasses = [];
     }
     return this.uncut.pop();
   }
 
-  private limits(threads: number): TileLimits {
+  private limits(fleet: Fleet, power: number): TileLimits {
     const { region, spp } = this.plan;
     const typical = this.typicalSecondsPerSample;
     const secondsPerSample = { typical, recent: this.recentSecondsPerSample.value ?? typical };
-    return tileLimits(areaOf(region), spp, this.uncutSamples, { threads, secondsPerSample });
+    return tileLimits({ pixels: areaOf(region), spp, uncutSamples: this.uncutSamples, secondsPerSample }, fleet, power);
   }
 
   /** Cells decide only the order of tiles, so they are kept to a few tiles each. */
-  private cellSide(threads: number): number {
-    let side = MAX_SIDE;
-    while (side > MIN_CELL_SIDE && side * side * this.plan.spp > 4 * this.limits(threads).samples) side /= 2;
+  private cellSide(fleet: Fleet): number {
+    const power = meanPower(fleet);
+    const maxSamples = 4 * this.limits(fleet, power).samples;
+    const isTooLarge = (side: number): boolean =>
+      side ** 2 > power * MAX_SIDE.thread ** 2 || side ** 2 * this.plan.spp > maxSamples;
+    let side = MAX_SIDE.engine;
+    while (side > MIN_CELL_SIDE && isTooLarge(side)) side /= 2;
     return side;
   }
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { BroadcastMember, Connection, EndpointCounters, Memory, Message } from '@rayfabric/transport';
 import type { WorkerEvent } from '../api.js';
-import type { Cancel, Engine } from '../engine/engine.js';
+import type { BlobMemory, Cancel, Engine } from '../engine/engine.js';
 import { FarmError, reasonOf } from '../errors.js';
 import {
   fitName,
@@ -18,7 +18,9 @@ import { WorkerScene } from './worker-scene.js';
 
 /** What outlasts a worker's connections. */
 export interface WorkerContext {
-  readonly engine: Engine;
+  readonly engines: readonly Engine[];
+  /** Where its engines find the scene. */
+  readonly blobs: BlobMemory;
   readonly cache?: DiskCache;
   readonly instance: string;
   readonly name: string;
@@ -47,7 +49,7 @@ export class CoordinatorLink {
   constructor(connection: Connection, member: BroadcastMember, worker: WorkerContext, counters: EndpointCounters) {
     this.connection = connection;
     this.worker = worker;
-    this.loader = new BlobLoader(worker.engine.blobs, member, worker.cache);
+    this.loader = new BlobLoader(worker.blobs, member, worker.cache);
     this.countersAtStart = counters;
     this.ended = connection.closed.then(({ message }) => {
       this.end ??= { done: false, reason: message };
@@ -62,7 +64,8 @@ export class CoordinatorLink {
         this.disconnect(error);
       }
     });
-    this.send({ type: 'hello', instance: worker.instance, name: fitName(worker.name), threads: worker.engine.threads });
+    const engines = worker.engines.map(({ info }) => info);
+    this.send({ type: 'hello', instance: worker.instance, name: fitName(worker.name), engines });
   }
 
   private receive(message: Message): void {
@@ -101,21 +104,31 @@ export class CoordinatorLink {
       this.scenes.delete(oldId);
     }
     this.scenes.set(id, scene);
-    scene.open(this.worker.engine).then(
-      (event) => {
-        if (!event) return;
-        this.send({ type: 'scene-ready', scene: id, traffic: this.newTraffic() });
-        this.worker.onEvent(event);
-      },
-      (error) => {
-        scene.release();
-        this.send({ type: 'scene-failed', scene: id, reason: fitReason(reasonOf(error)) });
-      },
-    );
+    void this.openScene(id, scene);
   }
 
-  private startLease({ lease, assignment }: MessageOf<'lease'>): void {
-    const scene = this.scenes.get(assignment.scene)?.opened;
+  /** An engine that cannot take the scene leaves it to the others. */
+  private async openScene(id: number, scene: WorkerScene): Promise<void> {
+    const arrival = scene.arrival();
+    const opened = await Promise.all(
+      this.worker.engines.map(async (engine, index) => {
+        try {
+          await arrival;
+          if (!scene.open(engine)) return false;
+          this.send({ type: 'scene-ready', scene: id, engine: index, traffic: this.newTraffic() });
+          return true;
+        } catch (error) {
+          this.send({ type: 'scene-failed', scene: id, engine: index, reason: fitReason(reasonOf(error)) });
+          return false;
+        }
+      }),
+    );
+    if (opened.includes(true)) this.worker.onEvent(await arrival);
+    else scene.release();
+  }
+
+  private startLease({ lease, engine, assignment }: MessageOf<'lease'>): void {
+    const scene = this.scenes.get(assignment.scene)?.opened.get(this.worker.engines[engine]);
     if (!scene || this.leases.has(lease))
       throw new FarmError('protocol', 'a lease is repeated, or names no open scene');
     const cancel = scene.render(assignment, (outcome) => {

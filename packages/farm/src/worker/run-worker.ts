@@ -30,7 +30,7 @@ export async function runWorkerAs(instance: string, options: WorkerOptions): Pro
   const endpoint = await openEndpoint(transport);
   const tracer = createTracer({ threads });
   try {
-    const machine = { engine: tracerEngine(tracer), cache, instance, name, onEvent };
+    const machine = { engines: [tracerEngine(tracer)], blobs: tracer.blobs, cache, instance, name, onEvent };
     await serve(endpoint, machine, { ...options, relayAddress: advertise && hostAndPort(advertise, 0) });
   } finally {
     endpoint.close();

@@ -5,8 +5,7 @@ import type { BlobClaim, BlobLoader } from './blob-loader.js';
 
 /** A scene on a worker, from the arrival of its manifest until the coordinator no longer wants it kept. */
 export class WorkerScene {
-  /** Undefined until all its blobs are here, and once it has been released. */
-  opened: EngineScene | undefined;
+  readonly opened = new Map<Engine, EngineScene>();
   private readonly manifest: Manifest;
   private claims: BlobClaim[] | undefined;
 
@@ -15,19 +14,24 @@ export class WorkerScene {
     this.claims = manifest.blobs.map((blob) => loader.claim(blob));
   }
 
-  /** Resolves with undefined if the scene was released first. */
-  async open(engine: Engine): Promise<Extract<WorkerEvent, { kind: 'scene' }> | undefined> {
+  /** Resolves when all its blobs are in memory. */
+  async arrival(): Promise<Extract<WorkerEvent, { kind: 'scene' }>> {
     const sizes = await Promise.all(this.claims?.map((claim) => claim.arrival) ?? []);
-    if (!this.claims) return undefined;
-    this.opened = engine.open(this.manifest);
     const fetched = sizes.filter((bytes) => bytes > 0);
     const fetchedBytes = fetched.reduce((sum, bytes) => sum + bytes, 0);
     return { kind: 'scene', blobs: sizes.length, fetchedBlobs: fetched.length, fetchedBytes };
   }
 
+  /** Comes after `arrival`. Returns false if the scene was released first. */
+  open(engine: Engine): boolean {
+    if (this.claims) this.opened.set(engine, engine.open(this.manifest));
+    return this.claims !== undefined;
+  }
+
   release(): void {
-    this.opened?.release();
+    for (const opened of this.opened.values()) opened.release();
     for (const claim of this.claims ?? []) claim.release();
-    this.opened = this.claims = undefined;
+    this.opened.clear();
+    this.claims = undefined;
   }
 }

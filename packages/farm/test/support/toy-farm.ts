@@ -49,23 +49,27 @@ export class ToyFarm {
   }
 
   /** `fails(assignment)` may return an error in place of the tile. */
-  startWorker(host, { threads = 1, speed = 1, fails, tracer = new ToyTracer(), ...options } = {}) {
+  startWorker(host, { threads = 1, speed = 1, gpus = [], fails, tracer = new ToyTracer(), ...options } = {}) {
     const endpoint = this.simulation.endpoint(host);
-    const tile = ({ manifest, ...assignment }) => {
+    const tile = (assignment, manifest) => {
       const error = fails?.(assignment);
       if (error) return Promise.reject(error);
       const { sums, work } = renderToy(manifest, assignment.settings, assignment);
       return { bytes: encodeTile(sums, assignment.sampleEnd - assignment.sampleStart, assignment.format), work };
     };
-    const simulated = new SimulatedEngine(endpoint.device, { threads, speed, blobs: tracer.blobs, tile });
-    const open = (manifest) => ({
-      release: tracer.open(manifest).release,
-      render: (assignment, done) => simulated.open().render({ ...assignment, manifest }, done),
+    const engines = [{ threads, speed }, ...gpus].map(({ declares, refusal, ...processor }) => {
+      const simulated = new SimulatedEngine(endpoint.device, { ...processor, tile });
+      const open = (manifest) => {
+        if (refusal) throw new Error(refusal);
+        return { ...simulated.open(manifest), release: tracer.open(manifest).release };
+      };
+      return { info: { ...simulated.info, ...declares }, open };
     });
     const events = [];
     const instance = `worker ${this.workersStarted++}`;
     const machine = {
-      engine: { threads, blobs: tracer.blobs, open },
+      engines,
+      blobs: tracer.blobs,
       instance,
       name: instance,
       onEvent: (event) => events.push(event),

@@ -51,7 +51,7 @@ export async function runJob(
   }
   await (sequence ? prepareSequence(sequence, options) : checkOutputs(flags.output, options));
 
-  const renderer = await Renderer.open(options, launcher.expectedThreads);
+  const renderer = await Renderer.open(options, launcher);
   let ending: Ending = { phase: 'finished' };
   try {
     const transport = renderer.farm.statistics().transport.name;
@@ -79,7 +79,8 @@ export async function runJob(
     throw error;
   } finally {
     await watcher?.close(ending);
-    await renderer.close();
+    // SIGTERM is how a job is pre-empted, so its workers wait for the rerun.
+    await renderer.close({ suspended: interrupted.reason?.signal === 'SIGTERM' });
     await launcher.stop?.();
   }
 }

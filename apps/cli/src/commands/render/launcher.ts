@@ -26,6 +26,8 @@ import { DEFAULT_REMOTE_COMMAND, DEFAULT_SSH, type RenderFlags } from './flags.j
 export interface Launcher {
   /** What the farm needs in order to take them in. */
   options: Pick<RenderOptions, 'listen' | 'advertise' | 'transport' | 'nodes' | 'threads'>;
+  /** Absent if any number may join. */
+  expectedNodes?: number;
   expectedThreads?: number;
   /** `fail` ends the job, if no worker can be started. */
   start(farm: Farm, fail: (reason: Error) => void): Promise<void>;
@@ -66,6 +68,7 @@ export async function sshLauncher(request: LaunchRequest): Promise<Launcher> {
   const options = { threads, nodes, ...network(request, hosts.every(isLoopback)) };
   const launcher: Launcher = {
     options,
+    expectedNodes: flags.listen ? undefined : hosts.length,
     expectedThreads: hosts.reduce((sum, host) => sum + (host.threads ?? threads), 0),
     async start(farm, fail) {
       printJoinCommand(farm, request);
@@ -99,6 +102,7 @@ export async function ranksLauncher(
   const options = { threads, nodes, ...network({ ...request, transport }, rank.localSize === rank.size) };
   return {
     options,
+    expectedNodes: flags.listen ? undefined : rank.size - 1,
     expectedThreads: threads * (rank.size - 1),
     async start(farm) {
       tell(`${rank.size} ranks from ${rank.launcher}, using ${name} ${why}.`);

@@ -1,0 +1,22 @@
+// The threads of a process share each tile: they take its work items, runs of patches, from a counter.
+import { ADAPTIVE_PATCH, type Rect, type Work } from './settings.js';
+
+/** About a tenth of a millisecond, beside which taking an item costs nothing. */
+const MIN_ITEM_SAMPLES = 256;
+
+/** How many squares of the image's grid of patches a rectangle touches, across and down. */
+export function patchGrid({ x, y, width, height }: Rect): { columns: number; rows: number } {
+  const touched = (start: number, length: number): number =>
+    Math.ceil((start + length) / ADAPTIVE_PATCH) - Math.floor(start / ADAPTIVE_PATCH);
+  return { columns: touched(x, width), rows: touched(y, height) };
+}
+
+export function patchesPerItem({ sampleStart, sampleEnd }: Work): number {
+  return Math.ceil(MIN_ITEM_SAMPLES / (ADAPTIVE_PATCH ** 2 * Math.max(1, sampleEnd - sampleStart)));
+}
+
+/** The most threads that a tile can keep busy. */
+export function workItemCount(work: Work): number {
+  const { columns, rows } = patchGrid(work.rect);
+  return Math.ceil((columns * rows) / patchesPerItem(work));
+}
