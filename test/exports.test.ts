@@ -19,7 +19,7 @@ const SIMULATOR = `${FABRIC} loss recovery read connections`;
 const FLAGS = {
   render: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json watch watch-at progressive
     exposure tone-mapping backdrop denoise bit-depth quality frames fps turntable turn-frames
-    listen hosts hostfile ssh remote-command interface advertise lease wait no-tls alone`,
+    resume keep-checkpoint listen hosts hostfile ssh remote-command interface advertise lease wait no-tls alone`,
   worker: `${TRANSPORT} join threads name stay wait interface advertise no-tls cache-size`,
   sweep: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json study profile profile-samples
     frames resident target-fps repeats listen workers advertise wait node-threads node-speed frames-in-flight`,
@@ -34,7 +34,7 @@ const RENDER_OPTIONS = `width height spp bounces seed filter region clamp noise
   env envRotation envStrength cameraLight floor variant animation time maxTextureSize
   exposure toneMapping transparent backdrop passes denoise bitDepth quality
   nodes threads tile tilesInFlight tileFormat progressive transport listen advertise token tls waitSeconds leaseSeconds
-  output signal onProgress onWarning`;
+  output resume keepCheckpoint signal onProgress onWarning`;
 
 async function listedInHelp(args, pattern) {
   const { stdout } = await succeed(process.execPath, [RAYFABRIC, ...args, '--help']);

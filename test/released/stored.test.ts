@@ -11,10 +11,12 @@ const FRAME = [stored('still-life.glb'), '--size', '48x32'];
 test.each([
   ['checkpoint-v1-tiles.bin', []],
   ['checkpoint-v1-passes.bin', ['--passes', 'albedo,depth']],
-])('%s is continued', async (name, flags) => {
+])('%s is continued by --resume', async (name, flags) => {
   const folder = scratch();
   cpSync(stored(name), join(folder, 'a.exr.checkpoint'));
-  const { resumedTiles, nodes } = await renderJson(folder, [...FRAME, '--spp', 64, '-o', 'a.exr', ...flags]);
+  const args = [...FRAME, '--spp', 64, '-o', 'a.exr', '--resume', 'a.exr.checkpoint', ...flags];
+  const { resumedTiles, nodes, warnings } = await renderJson(folder, args);
+  expect(warnings).toEqual([expect.stringContaining('scene and size cannot be verified')]);
   expect(resumedTiles).toBeGreaterThanOrEqual(3);
   expect(nodes[0].samples).toBeLessThanOrEqual(0.7 * 48 * 32 * 64);
 });
@@ -23,7 +25,8 @@ test("a sequence's finished frames are kept", async () => {
   const folder = scratch();
   cpSync(stored('sequence'), folder, { recursive: true });
   renameSync(join(folder, 'receipts'), join(folder, '.rayfabric'));
-  const { frames } = await renderJson(folder, [...FRAME, '--spp', 16, '--frames', '1-4', '--fps', 4, '-o', 'f-#.png']);
+  const args = [...FRAME, '--spp', 16, '--frames', '1-4', '--fps', 4, '-o', 'f-#.png'];
+  const { frames } = await renderJson(folder, [...args, '--resume', '.rayfabric']);
   expect(frames.map(({ skipped }) => skipped)).toEqual([true, true, true, false]);
 });
 

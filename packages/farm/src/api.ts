@@ -62,11 +62,8 @@ export interface FrameRequest extends Tiling {
   region?: Rect;
   /** Rendered into, and continued from whatever samples it holds. It must cover the region. Default: a new one. */
   frame?: Frame;
-  /**
-   * A file in which finished tiles are kept, and from which the same request continues. The caller deletes it once the
-   * output is safe. A frame that takes under a second never writes one.
-   */
-  checkpoint?: string;
+  /** How many tiles of `frame` came from a checkpoint. It is only passed on, to the `frame` event and the result. */
+  resumedTiles?: number;
 }
 
 export interface FrameOptions {
@@ -148,7 +145,7 @@ export interface FarmEvents {
   leave: [{ node: NodeInfo; reason: string; leases: number }];
   /** There is work and no worker; unless one joins in `timeoutMs`, the frames fail. */
   waiting: [{ timeoutMs: number }];
-  /** Trouble that the job survives: a tile to be retried, a refused worker, a checkpoint that cannot be written. */
+  /** Trouble that the job survives: a tile to be retried, or a refused worker. */
   warning: [message: string];
 }
 
@@ -159,7 +156,7 @@ export interface Farm extends EventEmitter<FarmEvents> {
   readonly ready: Promise<void>;
   /**
    * Frames may overlap: earlier ones are served first. Workers keep the scene of the last frame, so that the next costs
-   * only the blobs that changed. An abort saves the checkpoint, then rejects with the signal's reason.
+   * only the blobs that changed. An abort rejects with the signal's reason.
    */
   render(request: FrameRequest, options?: FrameOptions): Promise<RenderedFrame>;
   statistics(): FarmStatistics;

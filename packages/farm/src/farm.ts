@@ -11,7 +11,6 @@ import type {
   FrameRequest,
   RenderedFrame,
 } from './api.js';
-import { Checkpoint } from './checkpoint/checkpoint.js';
 import { checkCount, checkLocalNodes, checkRegion, checkTiling } from './checks.js';
 import { type FrameOrder, formatOf } from './coordinator/frames.js';
 import { FarmError, farmClosed } from './errors.js';
@@ -44,8 +43,6 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   private readonly local: LocalNodes;
   private readonly tracer: FarmOptions['tracer'];
   private readonly rendering = new Set<Promise<unknown>>();
-  /** Frames reach the coordinator in the order of the calls, however long their checkpoints take to read. */
-  private opening: Promise<unknown> = Promise.resolve();
   private closing: Promise<void> | undefined;
   private nextFrameId = 0;
 
@@ -105,18 +102,16 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     if (this.closing) throw farmClosed();
 
     const frame = request.frame ?? new Frame({ ...region, channels });
-    const checkpoint = await this.openCheckpoint(request, frame);
-    const resumedTiles = checkpoint?.resumedTiles ?? 0;
-    const done = resumedTiles > 0 || request.frame ? frame : undefined;
+    const { resumedTiles = 0 } = request;
     const totalSamples = areaOf(region) * settings.spp;
-    let doneSamples = done ? sampleTotal(done) : 0;
+    let doneSamples = request.frame ? sampleTotal(frame) : 0;
+    const done = doneSamples > 0 ? frame : undefined;
     let tiles = 0;
     const merge: FrameOrder['merge'] = (task, bytes, nodeId) => {
       const samples = task.sampleEnd - task.sampleStart;
       const sums = decodeTile(bytes as Uint8Array, samples, formatOf(request));
       if (task.sampleStart === 0) frame.put(task.rect, sums, samples);
       else frame.add(task.rect, sums, samples);
-      checkpoint?.changed(task.rect);
       tiles++;
       doneSamples += samplesIn(task);
       const tile = { ...task, nodeId, doneSamples, totalSamples };
@@ -124,21 +119,9 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
       this.emit('tile', tile);
     };
 
-    try {
-      this.emit('frame', { frameId, frame, resumedTiles, doneSamples, totalSamples });
-      const timing = await this.local.render({ ...request, frameId, region, channels, done, merge }, signal);
-      const seconds = (performance.now() - startMs) / 1000;
-      return { frame, seconds, ...timing, tiles, resumedTiles, ...this.statistics() };
-    } finally {
-      await checkpoint?.close(doneSamples === totalSamples);
-    }
-  }
-
-  private openCheckpoint(request: FrameRequest, frame: Frame): Promise<Checkpoint | undefined> {
-    const path = request.checkpoint;
-    const warn = (message: string): void => void this.emit('warning', message);
-    const opened = this.opening.then(() => (path ? Checkpoint.open(path, request, frame, warn) : undefined));
-    this.opening = opened.catch(() => {});
-    return opened;
+    this.emit('frame', { frameId, frame, resumedTiles, doneSamples, totalSamples });
+    const timing = await this.local.render({ ...request, frameId, region, channels, done, merge }, signal);
+    const seconds = (performance.now() - startMs) / 1000;
+    return { frame, seconds, ...timing, tiles, resumedTiles, ...this.statistics() };
   }
 }

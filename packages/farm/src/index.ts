@@ -18,4 +18,5 @@ export type {
 } from './replay/api.js';
 export { ACTIVITIES } from './replay/api.js';
 export { replayFarm } from './replay/replay.js';
+export { evenRects } from './scheduler/rects.js';
 export { runWorker } from './worker/run-worker.js';

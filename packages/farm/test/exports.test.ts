@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 
 const EXPORTS = {
-  '@rayfabric/farm': 'ACTIVITIES DEFAULT_WAIT_MS FarmError checkLocalNodes checkTiling replayFarm runWorker startFarm',
+  '@rayfabric/farm':
+    'ACTIVITIES DEFAULT_WAIT_MS FarmError checkLocalNodes checkTiling evenRects replayFarm runWorker startFarm',
   '@rayfabric/farm/launch':
     'LeadingRank allocatedThreads findRank followRank hostAndPort interfaceAddress isLoopback parseHosts readHostFile runInvitedWorker startRemoteWorkers',
 };

@@ -1,8 +1,7 @@
-import { randomUUID } from 'node:crypto';
-import { open, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { getSystemErrorMap } from 'node:util';
+import { open, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { Pass } from './aovs.js';
+import { describeFileError, draftBeside, replaceFile } from './draft.js';
 import { FilmError } from './errors.js';
 import { writeExr } from './exr.js';
 import type { Film } from './film.js';
@@ -14,6 +13,12 @@ export interface FileOptions {
   bitDepth?: 8 | 16;
   /** 1 to 100, for JPEG, WebP and AVIF. Default 90. */
   quality?: number;
+}
+
+interface WriteOptions extends FileOptions {
+  pass?: Pass;
+  /** Sees the finished file before it takes its name, after which another process could replace it. */
+  onDraft?(draft: string): Promise<void>;
 }
 
 const DEFAULT_QUALITY = 90;
@@ -33,10 +38,11 @@ export async function checkOutput(
   await checkWritable(path);
 }
 
-async function checkWritable(path: string): Promise<void> {
-  const refuse = (reason: string): FilmError => new FilmError('unwritable', `cannot write ${path}: ${reason}`);
+export async function checkWritable(path: string): Promise<void> {
+  const refuse = (reason: string, cause?: Error): FilmError =>
+    new FilmError('unwritable', `cannot write ${path}: ${reason}`, { cause });
   const existing = await stat(path).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ENOENT') throw refuse(describe(error));
+    if (error.code !== 'ENOENT') throw refuse(describeFileError(error));
   });
   if (existing && !existing.isFile()) throw refuse(existing.isDirectory() ? 'it is a folder' : 'it is not a file');
   // Permission bits do not tell of a read-only or full disk. Only a real write does.
@@ -44,25 +50,26 @@ async function checkWritable(path: string): Promise<void> {
   await writeFile(probe, 'probe')
     .catch((error: NodeJS.ErrnoException) => {
       throw refuse(
-        error.code === 'ENOENT' ? `no file can be made in ${dirname(path)}; does that folder exist?` : describe(error),
+        error.code === 'ENOENT'
+          ? `no file can be made in ${dirname(path)}; does that folder exist?`
+          : describeFileError(error),
+        error,
       );
     })
     .finally(() => rm(probe, { force: true }).catch(() => {}));
 }
 
 /** Writes the film, or one of its passes, in the format that the name ends with. Readers never see half a file. */
-export async function writeImage(path: string, film: Film, options: FileOptions & { pass?: Pass } = {}): Promise<void> {
+export async function writeImage(path: string, film: Film, options: WriteOptions = {}): Promise<void> {
   const format = formatOf(path).name;
-  const draft = draftBeside(path);
-  try {
+  await replaceFile(path, async (draft) => {
     if (format === 'exr') await writeExr(draft, film.linear(options.pass));
     else await writeFile(draft, await encodeImage(film.display(options.pass), format, options));
     await flush(draft);
-    await rename(draft, path);
-  } catch (error) {
-    await rm(draft, { force: true });
-    throw new FilmError('write-failed', `cannot write ${path}: ${describe(error as Error)}`, { cause: error });
-  }
+    await options.onDraft?.(draft);
+  }).catch((error: Error) => {
+    throw new FilmError('write-failed', `cannot write ${path}: ${describeFileError(error)}`, { cause: error });
+  });
 }
 
 export async function encodeImage(
@@ -86,17 +93,7 @@ export async function encodeImage(
   return image.toFormat(format, { quality, chromaSubsampling: '4:4:4' }).toBuffer();
 }
 
-/** In the same folder, since a rename is atomic only within one file system. */
-function draftBeside(path: string): string {
-  return join(dirname(path), `.rayfabric-${randomUUID()}.tmp`);
-}
-
 async function flush(path: string): Promise<void> {
   const file = await open(path, 'r+');
   await file.sync().finally(() => file.close());
-}
-
-/** The system's words without the draft's name, which would mean nothing to the user. */
-function describe(error: NodeJS.ErrnoException): string {
-  return getSystemErrorMap().get(error.errno ?? 0)?.[1] ?? error.message;
 }

@@ -1,9 +1,10 @@
 export { AOVS, type Aov, PASSES, type Pass } from './aovs.js';
 export { type Denoiser, loadDenoiser } from './denoiser.js';
+export { describeFileError, isDiskFull, removeAbandonedDrafts, replaceFile } from './draft.js';
 export { FilmError } from './errors.js';
 export { Film, type Look } from './film.js';
 export { Frame, type Rect } from './frame.js';
-export { checkOutput, encodeImage, type FileOptions, writeImage } from './image-file.js';
+export { checkOutput, checkWritable, encodeImage, type FileOptions, writeImage } from './image-file.js';
 export { formatOf } from './image-format.js';
 export type { ExposureFault } from './light-meter.js';
 export { type Picture, quantize, toFloats } from './picture.js';

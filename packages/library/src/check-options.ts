@@ -64,6 +64,8 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   waitSeconds: notNegative,
   leaseSeconds: positive,
   output: v.string(),
+  resume: v.string(),
+  keepCheckpoint: v.boolean(),
   signal: v.instance(AbortSignal),
   onProgress: v.function(),
   onWarning: v.function(),
@@ -98,6 +100,9 @@ function checkCombination(options: CheckedOptions): void {
   if (options.transparent && options.backdrop) throw new OptionError('choose either --transparent or --backdrop');
   if (options.tileFormat === 'rgba8' && (options.passes?.length || options.denoise || options.floor)) {
     throw new OptionError('--tile-format rgba8 has no room for --passes, --denoise or --floor; use f16 or f32');
+  }
+  if ((options.resume !== undefined || options.keepCheckpoint) && options.output === undefined) {
+    throw new OptionError('a checkpoint lies beside the picture, so resume and keepCheckpoint need the output option');
   }
   if (options.nodes === 0 && !options.listen) throw new OptionError('--nodes 0 leaves nobody to render; add --listen');
 }

@@ -108,6 +108,10 @@ export interface Progress {
 export interface RenderOptions extends SamplingOptions, StagingOptions, DevelopingOptions, FarmingOptions {
   /** Writes the picture here, checked beforehand, and keeps a checkpoint beside it from which the same call resumes. */
   output?: string;
+  /** A checkpoint to continue: one from elsewhere, or one that cannot be verified because another version made it. */
+  resume?: string;
+  /** Leaves the checkpoint when the picture is finished, so that a call with a higher `spp` adds to it. */
+  keepCheckpoint?: boolean;
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
   /** Hears of whatever cannot be drawn, and of trouble that the render survives. Default: `process.emitWarning`. */

@@ -2,7 +2,8 @@ import type { Camera, Object3D } from 'three';
 import { checkOptions } from './check-options.js';
 import { OptionError } from './errors.js';
 import type { RenderOptions } from './options.js';
-import { checkOutputs, Renderer } from './renderer.js';
+import { checkOutputs } from './outputs.js';
+import { Renderer } from './renderer.js';
 import type { Rendering } from './rendering.js';
 
 /**
@@ -39,7 +40,10 @@ export async function render(
     const packer = await renderer.load(
       typeof scene === 'string' ? scene : { scene, cameras: camera ? [camera] : undefined },
     );
-    const rendering = await renderer.render(await packer.pack({ seconds: checked.time }), output, failure.signal);
+    const rendering = await renderer.render(await packer.pack({ seconds: checked.time }), {
+      output,
+      stop: failure.signal,
+    });
     failure.signal.throwIfAborted();
     return rendering;
   } finally {

@@ -1,7 +1,7 @@
-import { extname } from 'node:path';
 import type { FarmStatistics } from '@rayfabric/farm';
-import { type FileOptions, type Film, type Pass, quantize, toFloats, writeImage } from '@rayfabric/film';
+import { type Film, type Pass, quantize, toFloats } from '@rayfabric/film';
 import { OptionError } from './errors.js';
+import { checkNotInputs, outputFiles, type SaveOptions, saveOutputs } from './outputs.js';
 
 export interface RenderStatistics extends FarmStatistics {
   /** Wall time from handing the packed scene to the farm until the last tile was in the frame. */
@@ -28,17 +28,13 @@ export interface Rendering {
   save(path: string): Promise<string[]>;
 }
 
-/** `shot.png` has its depth in `shot.depth.png`. */
-export function passPath(path: string, pass: Pass): string {
-  const extension = extname(path);
-  return `${path.slice(0, path.length - extension.length)}.${pass}${extension}`;
-}
-
 export function renderingOf(
   film: Film,
   statistics: RenderStatistics,
-  { passes = [], bitDepth, quality }: FileOptions & { passes?: readonly Pass[] },
+  options: SaveOptions,
+  inputs: readonly string[],
 ): Rendering {
+  const { passes = [] } = options;
   const { width, height } = film.linear();
   const rendered = (pass?: Pass): Pass | undefined => {
     if (pass === undefined || passes.includes(pass)) return pass;
@@ -52,9 +48,8 @@ export function renderingOf(
     toFloats: (pass) => toFloats(film.linear(rendered(pass))),
     toBytes: (pass) => quantize(film.display(rendered(pass)), 8, 4) as Uint8Array,
     async save(path) {
-      for (const pass of passes) await writeImage(passPath(path, pass), film, { bitDepth, quality, pass });
-      await writeImage(path, film, { bitDepth, quality });
-      return [path, ...passes.map((pass) => passPath(path, pass))];
+      checkNotInputs(outputFiles(path, options), inputs);
+      return saveOutputs(film, path, options);
     },
   };
 }

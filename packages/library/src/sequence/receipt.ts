@@ -1,39 +1,78 @@
 // A receipt says from what a frame was made, so that a rerun can skip it. Each frame has a file of its own, because the
 // jobs of an array write into one folder at once.
-import { createHash } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { replaceFile } from '@rayfabric/film';
+import * as v from 'valibot';
+import {
+  type Comparison,
+  compare,
+  differencesIn,
+  PROVENANCE,
+  type Provenance,
+  SETTINGS,
+  samplingOf,
+} from '../provenance/provenance.js';
+import { hashFile } from '../provenance/scene-identity.js';
 
-const RECEIPT_VERSION = 1;
-
-function receiptPath(output: string): string {
-  return join(dirname(output), '.rayfabric', `${basename(output)}.json`);
+/** Everything that decides the bytes of a frame's files. */
+export interface Recipe {
+  provenance: Provenance;
+  /** How the samples became pictures. */
+  developing: Record<string, unknown>;
 }
 
-/** Holding the files' own hashes, it stops matching when one of them is damaged or replaced. */
-async function receiptFor(files: readonly string[], recipe: object): Promise<string> {
-  const sha256 = await Promise.all(
-    files.map(async (file) =>
-      createHash('sha256')
-        .update(await readFile(file))
-        .digest('hex'),
-    ),
+export interface Receipt extends Recipe {
+  /** Of the picture, then its passes. With them, a receipt stops matching when a file is damaged or replaced. */
+  sha256: string[];
+}
+
+const HASHES = v.array(v.string());
+const VERSION_2 = v.object({ version: v.literal(2), provenance: PROVENANCE, developing: SETTINGS, sha256: HASHES });
+const VERSION_1 = v.pipe(
+  v.object({
+    version: v.literal(1),
+    recipe: v.looseObject({
+      scene: v.object({ root: v.string() }),
+      settings: v.looseObject({ spp: v.number() }),
+      look: SETTINGS,
+    }),
+    sha256: HASHES,
+  }),
+  v.transform(({ recipe, sha256 }): Receipt => {
+    const { scene, settings, region, tileFormat, look, ...developing } = recipe;
+    const { layers: aovs, ...others } = settings;
+    const sampling = samplingOf({ ...others, aovs, region, tileFormat } as Parameters<typeof samplingOf>[0]);
+    const provenance = { revision: 1, kernel: '', scene: { packed: scene.root }, sampling, spp: settings.spp };
+    return { provenance, developing: { ...look, ...developing }, sha256 };
+  }),
+);
+const RECEIPT = v.pipe(v.string(), v.parseJson(), v.union([VERSION_2, VERSION_1]));
+
+export const receiptFolder = (output: string): string => join(dirname(output), '.rayfabric');
+
+const receiptPath = (output: string): string => join(receiptFolder(output), `${basename(output)}.json`);
+
+export async function writeReceipt(output: string, receipt: Receipt): Promise<void> {
+  await mkdir(receiptFolder(output), { recursive: true });
+  await replaceFile(receiptPath(output), (draft) =>
+    writeFile(draft, `${JSON.stringify({ version: 2, ...receipt })}\n`),
   );
-  return `${JSON.stringify({ version: RECEIPT_VERSION, recipe, sha256 })}\n`;
 }
 
-/** `files` is a frame's picture, then its passes. `recipe` is everything that decides their bytes. */
-export async function writeReceipt(files: readonly string[], recipe: object): Promise<void> {
-  const path = receiptPath(files[0]);
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, await receiptFor(files, recipe));
-}
-
-export async function hasReceipt(files: readonly string[], recipe: object): Promise<boolean> {
-  try {
-    return (await readFile(receiptPath(files[0]), 'utf8')) === (await receiptFor(files, recipe));
-  } catch {
-    // Whatever is missing or unreadable is rendered again.
-    return false;
-  }
+/**
+ * Undefined unless `files`, a frame's picture and then its passes, are as a receipt says, and nothing is known to
+ * differ between its recipe and this one. Whatever is missing or unreadable is rendered again.
+ */
+export async function findFinished(
+  files: readonly string[],
+  { provenance, developing }: Recipe,
+): Promise<(Comparison & { sha256: string[] }) | undefined> {
+  const text = await readFile(receiptPath(files[0]), 'utf8').catch(() => undefined);
+  const { success, output: stored } = v.safeParse(RECEIPT, text);
+  if (!success || stored.provenance.spp !== provenance.spp) return undefined;
+  const comparison = compare(stored.provenance, provenance);
+  if (comparison.differences.length + differencesIn(stored.developing, developing).length > 0) return undefined;
+  const sha256 = await Promise.all(files.map(hashFile)).catch(() => undefined);
+  return sha256 && String(sha256) === String(stored.sha256) ? { ...comparison, sha256 } : undefined;
 }

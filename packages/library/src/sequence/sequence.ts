@@ -1,14 +1,17 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
+import { removeAbandonedDrafts } from '@rayfabric/film';
 import type { Instant } from '@rayfabric/scene';
-import type { PackedScene } from '@rayfabric/tracer';
 import type { CheckedOptions } from '../check-options.js';
 import { OptionError } from '../errors.js';
-import { checkOutputs, type Renderer } from '../renderer.js';
-import { passPath, type RenderStatistics } from '../rendering.js';
+import { checkNotInputs, checkOutputs, outputFiles } from '../outputs.js';
+import type { Renderer } from '../renderer.js';
+import type { RenderStatistics } from '../rendering.js';
 import type { ScenePacker } from '../scene-packer.js';
+import { FinishedFrames } from './finished-frames.js';
 import { framePath, hasFrameNumber } from './frame-path.js';
-import { hasReceipt, writeReceipt } from './receipt.js';
+import { receiptFolder } from './receipt.js';
 
 export interface Sequence {
   /** Frame 1 is at time 0. */
@@ -40,6 +43,16 @@ export async function prepareSequence({ first, last, pattern }: Sequence, option
     throw new OptionError(`cannot make the folder for ${pattern}: ${error.message}`);
   });
   await checkOutputs(framePath(pattern, first), options);
+  await removeAbandonedDrafts(receiptFolder(pattern));
+  if (options.resume !== undefined) checkResume(options.resume, pattern);
+}
+
+/** With frames, `--resume` adopts all that the folder holds, so it may name the folder or any of its stored work. */
+function checkResume(resume: string, pattern: string): void {
+  const folders = [dirname(pattern), receiptFolder(pattern)].map((folder) => resolve(folder));
+  if (!existsSync(resume)) throw new OptionError(`--resume ${resume}: there is no such file`);
+  if (folders.includes(resolve(resume)) || folders.includes(resolve(dirname(resume)))) return;
+  throw new OptionError(`with --frames, --resume takes ${receiptFolder(pattern)} or a checkpoint beside the frames`);
 }
 
 export async function renderSequence(
@@ -52,24 +65,26 @@ export async function renderSequence(
   const { signal } = failure;
   const fail = (error: unknown): void => failure.abort(error);
   const inFlight: Promise<void>[] = [];
+  const resume = renderer.options.resume === undefined ? undefined : true;
+  const finishedFrames = new FinishedFrames(renderer);
+  const frames = Array.from({ length: sequence.last - sequence.first + 1 }, (_, index) => sequence.first + index);
+  const files = frames.flatMap((frame) => outputFiles(framePath(sequence.pattern, frame), renderer.options));
+  checkNotInputs(files, await packer.inputs());
 
   async function start(frame: number): Promise<void> {
     renderer.options.signal?.throwIfAborted();
     const file = framePath(sequence.pattern, frame);
-    const files = [file, ...(renderer.options.passes ?? []).map((pass) => passPath(file, pass))];
     const packed = await packer.pack(instantOf(frame, sequence));
-    const recipe = recipeOf(packed, renderer);
-    if (await hasReceipt(files, recipe)) return onFrame({ frame, file });
+    if (await finishedFrames.isFinished(file, packed)) return onFrame({ frame, file });
 
     if (inFlight.length === FRAMES_IN_FLIGHT) await inFlight.shift();
-    const finished = renderer.render(packed, file, signal).then(async ({ statistics }) => {
-      await writeReceipt(files, recipe);
-      onFrame({ frame, file, statistics });
-    });
+    const finished = renderer
+      .render(packed, { output: file, stop: signal, resume, save: finishedFrames.saver(file, packed) })
+      .then(({ statistics }) => onFrame({ frame, file, statistics }));
     inFlight.push(finished.catch(fail));
   }
 
-  for (let frame = sequence.first; frame <= sequence.last && !signal.aborted; frame++) await start(frame).catch(fail);
+  for (const frame of frames) if (!signal.aborted) await start(frame).catch(fail);
   // Even after a failure: the frames in flight are saving their checkpoints.
   await Promise.all(inFlight);
   signal.throwIfAborted();
@@ -77,20 +92,4 @@ export async function renderSequence(
 
 function instantOf(frame: number, { fps, turnFrames }: Sequence): Instant {
   return { seconds: (frame - 1) / fps, turns: turnFrames && (frame - 1) / turnFrames };
-}
-
-function recipeOf({ manifest }: PackedScene, { settings, look, options }: Renderer): object {
-  const { region, tileFormat, denoise, bitDepth, quality } = options;
-  const scene = { version: manifest.version, root: manifest.root };
-  const { aovs: layers, transparentBackground, ...sampling } = settings;
-  return {
-    scene,
-    settings: { ...sampling, layers, transparentBackground },
-    region,
-    tileFormat,
-    denoise,
-    look,
-    bitDepth,
-    quality,
-  };
 }

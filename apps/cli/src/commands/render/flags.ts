@@ -7,6 +7,8 @@ import { NO_TLS_FLAG } from '../../flags/tls.js';
 /** The flags that `render` alone takes. */
 export interface RenderFlags {
   output: string;
+  resume?: string;
+  keepCheckpoint?: boolean;
   json?: boolean;
   watch?: boolean;
   watchAt?: Address;
@@ -43,6 +45,8 @@ export const REPORTING_FLAGS: FlagGroup = {
   title: 'Options',
   flags: [
     flag('--json', 'print one JSON object on stdout'),
+    flag('--resume <file>', 'continue a checkpoint from elsewhere, or from another version', String),
+    flag('--keep-checkpoint', 'keep it when finished, so that a higher --spp adds to it'),
     flag('--watch', 'serve a page that shows the frame as it arrives'),
     flag('--watch-at <host:port>', 'where to serve it', address, 'a free port on loopback'),
   ],

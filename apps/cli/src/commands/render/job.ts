@@ -35,6 +35,9 @@ export async function runJob(
     progressive: watch,
     ...renderOptionsOf(flags),
     ...launcher.options,
+    output: flags.output,
+    resume: flags.resume,
+    keepCheckpoint: flags.keepCheckpoint,
     tls: tlsOf(flags),
     waitSeconds: flags.wait,
     leaseSeconds: flags.lease,
@@ -46,9 +49,6 @@ export async function runJob(
     },
   });
   const sequence = sequenceOf(flags, options);
-  if (typeof options.env === 'string' && resolve(options.env) === resolve(flags.output)) {
-    throw new UsageError(`${flags.output} is the --env map; choose another output`);
-  }
   await (sequence ? prepareSequence(sequence, options) : checkOutputs(flags.output, options));
 
   const renderer = await Renderer.open(options, launcher);
@@ -111,7 +111,7 @@ async function renderStill(scene: string, renderer: Renderer, output: string): P
   const startedMs = performance.now();
   const packed = await (await renderer.load(scene)).pack({ seconds: renderer.options.time });
   const load = secondsSince(startedMs);
-  const { statistics } = await renderer.render(packed, output);
+  const { statistics } = await renderer.render(packed, { output });
   return { frames: [{ file: resolve(output), statistics }], seconds: { load, render: statistics.seconds } };
 }
 

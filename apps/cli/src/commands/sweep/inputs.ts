@@ -26,8 +26,8 @@ export async function withPreparedScene<T>(
   const settings = settingsOf(picture);
   const tracer = createTracer({ threads: flags.threads });
   try {
-    const packed = await (await ScenePacker.load(scene, picture, tracer)).pack({ seconds: picture.time });
-    return await use({ name: basename(scene), tracer, scene: packed, settings, region: picture.region });
+    const { manifest } = await (await ScenePacker.load(scene, picture, tracer)).pack({ seconds: picture.time });
+    return await use({ name: basename(scene), tracer, scene: tracer.open(manifest), settings, region: picture.region });
   } finally {
     await tracer.close();
   }
