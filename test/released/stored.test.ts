@@ -41,7 +41,8 @@ test('an unfinished sweep carries on from its profile and its runs, and its resu
   const columns = (path) => readFileSync(path, 'utf8').split('\n')[0].split(',');
   expect(columns(join(folder, 'results.csv'))).toEqual(expect.arrayContaining(columns(stored('results.csv'))));
   const [then, now] = [stored('results.json'), join(folder, 'results.json')].map(readJson);
-  expect(now.slice(0, 2)).toMatchObject(then.slice(0, 2));
+  // The run on one node is made afresh, and the speed-ups are against it.
+  expect(now.slice(1)).toMatchObject(then.slice(1).map((row) => ({ ...row, speedup: expect.any(Number) })));
 });
 
 test('a link calibration gives the simulated link its rate', async () => {

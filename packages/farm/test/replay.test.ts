@@ -44,14 +44,13 @@ describe('a replay', () => {
     for (const timeline of timelines) expect(timeline.seconds.coordinator / seconds).toBeGreaterThan(0.8);
   });
 
-  test("counts TCP's processor time as the coordinator's", async () => {
+  test("counts TCP's copying and RDMA's registering as the coordinator's time", async () => {
     const options = { workload: workload(1024, 1024, 1), nodes: nodes(8, { speed: 1000 }), frames: 2, warmUp: true };
-    const busyShare = async (link) => {
-      const { coordinator, seconds } = await replayFarm({ ...options, transport: { link } });
-      return coordinator.busySeconds / seconds;
-    };
-    expect(await busyShare('100GbE')).toBeGreaterThan(0.9);
-    expect(await busyShare('EDR')).toBeLessThan(0.1);
+    const over = async (link) => (await replayFarm({ ...options, tile: 256, transport: { link } })).coordinator;
+    const bytes = 16 * MiB;
+    expect((await over('100GbE')).busySeconds).toBeGreaterThan(bytes * 0.5e-9);
+    // At worst each of the 16 tiles' slots is registered anew.
+    expect((await over('EDR')).busySeconds).toBeLessThan(1.1 * (16 * 16e-6 + bytes * 0.06e-9));
   });
 
   test('is bound by the link when tiles are cheap, so smaller formats are faster', async () => {

@@ -37,7 +37,7 @@ test("a link-bound frame takes its bytes over the coordinator's link", async () 
     nodes: [4],
     link: ['SDR'],
     tileFormat: ['f32', 'f16'],
-    tile: [64],
+    tile: [128],
   });
   expectWithin(0.1, results[0].frameSeconds, 2 ** 24 / 1e9);
   expectWithin(0.1, results[1].frameSeconds, 2 ** 23 / 1e9);
@@ -55,10 +55,12 @@ test('a resident scene is paid for once', async () => {
   const profile = evenProfile({ seconds: 0.01, sceneBytes: 2e7 });
   const run = async (resident) => (await sweep(profile, { link: ['SDR'] }, { frames: 3, resident })).results[0];
   const [resident, resent] = [await run(true), await run(false)];
-  expectWithin(0.05, resident.pace.firstFrameSeconds, 0.03);
+  // Each end registers the scene's memory, and then it crosses the link.
+  const withScene = 0.01 + 2e7 * (2 * 0.06e-9 + 1e-9);
+  expectWithin(0.05, resident.pace.firstFrameSeconds, withScene);
   expectWithin(0.05, resident.pace.framesPerSecond, 100);
   expect(resident.timeShares.scene).toBe(0);
-  expectWithin(0.05, resent.pace.medianSeconds, 0.03);
+  expectWithin(0.05, resent.pace.medianSeconds, withScene);
 });
 
 test('tiles past the limit are refused before anything runs', async () => {

@@ -50,7 +50,7 @@ export const OPTION_SPECS = {
     affects: ALL, type: 'bytes', min: 0, max: 2 ** 32 - 1, default: 256 * MiB },
   mtu: { description: 'largest packet payload, in bytes',
     affects: ['sim', 'verbs'], type: 'choice', choices: MTUS, default: 4096 },
-  link: { description: 'SDR to XDR, 10GbE, 25GbE, 100GbE, or a calibration file from bench',
+  link: { description: 'SDR to XDR, 10GbE to 400GbE with or without -RoCE, or a calibration file from bench',
     affects: SIM, type: 'text' },
   topology: { description: 'fat-tree:M,N, switch, or a file of ibnetdiscover output',
     affects: SIM, type: 'text' },

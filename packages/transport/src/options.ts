@@ -33,7 +33,7 @@ export interface MessagingOptions {
 export interface TransportOptions extends MessagingOptions {
   transport?: TransportName;
   mtu?: number;
-  /** `SDR` to `XDR`, `10GbE`, `25GbE`, `100GbE`, or a calibration or the path of its file. */
+  /** `SDR` to `XDR`, `10GbE` to `400GbE` with or without `-RoCE`, or a calibration or the path of its file. */
   link?: string | LinkCalibration;
   /** `fat-tree:M,N`, `switch`, or the path of `ibnetdiscover` output. By default it fits the number of hosts. */
   topology?: string;

@@ -25,7 +25,7 @@ const TYPES = {
   './bench': `Bench BenchOptions BenchServerOptions Effort Measurement Plan`,
   './conformance': `ConformanceCheck`,
   './fabric': `ConnectionMemoryOptions ConnectionMemoryRow DrawingOptions FabricNode GoodputOptions GoodputRow Link
-    LinkLoads PatternName PatternOptions QueueCyclingRow ReadOptions ReadRow RoutingName Subnet
+    LinkLoads Machine PatternName PatternOptions QueueCyclingRow ReadOptions ReadRow RoutingName Subnet
     SubnetFiles SubnetOptions Topology TrafficOptions TrafficResult`,
 };
 

@@ -16,7 +16,7 @@ const SUBNET_FLAGS: FlagGroup = {
   title: 'Fabric',
   flags: [
     ...pick(FABRIC_FLAGS, 'topology', 'tables', 'routing', 'oversubscription'),
-    flag('--link <name>', 'SDR to XDR', String, 'EDR'),
+    flag('--link <name>', 'SDR to XDR', String, "a topology file's, or EDR"),
     ...pick(TRANSPORT_FLAGS, 'mtu', 'queues'),
   ],
 };

@@ -29,7 +29,12 @@ export const TRANSPORT_FLAGS: FlagGroup = {
 export const FABRIC_FLAGS: FlagGroup = {
   title: 'Simulated fabric',
   flags: [
-    flag('--link <name|file>', 'SDR to XDR, 10GbE, 25GbE, 100GbE, or a calibration from bench', String, 'EDR'),
+    flag(
+      '--link <name|file>',
+      'SDR to XDR; 10GbE to 400GbE, as TCP or with -RoCE; or a calibration from bench',
+      String,
+      "a topology file's, or EDR",
+    ),
     flag('--topology <name|file>', 'fat-tree:M,N, switch, or ibnetdiscover output', String, 'fits the nodes'),
     flag('--tables <file>', "OpenSM's table dump for a topology file", String),
     choiceFlag('--routing <scheme>', '', routing.choices, 'mlid'),

@@ -80,5 +80,6 @@ function oversubscribe(topology: Topology, factor: number): Topology {
       const isUplink = joinsSwitches(topology, link) && (leaves.has(link.from) || leaves.has(link.to));
       return isUplink ? { ...link, rateScale: link.rateScale / factor } : link;
     });
-  return wireTopology(topology.name, topology.hostCount, nodes, cables);
+  const { name, hostCount, machines, link } = topology;
+  return { ...wireTopology(name, hostCount, nodes, cables), machines, link };
 }

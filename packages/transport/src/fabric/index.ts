@@ -16,5 +16,5 @@ export { PATTERNS, type PatternName, type PatternOptions } from './patterns.js';
 export { traceRoute } from './routes.js';
 export { ROUTINGS, type RoutingName } from './schemes.js';
 export { NO_ROUTE, type Subnet, type SubnetOptions } from './subnet.js';
-export { type FabricNode, type Link, linkName, type Topology } from './topology.js';
+export { type FabricNode, type Link, linkName, type Machine, type Topology } from './topology.js';
 export { simulateTraffic, type TrafficOptions, type TrafficResult } from './traffic.js';

@@ -20,12 +20,23 @@ export interface FabricNode {
   readonly ports: readonly (Link | undefined)[];
 }
 
+/** A computer, which may have several adapter ports. */
+export interface Machine {
+  readonly name: string;
+  /** Its ports' node ids, in order. */
+  readonly hosts: readonly number[];
+}
+
 /** Hosts, switches and cables. Nodes below `hostCount` are the hosts; the rest are switches. */
 export interface Topology {
   readonly name: string;
   readonly hostCount: number;
   readonly nodes: readonly FabricNode[];
   readonly links: readonly Link[];
+  /** Only a topology file puts several hosts on one machine. */
+  readonly machines: readonly Machine[];
+  /** The generation of a topology file's commonest host link, such as `NDR`, if the file gives speeds. */
+  readonly link?: string;
 }
 
 /** A node before it is cabled. */
@@ -52,7 +63,8 @@ export function wireTopology(
     { id: 2 * index + 1, from: to, fromPort: toPort, to: from, toPort: fromPort, rateScale },
   ]);
   for (const link of links) nodes[link.from].ports[link.fromPort] = link;
-  return { name, hostCount, nodes, links };
+  const machines = nodes.slice(0, hostCount).map(({ id, name }) => ({ name, hosts: [id] }));
+  return { name, hostCount, nodes, links, machines };
 }
 
 export function switchesOf(topology: Topology): readonly FabricNode[] {

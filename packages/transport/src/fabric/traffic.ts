@@ -1,6 +1,6 @@
 import { TransportError } from '../errors.js';
 import { checkInteger } from '../verbs/checks.js';
-import { INFINIBAND_LINKS, MTUS, PACKET_HEADER_BYTES, VIRTUAL_LANES } from './network/link-models.js';
+import { DEFAULT_LINK, INFINIBAND_LINKS, MTUS, VIRTUAL_LANES } from './network/link-models.js';
 import { Network } from './network/network.js';
 import { Packet } from './network/packet.js';
 import { seededRandom } from './network/random.js';
@@ -11,7 +11,7 @@ import type { Subnet } from './subnet.js';
 export interface TrafficOptions extends PatternOptions {
   /** What each sender offers, as a share of its link's rate. Default 1: all that it can send. */
   readonly load?: number;
-  /** `SDR` to `XDR`. Default `EDR`. */
+  /** `SDR` to `XDR`. Default: a topology file's own, or `EDR`. */
   readonly link?: string;
   /** Payload bytes in each packet. Default 4096. */
   readonly mtu?: number;
@@ -49,7 +49,8 @@ class TimedPacket extends Packet {
 /** Offers single packets at random (Poisson) times to the bare network: no adapters, no acknowledgements. */
 export function simulateTraffic(subnet: Subnet, options: TrafficOptions): TrafficResult {
   const { hosts = subnet.topology.hostCount, load = 1, mtu = 4096, lanes = 1, queues = 1, seed = 1 } = options;
-  const link = Object.entries(INFINIBAND_LINKS).find(([name]) => name === (options.link ?? 'EDR').toUpperCase())?.[1];
+  const wanted = (options.link ?? subnet.topology.link ?? DEFAULT_LINK).toUpperCase();
+  const link = Object.entries(INFINIBAND_LINKS).find(([name]) => name === wanted)?.[1];
   if (!link) {
     const choices = Object.keys(INFINIBAND_LINKS).join(', ');
     throw new TransportError('invalid-option', `link "${options.link}" is not InfiniBand; choose ${choices}`);
@@ -76,7 +77,7 @@ export function simulateTraffic(subnet: Subnet, options: TrafficOptions): Traffi
     const turn = sentTo.get(pair) ?? 0;
     if (queues > 1) sentTo.set(pair, (turn + 1) % queues);
     const lid = subnet.destinationLid(host, destination, turn);
-    const packet = new TimedPacket(host, destination, lid, mtu + PACKET_HEADER_BYTES, lane);
+    const packet = new TimedPacket(host, destination, lid, mtu + link.headerBytes, lane);
     packet.sender = sender;
     packet.sentNs = timeline.nowNs;
     network.send(packet);

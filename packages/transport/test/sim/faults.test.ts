@@ -96,7 +96,7 @@ test.each([
   [{ loss: 1 }, /loss is 1/],
   [{ mtu: 1500 }, /mtu is 1500; use one of 256, 512/],
   [{ recovery: 'gbn' }, /recovery is 'gbn'; use one of selective/],
-  [{ link: 'EDRR' }, /cannot read link "EDRR".*choose SDR, .*100GbE or a calibration file/],
+  [{ link: 'EDRR' }, /cannot read link "EDRR".*choose SDR, .*400GbE-RoCE or a calibration file/],
 ])('%o is refused with a remedy', (options, message) => {
   expect(() => createSimulatedFabric(options)).toThrow(message);
   expect(() => createSimulatedFabric(options)).toThrow(expect.objectContaining({ badInput: true }));

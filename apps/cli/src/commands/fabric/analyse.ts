@@ -39,7 +39,9 @@ export interface FabricFlags extends SubnetOptions {
 export interface FabricReport {
   topology: string;
   routing: string;
+  /** Adapter ports, and the machines that they are on. */
   hosts: number;
+  machines: number;
   switches: number;
   cables: number;
   lmc: number;
@@ -65,8 +67,8 @@ export interface Analysis {
 export function analyse(subnet: Subnet, flags: FabricFlags): Analysis {
   const { topology, routing, lmc } = subnet;
   const { nodes: hosts = topology.hostCount, pattern = DEFAULT_PATTERN, lanes = 1, seed } = flags;
-  const { name: link, tcp } = resolveLink(flags.link);
-  if (tcp) throw new UsageError(`--link ${link} is not InfiniBand; choose SDR to XDR`);
+  const { name: link, protocol } = resolveLink(flags.link ?? topology.link);
+  if (protocol !== 'infiniband') throw new UsageError(`--link ${link} is not InfiniBand; choose SDR to XDR`);
   const { mtu, queues } = resolveOptions({ mtu: flags.mtu, queues: flags.queues });
   const traced = flags.trace ? traceQueues(subnet, flags.trace, queues) : [];
   const loads = linkLoads(subnet, { pattern, hosts, queues, seed });
@@ -87,6 +89,7 @@ export function analyse(subnet: Subnet, flags: FabricFlags): Analysis {
     topology: topology.name,
     routing,
     hosts: topology.hostCount,
+    machines: topology.machines.length,
     switches: topology.nodes.length - topology.hostCount,
     cables: topology.links.length / 2,
     lmc,

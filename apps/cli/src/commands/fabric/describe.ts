@@ -5,8 +5,8 @@ import type { FabricReport } from './analyse.js';
 const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 
 export function describeFabric(report: FabricReport): string {
-  const { topology, hosts, switches, cables, routing, lmc } = report;
-  const summary = `${topology}: ${hosts} hosts, ${switches} switch${switches === 1 ? '' : 'es'}, ${cables} cables; ${routing} routing, LMC ${lmc}`;
+  const { topology, hosts, machines, switches, cables, routing, lmc } = report;
+  const summary = `${topology}: ${hosts} hosts${machines < hosts ? ` on ${machines} machines` : ''}, ${switches} switch${switches === 1 ? '' : 'es'}, ${cables} cables; ${routing} routing, LMC ${lmc}`;
   const parts = [describeLoads(report), describeHostLink(report), describeTraffic(report), ...describeRoutes(report)];
   return `${[printable(summary), ...parts].join('\n\n')}\n`;
 }

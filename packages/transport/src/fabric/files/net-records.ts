@@ -31,7 +31,7 @@ const NODE = /^(?<type>switch|hca|ca|rt)\s+(?<ports>\d+)\s+"(?<key>[^"]+)"\s*(?:
 const PORT_END = String.raw`\[(\d+)\](?:\[ext \d+\])?(?:\(([0-9a-f]+)\))?`;
 const PORT = new RegExp(String.raw`^${PORT_END}\s*"([^"]+)"\s*${PORT_END}(?:\s*[a-z]=\d+)*\s*(?:#(.*))?$`, 'i');
 
-/** Gb/s of data on one lane. Only their ratios are used. */
+/** Gb/s of data on one lane. */
 const LANE_GIGABITS: Record<string, number> = {
   SDR: 2,
   DDR: 4,

@@ -1,8 +1,10 @@
 import { TransportError } from '../../errors.js';
 import { hostGuid, MAX_SWITCH_PORTS, switchGuid } from '../fat-tree.js';
 import { type LidPlan, MAX_LMC, MAX_UNICAST_LID } from '../lids.js';
+import { nearestInfiniBandLink } from '../network/link-models.js';
 import { type Cable, type NodeIdentity, type Topology, wireTopology } from '../topology.js';
 import { readLines } from './lines.js';
+import { machinesOf } from './machines.js';
 import { type NodeRecord, type PortRecord, parseNodeRecords } from './net-records.js';
 
 export interface TopologyFile {
@@ -52,8 +54,14 @@ export function readTopology(path: string): TopologyFile {
     .filter(({ from, to }) => from < to)
     .sort((a, b) => a.from - b.from || a.fromPort - b.fromPort);
   const cables = [...hosts.map((end, host) => cable(host, 1, end)), ...trunks];
+  const nodes = identities(hosts, switches);
+  const machines = machinesOf(
+    hosts.map(({ node }) => node),
+    nodes.map(({ name }) => name),
+  );
+  const link = hostRate ? nearestInfiniBandLink(hostRate) : undefined;
   return {
-    topology: wireTopology(path, hosts.length, identities(hosts, switches), cables),
+    topology: { ...wireTopology(path, hosts.length, nodes, cables), machines, link },
     lids: siteLids(hosts, switches),
   };
 }

@@ -9,20 +9,33 @@ export interface LinkModel {
   readonly cableNs: number;
   /** A switch's input buffer, for each virtual lane of each port. */
   readonly bufferBytes: number;
+  /** What each packet takes of the wire besides its payload and the extended transport headers. */
+  readonly headerBytes: number;
 }
 
 export const VIRTUAL_LANES = 8;
 export const MTUS = [256, 512, 1024, 2048, 4096];
 
 /** Local route header 8, base transport header 12, checksums 4 and 2, start and end delimiters 2. */
-export const PACKET_HEADER_BYTES = 28;
+const INFINIBAND_HEADER_BYTES = 28;
+/** RoCE v2: preamble and gap 20, Ethernet header and checksum 18, IPv4 20, UDP 8, base transport header 12, ICRC 4. */
+const ROCE_HEADER_BYTES = 82;
+export const ETHERNET_SWITCH_NS = 500;
+export const DEFAULT_LINK = 'EDR';
 
-const BYTES_PER_GIGABIT = 1e9 / 8;
+export const BYTES_PER_GIGABIT = 1e9 / 8;
 
 /** Two metres of cable, and a buffer of 1,024 credits. */
 export function linkModel(gigabitsPerSecond: number, switchNs: number, hostCeiling: number): LinkModel {
   const bytesPerSecond = gigabitsPerSecond * BYTES_PER_GIGABIT;
-  return { bytesPerSecond, hostCeiling, switchNs, cableNs: 10, bufferBytes: 64 * 1024 };
+  return {
+    bytesPerSecond,
+    hostCeiling,
+    switchNs,
+    cableNs: 10,
+    bufferBytes: 64 * 1024,
+    headerBytes: INFINIBAND_HEADER_BYTES,
+  };
 }
 
 // The ceilings are set from the peaks published for EDR (96.8 Gb/s) and HDR (192 Gb/s); the others borrow the nearer.
@@ -41,3 +54,16 @@ export const INFINIBAND_LINKS = {
   NDR: linkModel(400, 130, HDR_CEILING),
   XDR: linkModel(800, 130, HDR_CEILING),
 } as const satisfies Record<string, LinkModel>;
+
+/** Lossless Ethernet. Priority flow control is modelled by InfiniBand's credits, and the adapters are the same. */
+export function roceLink(gigabitsPerSecond: number): LinkModel {
+  const hostCeiling = gigabitsPerSecond <= 100 ? EDR_CEILING : HDR_CEILING;
+  return { ...linkModel(gigabitsPerSecond, ETHERNET_SWITCH_NS, hostCeiling), headerBytes: ROCE_HEADER_BYTES };
+}
+
+/** The name of the four-lane link whose rate is nearest. Two lanes of NDR are as fast as HDR, for one. */
+export function nearestInfiniBandLink(gigabitsPerSecond: number): string {
+  const gap = ([, link]: [string, LinkModel]): number =>
+    Math.abs(Math.log(link.bytesPerSecond / (gigabitsPerSecond * BYTES_PER_GIGABIT)));
+  return Object.entries(INFINIBAND_LINKS).sort((a, b) => gap(a) - gap(b))[0][0];
+}

@@ -107,6 +107,8 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
   }
 
   override issueKey(region: SoftwareRegion): number {
+    const { registerNs, registerByteNs } = this.fabric.settings.adapter;
+    this.processor.occupy(registerNs + region.length * registerByteNs);
     this.registeredBytes += region.length;
     return super.issueKey(region);
   }

@@ -1,4 +1,12 @@
-import { INFINIBAND_LINKS, type LinkModel, linkModel } from '../../fabric/network/link-models.js';
+import {
+  BYTES_PER_GIGABIT,
+  DEFAULT_LINK,
+  ETHERNET_SWITCH_NS,
+  INFINIBAND_LINKS,
+  type LinkModel,
+  linkModel,
+  roceLink,
+} from '../../fabric/network/link-models.js';
 import { type AdapterModel, INFINIBAND_ADAPTER, tcpStack } from './adapter/model.js';
 import { checkLinkCalibration, type LinkCalibration, readLinkCalibration } from './link-calibration.js';
 
@@ -6,45 +14,57 @@ import { checkLinkCalibration, type LinkCalibration, readLinkCalibration } from 
 interface LinkKind {
   /** As the manual spells it, or the calibration's path. */
   readonly name: string;
+  readonly protocol: 'infiniband' | 'roce' | 'tcp';
+  /** The rate that it is sold by. A calibration has only the rate that was measured. */
+  readonly gigabitsPerSecond: number;
   /** TCP has no use for `mtu`, `recovery`, `read` or `connections`. */
   readonly tcp: boolean;
   /** Of data, in one direction. */
   readonly bytesPerSecond: number;
 }
 
-interface Interconnect extends Omit<LinkKind, 'bytesPerSecond'> {
+interface Interconnect extends Omit<LinkKind, 'tcp' | 'bytesPerSecond'> {
   readonly network: LinkModel;
   readonly adapter: AdapterModel;
 }
 
-const ETHERNET_GIGABITS = { '10GbE': 10, '25GbE': 25, '100GbE': 100 };
+const ETHERNET_GIGABITS = [10, 25, 100, 200, 400];
 
 /** A 1,500-byte frame takes 1,538 bytes of the wire and carries 1,448 of a TCP stream with timestamps. */
 const TCP_PAYLOAD_SHARE = 1448 / 1538;
-const ETHERNET_SWITCH_NS = 500;
 
 /** Node's sockets on loopback, where the wire costs nothing, and 5 µs for two network cards and a switch. */
 const TYPICAL_TCP = { latencyMicroseconds: 25, processorMicrosecondsPerMessage: 10, processorNanosecondsPerByte: 0.5 };
 
-const LINK_NAMES: readonly string[] = [...Object.keys(INFINIBAND_LINKS), ...Object.keys(ETHERNET_GIGABITS)];
+const NAMED_LINKS: readonly Interconnect[] = [
+  ...Object.entries(INFINIBAND_LINKS).map(([name, network]) => overRdma(name, 'infiniband', network)),
+  ...ETHERNET_GIGABITS.flatMap((gigabitsPerSecond) => {
+    const name = `${gigabitsPerSecond}GbE`;
+    const bytesPerSecond = gigabitsPerSecond * BYTES_PER_GIGABIT * TCP_PAYLOAD_SHARE;
+    return [
+      { ...overTcp(name, { ...TYPICAL_TCP, bytesPerSecond }), gigabitsPerSecond },
+      overRdma(`${name}-RoCE`, 'roce', roceLink(gigabitsPerSecond)),
+    ];
+  }),
+];
 
 /** Takes a name in any letter case, a calibration, or the path of one. */
 export function resolveLink(link?: string | LinkCalibration): LinkKind {
-  const { name, tcp, network } = interconnectOf(link);
-  return { name, tcp, bytesPerSecond: network.bytesPerSecond };
+  const { name, protocol, gigabitsPerSecond, network } = interconnectOf(link);
+  return { name, protocol, gigabitsPerSecond, tcp: protocol === 'tcp', bytesPerSecond: network.bytesPerSecond };
 }
 
-export function interconnectOf(link: string | LinkCalibration = 'EDR'): Interconnect {
+export function interconnectOf(link: string | LinkCalibration = DEFAULT_LINK): Interconnect {
   if (typeof link !== 'string') return overTcp('calibrated', checkLinkCalibration(link, 'the link calibration'));
-  const isNamed = ([name]: [string, unknown]): boolean => name.toLowerCase() === link.trim().toLowerCase();
-  const infiniBand = Object.entries(INFINIBAND_LINKS).find(isNamed);
-  if (infiniBand) return { name: infiniBand[0], tcp: false, network: infiniBand[1], adapter: INFINIBAND_ADAPTER };
-  const ethernet = Object.entries(ETHERNET_GIGABITS).find(isNamed);
-  if (ethernet) {
-    const bytesPerSecond = linkModel(ethernet[1], 0, 1).bytesPerSecond * TCP_PAYLOAD_SHARE;
-    return overTcp(ethernet[0], { ...TYPICAL_TCP, bytesPerSecond });
-  }
-  return overTcp(link, readLinkCalibration(link, `choose ${LINK_NAMES.join(', ')} or a calibration file`));
+  const named = NAMED_LINKS.find(({ name }) => name.toLowerCase() === link.trim().toLowerCase());
+  if (named) return named;
+  const names = NAMED_LINKS.map(({ name }) => name).join(', ');
+  return overTcp(link, readLinkCalibration(link, `choose ${names} or a calibration file`));
+}
+
+function overRdma(name: string, protocol: Interconnect['protocol'], network: LinkModel): Interconnect {
+  const gigabitsPerSecond = network.bytesPerSecond / BYTES_PER_GIGABIT;
+  return { name, protocol, gigabitsPerSecond, network, adapter: INFINIBAND_ADAPTER };
 }
 
 function overTcp(name: string, figures: Omit<LinkCalibration, 'format' | 'version'>): Interconnect {
@@ -58,5 +78,5 @@ function overTcp(name: string, figures: Omit<LinkCalibration, 'format' | 'versio
     // Whatever part of the latency the two processors and one switch do not explain.
     receiveNs: Math.max(0, latencyNs - 2 * messageNs - network.switchNs - 2 * network.cableNs),
   });
-  return { name, tcp: true, network, adapter };
+  return { name, protocol: 'tcp', gigabitsPerSecond: bytesPerSecond / BYTES_PER_GIGABIT, network, adapter };
 }

@@ -15,7 +15,7 @@ import {
 } from './types.js';
 
 const MAX_HOSTS_WITHOUT_TRAINS = 256;
-const MAX_HEADER_BYTES = 64;
+const MAX_EXTENDED_HEADER_BYTES = 36;
 
 /** A fabric's options, checked and with their defaults. */
 export interface Settings {
@@ -40,7 +40,8 @@ export function resolveSettings(options: SimulatedFabricOptions, subnet: Subnet)
   const { seed = 1, loss = 0, hosts = 2, trains = hosts > MAX_HOSTS_WITHOUT_TRAINS } = options;
   if (!Number.isInteger(seed)) throw badValue('seed', seed, 'a whole number');
   if (!(loss >= 0 && loss < 1)) throw badValue('loss', loss, 'a chance from 0 up to, but not including, 1');
-  const { tcp, network: link, adapter } = interconnectOf(options.link);
+  const { protocol, network: link, adapter } = interconnectOf(options.link ?? subnet.topology.link);
+  const tcp = protocol === 'tcp';
   const chosen = {
     mtu: oneOf('mtu', options.mtu ?? 4096, MTUS),
     recovery: oneOf('recovery', options.recovery ?? 'selective', RECOVERY_MODES),
@@ -50,7 +51,7 @@ export function resolveSettings(options: SimulatedFabricOptions, subnet: Subnet)
   const { mtu, recovery, read, connections } = tcp ? TCP_PROTOCOL : chosen;
   const packetsGoAlike = loss === 0 && !subnet.adaptive && read !== 'ra';
   // A link stays full only if the buffer beyond it holds two trains.
-  const trainPackets = Math.floor(link.bufferBytes / 2 / (mtu + MAX_HEADER_BYTES));
+  const trainPackets = Math.floor(link.bufferBytes / 2 / (mtu + link.headerBytes + MAX_EXTENDED_HEADER_BYTES));
   const unitBytes = trains && packetsGoAlike ? trainPackets * mtu : mtu;
   const payloads = oneOf('payloads', options.payloads ?? 'bytes', ['bytes', 'sizes'] as const);
   return { seed, loss, tcp, link, adapter, mtu, unitBytes, recovery, read, connections, payloads };

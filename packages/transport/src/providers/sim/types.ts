@@ -16,7 +16,10 @@ export type ConnectionScheme = (typeof CONNECTION_SCHEMES)[number];
 export interface SimulatedFabricOptions extends SubnetOptions {
   /** Decides every random choice: the same seed and program give the same run. Default 1. */
   readonly seed?: number;
-  /** `SDR` to `XDR`, `10GbE`, `25GbE` or `100GbE` in any letter case, or a calibration or its path. Default `EDR`. */
+  /**
+   * `SDR` to `XDR`, `10GbE` to `400GbE`, or one of those Ethernets with `-RoCE`, in any letter case; or a calibration or
+   * its path. Default: a topology file's own speed, or `EDR`.
+   */
   readonly link?: string | LinkCalibration;
   /** 256, 512, 1024, 2048 or 4096, the default. */
   readonly mtu?: number;

@@ -5,6 +5,9 @@ export interface AdapterModel {
   /** Processor time to take in such a burst, and at either end for each byte. RDMA needs neither. */
   readonly wakeNs: number;
   readonly byteNs: number;
+  /** Processor time to register a memory region, and for each of its bytes. TCP has no need of it. */
+  readonly registerNs: number;
+  readonly registerByteNs: number;
   /** From the doorbell until the adapter has the work request and its first bytes. */
   readonly doorbellNs: number;
   /** From a packet's arrival until it has crossed the bus, and any completion with it. */
@@ -38,6 +41,9 @@ export const INFINIBAND_ADAPTER: AdapterModel = {
   postNs: 70,
   wakeNs: 0,
   byteNs: 0,
+  // UCX's defaults for InfiniBand: MEM_REG_OVERHEAD and MEM_REG_GROWTH.
+  registerNs: 16_000,
+  registerByteNs: 0.06,
   doorbellNs: 400,
   receiveNs: 400,
   engines: 8,
@@ -65,6 +71,8 @@ export function tcpStack(costs: { messageNs: number; byteNs: number; receiveNs: 
     postNs: costs.messageNs,
     wakeNs: costs.messageNs,
     byteNs: costs.byteNs,
+    registerNs: 0,
+    registerByteNs: 0,
     doorbellNs: 0,
     receiveNs: costs.receiveNs,
     engines: 1,

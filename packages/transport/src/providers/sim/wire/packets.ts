@@ -1,5 +1,4 @@
 import type { TimelineEvent } from '../../../fabric/network/event-heap.js';
-import { PACKET_HEADER_BYTES } from '../../../fabric/network/link-models.js';
 import { Packet } from '../../../fabric/network/packet.js';
 import type { Inbound, SendWork } from '../../software/index.js';
 import { type AnswerFrame, packetsFor, type ReadRequest, type WriteBack } from '../reads/requests.js';
@@ -68,9 +67,9 @@ export function wireBytes(frame: Frame, settings: Settings): number {
   const payload = payloadBytes(frame);
   if (settings.tcp) return payload + (payload === 0 || startsMessage(frame) ? TCP_FRAME_BYTES : 0);
   const padded = (payload + 3) & ~3;
-  const firstHeaders = PACKET_HEADER_BYTES + extendedHeaderBytes(frame, settings, startsMessage(frame));
+  const firstHeaders = settings.link.headerBytes + extendedHeaderBytes(frame, settings, startsMessage(frame));
   if (payload <= settings.mtu) return firstHeaders + padded;
-  const laterHeaders = PACKET_HEADER_BYTES + extendedHeaderBytes(frame, settings, false);
+  const laterHeaders = settings.link.headerBytes + extendedHeaderBytes(frame, settings, false);
   return firstHeaders + (packetsFor(payload, settings.mtu) - 1) * laterHeaders + padded;
 }
 
