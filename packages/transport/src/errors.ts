@@ -18,6 +18,7 @@ const BAD_INPUT = {
   refused: false,
   corrupted: false,
   withdrawn: false,
+  'request-failed': false,
   'queue-full': false,
   'device-failure': false,
   unreachable: false,
@@ -47,3 +48,12 @@ export class TransportError extends Error {
 export function violation(what: string): TransportError {
   return new TransportError('protocol-violation', `the peer sent ${what}`);
 }
+
+export function detached(): TransportError {
+  return new TransportError('invalid-state', 'the memory was detached, or shrank, before the transfer was over');
+}
+
+export const MEMLOCK_REMEDY =
+  'raise it with `ulimit -l unlimited`, or set memlock in /etc/security/limits.conf. ' +
+  "Slurm passes on the login node's limit unless slurm.conf has PropagateResourceLimitsExcept=MEMLOCK " +
+  'or srun is given --propagate=NONE';

@@ -3,19 +3,25 @@ export { TransportError, type TransportErrorCode } from './errors.js';
 export type { PortCounters } from './fabric/network/network.js';
 export type {
   Abortable,
+  AtomicOptions,
   Connection,
   ConnectOptions,
   Endpoint,
   EndpointCounters,
   Loan,
+  LoanAccess,
   Message,
   Payload,
   RdmaOptions,
+  RdmaPart,
+  Registration,
   RemoteMemory,
+  RemotePlace,
   SendOptions,
   Server,
   ServerOptions,
   TrafficCounters,
+  WriteOptions,
 } from './messaging/api.js';
 export type { BroadcastMember, BroadcastRoot, BroadcastRootOptions, JoinOptions } from './messaging/broadcast/api.js';
 export { joinBroadcast } from './messaging/broadcast/member.js';

@@ -32,6 +32,10 @@ export interface MessagingOptions {
 /** Everything that configures the transport: plain JSON, spelled as the command's flags are, in camel case. */
 export interface TransportOptions extends MessagingOptions {
   transport?: TransportName;
+  /** How much memory may stay registered for arrays that are used again. Default 128 MiB. */
+  registrationCacheBytes?: number;
+  /** Large transfers pin a part at a time, so as to stay within this. Default: the device's limit, if it has one. */
+  maxPinnedBytes?: number;
   mtu?: number;
   /** `SDR` to `XDR`, `10GbE` to `400GbE` with or without `-RoCE`, or a calibration or the path of its file. */
   link?: string | LinkCalibration;

@@ -35,8 +35,13 @@ export interface Message {
   bytes(options?: Abortable): Promise<Buffer>;
   text(options?: Abortable): Promise<string>;
   json(options?: Abortable): Promise<unknown>;
-  /** Declines the body. Does nothing once the body has been taken. */
+  /**
+   * Declines the body, unless it has been taken. A request then fails, unless it is answered before this turn of the
+   * event loop ends, or the async listener that was given it does.
+   */
   discard(): void;
+  /** Makes the peer's `request` reject with `request-failed` and this reason. Otherwise it is as `discard`. */
+  fail(reason?: unknown): void;
   /** Answers a request, once, and discards its body if that has not been taken. Resolves as `send` does. */
   reply(payload: Payload, options?: SendOptions): Promise<void>;
 }
@@ -55,8 +60,49 @@ export interface Loan {
   revoke(): void;
 }
 
-export interface RdmaOptions {
+export interface LoanAccess {
+  read?: boolean;
+  write?: boolean;
+  /** Allows `fetchAdd` and `compareSwap`. */
+  atomic?: boolean;
+}
+
+/** Memory that stays registered for this endpoint's own use. No peer can reach it through this. */
+export interface Registration {
+  /** Transfers that are under way finish first. Harmless when repeated. */
+  release(): void;
+}
+
+/** Where local memory lies in a peer's loan. */
+export interface RemotePlace {
   /** Where to start in the remote memory, in bytes. Default 0. */
+  offset?: number;
+  /** With `stride`: the local memory is whole rows of this many bytes, end to end. */
+  rowBytes?: number;
+  /** How far apart the rows' starts are in the remote memory, in bytes. */
+  stride?: number;
+}
+
+export interface RdmaPart extends RemotePlace {
+  memory: Memory;
+}
+
+/**
+ * With a `signal` the bytes are copied on their way, so that an abort gives the memory back at once and spares the
+ * connection. Some or all of an aborted Write may still land.
+ */
+export interface RdmaOptions extends RemotePlace, Abortable {}
+
+export interface WriteOptions extends RdmaOptions {
+  /**
+   * The header of an empty message that reaches the peer after the bytes of this call, without the round trip that
+   * awaiting the Write would cost. Messages that are sent meanwhile may overtake it.
+   */
+  notice?: unknown;
+}
+
+export interface AtomicOptions extends Abortable {
+  /** Where the 64-bit word is in the remote memory, in bytes. It must be aligned to 8. Default 0. */
   offset?: number;
 }
 
@@ -76,6 +122,8 @@ export interface EndpointCounters extends TrafficCounters {
   retransmittedBytes: number;
   /** The most memory that receive buffers have taken at once. */
   bufferBytes: number;
+  /** Times that memory has been registered with the device. */
+  registrations: number;
 }
 
 /** A reliable, ordered line of messages to one peer. */
@@ -97,13 +145,26 @@ export interface Connection extends AsyncIterable<Message> {
   receive(options?: Abortable): Promise<Message>;
   /**
    * Hands each message to `listener` as it arrives, in place of `receive`. `undefined` pauses delivery.
-   * If an async listener fails with a `TransportError`, the connection is destroyed with that reason.
+   * A listener that fails before it has answered a request fails that request. Otherwise, if an async one fails with
+   * a `TransportError`, the connection is destroyed with that reason.
    */
   onMessage(listener: ((message: Message) => void) | undefined): void;
   /** RDMA Write. Resolves once the bytes are in the peer's memory, so a message sent then is a safe notice. */
-  write(remote: RemoteMemory, payload: Payload, options?: RdmaOptions): Promise<void>;
+  write(remote: RemoteMemory, payload: Payload, options?: WriteOptions): Promise<void>;
+  /** Many Writes to one loan, in one call. */
+  writev(
+    remote: RemoteMemory,
+    parts: readonly RdmaPart[],
+    options?: Pick<WriteOptions, 'signal' | 'notice'>,
+  ): Promise<void>;
   /** RDMA Read, filling `memory`. The peer's program takes no part. */
   read(remote: RemoteMemory, memory: Memory, options?: RdmaOptions): Promise<void>;
+  /** Many Reads from one loan, in one call. */
+  readv(remote: RemoteMemory, parts: readonly RdmaPart[], options?: Abortable): Promise<void>;
+  /** Adds to an unsigned 64-bit word of a loan, atomically, and resolves with what it held. */
+  fetchAdd(remote: RemoteMemory, addend: bigint, options?: AtomicOptions): Promise<bigint>;
+  /** Stores `value` if the word holds `expected`, atomically, and resolves with what it held. */
+  compareSwap(remote: RemoteMemory, expected: bigint, value: bigint, options?: AtomicOptions): Promise<bigint>;
   /** The connection as a byte stream. Both ends must use it, and for nothing else. */
   stream(): Duplex;
   counters(): TrafficCounters;
@@ -141,8 +202,10 @@ export interface Endpoint {
   connect(address: string, options?: ConnectOptions): Promise<Connection>;
   /** New, zeroed memory: a Uint8Array, or just a size in a simulation whose `payloads` are `sizes`. */
   allocate(byteLength: number): Memory;
+  /** Registers memory once, so that no transfer to or from any part of it has to. */
+  register(memory: Memory): Registration;
   /** Lets any connected peer that is told `remote` use this memory. */
-  lend(memory: Memory, access: { read?: boolean; write?: boolean }): Loan;
+  lend(memory: Memory, access: LoanAccess): Loan;
   /** Totals over every connection, past and present. */
   counters(): EndpointCounters;
   /** Destroys every server and connection at once, and closes the device. */

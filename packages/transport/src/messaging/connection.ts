@@ -2,23 +2,31 @@ import type { Duplex } from 'node:stream';
 import { inspect } from 'node:util';
 import { TransportError } from '../errors.js';
 import { showOnly } from '../show-only.js';
+import { ATOMIC_BYTES, checkAtomicOperands, checkRows, invalidArgument } from '../verbs/checks.js';
 import type { ControlChannel } from '../verbs/index.js';
 import { checkMemory, type Memory } from '../verbs/memory.js';
+import { extentOf } from '../verbs/work.js';
 import type {
   Abortable,
+  AtomicOptions,
   Connection,
   Endpoint,
   Message,
   Payload,
   RdmaOptions,
+  RdmaPart,
   RemoteMemory,
+  RemotePlace,
   SendOptions,
   TrafficCounters,
+  WriteOptions,
 } from './api.js';
 import { memoryOf } from './encode.js';
+import { contiguousPart, type RemotePart } from './link/rdma-queue.js';
 import { superviseListener } from './listener.js';
 import type { Session } from './session.js';
 import { ConnectionStream } from './stream.js';
+import type { OneSidedOperation } from './transfers.js';
 
 /** A session's public interface. */
 export class SessionConnection implements Connection {
@@ -64,20 +72,36 @@ export class SessionConnection implements Connection {
   }
 
   onMessage(listener: ((message: Message) => void) | undefined): void {
-    this.session.messages.listen(listener && ((message) => superviseListener(listener(message), this)));
+    this.session.messages.listen(listener && ((message) => superviseListener(message.handle(listener), this)));
   }
 
   [Symbol.asyncIterator](): AsyncIterator<Message> {
     return this.session.messages.iterator();
   }
 
-  async write(remote: RemoteMemory, payload: Payload, options?: RdmaOptions): Promise<void> {
-    const memory = memoryOf(payload, this.endpoint.device);
-    await this.session.perform('write', memory, addressWithin(remote, memory, options), remote.rkey);
+  async write(remote: RemoteMemory, payload: Payload, options?: WriteOptions): Promise<void> {
+    const part = { ...options, memory: memoryOf(payload, this.endpoint.device) };
+    await this.session.perform(this.locate('write', remote, [part]), options);
   }
 
-  async read(remote: RemoteMemory, memory: Memory, options?: RdmaOptions): Promise<void> {
-    await this.session.perform('read', memory, addressWithin(remote, checkMemory(memory), options), remote.rkey);
+  async writev(remote: RemoteMemory, parts: readonly RdmaPart[], options?: WriteOptions): Promise<void> {
+    await this.session.perform(this.locate('write', remote, parts), options);
+  }
+
+  read(remote: RemoteMemory, memory: Memory, options?: RdmaOptions): Promise<void> {
+    return this.readv(remote, [{ ...options, memory }], options);
+  }
+
+  async readv(remote: RemoteMemory, parts: readonly RdmaPart[], { signal }: Abortable = {}): Promise<void> {
+    await this.session.perform(this.locate('read', remote, parts), { signal });
+  }
+
+  fetchAdd(remote: RemoteMemory, addend: bigint, options?: AtomicOptions): Promise<bigint> {
+    return this.atomic('fetch-add', remote, 0n, addend, options);
+  }
+
+  compareSwap(remote: RemoteMemory, expected: bigint, value: bigint, options?: AtomicOptions): Promise<bigint> {
+    return this.atomic('compare-swap', remote, expected, value, options);
   }
 
   stream(): Duplex {
@@ -97,23 +121,51 @@ export class SessionConnection implements Connection {
   destroy(reason = new TransportError('closed', 'the connection was destroyed')): void {
     this.session.destroy(reason);
   }
+
+  private async atomic(
+    opcode: 'fetch-add' | 'compare-swap',
+    remote: RemoteMemory,
+    compare: bigint,
+    operand: bigint,
+    { offset = 0, signal }: AtomicOptions = {},
+  ): Promise<bigint> {
+    const former = new BigUint64Array(new ArrayBuffer(ATOMIC_BYTES));
+    const operation = { ...this.locate(opcode, remote, [{ memory: former, offset }]), compare, operand };
+    checkAtomicOperands(operation, remote.address + offset, this.endpoint.device.capabilities);
+    await this.session.perform(operation, { signal });
+    return former[0];
+  }
+
+  /** The peer's adapter would catch these mistakes too, but by failing the connection. */
+  private locate(
+    opcode: OneSidedOperation['opcode'],
+    remote: RemoteMemory,
+    parts: readonly RdmaPart[],
+  ): OneSidedOperation {
+    if (
+      !remote ||
+      ![remote.address, remote.byteLength, remote.address + remote.byteLength].every(isCount) ||
+      remote.rkey >>> 0 !== remote.rkey
+    ) {
+      throw invalidArgument(`expected the "remote" of a peer's loan, and got ${inspect(remote)}`);
+    }
+    if (!Array.isArray(parts)) throw invalidArgument('expected an array of { memory, offset }');
+    const located = parts.map((part) => locatePart(remote, checkMemory(part?.memory, this.endpoint.device), part));
+    return { opcode, parts: located.filter(({ byteLength }) => byteLength > 0), rkey: remote.rkey };
+  }
 }
 
-/** The peer's adapter would catch these mistakes too, but by failing the connection. */
-function addressWithin(remote: RemoteMemory, { byteLength }: Memory, { offset = 0 }: RdmaOptions = {}): number {
-  const isCount = (value: number): boolean => Number.isSafeInteger(value) && value >= 0;
-  if (
-    !remote ||
-    ![remote.address, remote.byteLength, remote.address + remote.byteLength].every(isCount) ||
-    remote.rkey >>> 0 !== remote.rkey
-  ) {
-    throw new TransportError('invalid-argument', `expected the "remote" of a peer's loan, and got ${inspect(remote)}`);
-  }
-  if (!isCount(offset) || offset + byteLength > remote.byteLength) {
-    throw new TransportError(
-      'invalid-argument',
-      `${byteLength} bytes at offset ${offset} do not lie within the ${remote.byteLength} that the peer has lent`,
+const isCount = (value: number): boolean => Number.isSafeInteger(value) && value >= 0;
+
+function locatePart(remote: RemoteMemory, memory: Memory, place: RemotePlace): RemotePart {
+  const { offset = 0 } = place;
+  const part = contiguousPart(memory, remote.address + offset);
+  const rows = place.rowBytes === undefined && place.stride === undefined ? part : checkRows(place, part.byteLength);
+  const extent = extentOf(part.byteLength, rows);
+  if (!isCount(offset) || offset + extent > remote.byteLength) {
+    throw invalidArgument(
+      `${extent} bytes at offset ${offset} do not lie within the ${remote.byteLength} that the peer has lent`,
     );
   }
-  return remote.address + offset;
+  return rows.stride === rows.rowBytes ? part : { ...part, ...rows };
 }

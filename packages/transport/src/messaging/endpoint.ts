@@ -7,13 +7,15 @@ import { onAbort } from '../promises.js';
 import { showOnly } from '../show-only.js';
 import { checkInteger } from '../verbs/checks.js';
 import type { ControlChannel, Device } from '../verbs/index.js';
-import { checkMemory, type Memory } from '../verbs/memory.js';
+import { bytesOf, checkMemory, type Memory } from '../verbs/memory.js';
 import type {
   Connection,
   ConnectOptions,
   Endpoint,
   EndpointCounters,
   Loan,
+  LoanAccess,
+  Registration,
   Server,
   ServerOptions,
   TrafficCounters,
@@ -78,11 +80,25 @@ export class DeviceEndpoint implements Endpoint {
     return this.device.allocate?.(byteLength) ?? new Uint8Array(byteLength);
   }
 
-  lend(memory: Memory, { read = false, write = false }: { read?: boolean; write?: boolean } = {}): Loan {
+  register(memory: Memory): Registration {
     this.checkOpen();
-    if (!read && !write)
-      throw new TransportError('invalid-argument', 'lend() needs { read: true }, { write: true } or both');
-    const region = this.resources.domain.registerMemory(checkMemory(memory), { remoteRead: read, remoteWrite: write });
+    const bytes = bytesOf(checkMemory(memory, this.device));
+    let pinned = bytes.length > 0 ? this.resources.pinning.cache.keep(bytes) : undefined;
+    return {
+      release() {
+        pinned?.release();
+        pinned = undefined;
+      },
+    };
+  }
+
+  lend(memory: Memory, { read = false, write = false, atomic = false }: LoanAccess = {}): Loan {
+    this.checkOpen();
+    if (!read && !write && !atomic) {
+      throw new TransportError('invalid-argument', 'lend() needs { read: true }, { write: true } or { atomic: true }');
+    }
+    const access = { remoteRead: read, remoteWrite: write, remoteAtomic: atomic };
+    const region = this.resources.pinning.cache.registerMemory(checkMemory(memory), access);
     return {
       remote: { address: region.address, rkey: region.rkey, byteLength: region.length },
       revoke: () => region.deregister(),
@@ -94,7 +110,8 @@ export class DeviceEndpoint implements Endpoint {
     for (const session of this.sessions) addTo(traffic, session.counters);
     const { rnrNaks, retransmittedBytes } = this.device.counters();
     const bufferBytes = this.resources.peakBufferBytes;
-    return { ...traffic, connections: this.sessions.size, rnrNaks, retransmittedBytes, bufferBytes };
+    const { registrations } = this.resources.pinning.cache;
+    return { ...traffic, connections: this.sessions.size, rnrNaks, retransmittedBytes, bufferBytes, registrations };
   }
 
   close(): void {

@@ -11,6 +11,8 @@ export interface MessageSource {
   readonly maxAllocationBytes: number;
   acceptBody(id: number, memory: Memory, signal?: AbortSignal): Promise<void>;
   declineBody(id: number): void;
+  sendFailure(requestId: number, reason: string): void;
+  defer(callback: () => void): void;
   /** Throws if the reply cannot be encoded. The peer is then still waiting for one. */
   sendReply(requestId: number, payload: Payload, options?: SendOptions): Promise<void>;
 }
@@ -30,6 +32,8 @@ export class IncomingMessage implements Message {
   private frameBytes: Buffer;
   private taken = false;
   private replied = false;
+  private isDiscarded = false;
+  private isInListener = false;
 
   constructor(source: MessageSource, record: IncomingRecord, frame: ReceivedFrame) {
     this.header = record.header;
@@ -40,6 +44,10 @@ export class IncomingMessage implements Message {
     this.frame = frame;
     this.frameBytes = frame.bytes;
     frame.retain();
+  }
+
+  private get awaitsAnswer(): boolean {
+    return this.expectsReply && !this.replied;
   }
 
   /** Lets go of the receive buffer: the message has been handed over, or its connection has ended. */
@@ -62,7 +70,9 @@ export class IncomingMessage implements Message {
       }
       this.take(options);
       const { kind, bodyOffset } = this.record;
-      if (kind === Kind.offer) return this.accept(sliceMemory(memory, 0, this.byteLength), options?.signal);
+      if (kind === Kind.offer) {
+        return this.source.acceptBody(this.record.id, sliceMemory(memory, 0, this.byteLength), options?.signal);
+      }
       if (ArrayBuffer.isView(memory) && this.byteLength > 0) {
         this.frameBytes.copy(bytesOf(memory), 0, bodyOffset, bodyOffset + this.byteLength);
       }
@@ -80,7 +90,7 @@ export class IncomingMessage implements Message {
       return (this.frame?.ownBytes() ?? this.frameBytes).subarray(bodyOffset, bodyOffset + byteLength);
     }
     if (byteLength > this.source.maxAllocationBytes) {
-      this.discard();
+      this.declineBody();
       throw new TransportError(
         'too-large',
         `a body of ${byteLength} bytes is past maxAllocationBytes (${this.source.maxAllocationBytes}); ` +
@@ -107,18 +117,48 @@ export class IncomingMessage implements Message {
   }
 
   discard(): void {
-    if (!this.taken && this.record.kind === Kind.offer) this.source.declineBody(this.record.id);
-    this.taken = true;
+    this.declineBody();
+    if (!this.awaitsAnswer) return;
+    // A program may decline the body first and then reply.
+    this.isDiscarded = true;
+    this.source.defer(() => this.failIfDiscarded());
+  }
+
+  fail(reason?: unknown): void {
+    this.declineBody();
+    if (!this.awaitsAnswer) return;
+    this.replied = true;
+    this.source.sendFailure(this.record.id, reason instanceof Error ? reason.message : String(reason ?? 'no reason'));
+  }
+
+  /** Runs a listener. If that fails before it has answered a request, only the request does. */
+  handle(listener: (message: Message) => unknown): unknown {
+    if (!this.expectsReply) return listener(this);
+    const onFailure = (error: unknown): void => {
+      if (!this.awaitsAnswer) throw error;
+      this.fail(error);
+    };
+    try {
+      const outcome = listener(this);
+      if (!(outcome instanceof Promise)) return outcome;
+      this.isInListener = true;
+      return outcome.then(() => {
+        this.isInListener = false;
+        this.failIfDiscarded();
+      }, onFailure);
+    } catch (error) {
+      return onFailure(error);
+    }
   }
 
   reply(payload: Payload, options?: SendOptions): Promise<void> {
-    if (!this.expectsReply || this.replied) {
+    if (!this.awaitsAnswer) {
       const why = this.replied
-        ? 'has been answered already'
+        ? 'has been answered, failed or discarded already'
         : 'came from send(), not request(), so nobody awaits a reply';
       return Promise.reject(new TransportError('invalid-state', `this message ${why}`));
     }
-    this.discard();
+    this.declineBody();
     try {
       const sent = this.source.sendReply(this.record.id, payload, options);
       this.replied = true;
@@ -128,20 +168,19 @@ export class IncomingMessage implements Message {
     }
   }
 
-  private accept(memory: Memory, signal?: AbortSignal): Promise<void> {
-    try {
-      return this.source.acceptBody(this.record.id, memory, signal);
-    } catch (error) {
-      // The memory could not be registered, and the sender must not wait for ever.
-      this.source.declineBody(this.record.id);
-      throw error;
-    }
+  private declineBody(): void {
+    if (!this.taken && this.record.kind === Kind.offer) this.source.declineBody(this.record.id);
+    this.taken = true;
+  }
+
+  private failIfDiscarded(): void {
+    if (this.isDiscarded && !this.isInListener) this.fail('it was discarded');
   }
 
   private take(options?: Abortable): void {
     if (this.taken) throw new TransportError('invalid-state', 'the body of this message has been taken already');
     if (options?.signal?.aborted) {
-      this.discard();
+      this.declineBody();
       throw options.signal.reason;
     }
     this.taken = true;

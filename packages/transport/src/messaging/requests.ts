@@ -27,6 +27,11 @@ export class Requests {
     else message.discard();
   }
 
+  fail(id: number, reason: TransportError): void {
+    this.pending.get(id)?.reject(reason);
+    this.pending.delete(id);
+  }
+
   close(reason: TransportError): void {
     for (const reply of this.pending.values()) reply.reject(reason);
     this.pending.clear();

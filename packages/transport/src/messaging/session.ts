@@ -2,8 +2,8 @@ import { TransportError, violation } from '../errors.js';
 import { Mailbox } from '../mailbox.js';
 import { deferred, ignorable, onAbort, RESOLVED } from '../promises.js';
 import type { ControlChannel } from '../verbs/index.js';
-import type { Memory } from '../verbs/memory.js';
-import type { Message, Payload, SendOptions, TrafficCounters } from './api.js';
+import { type Memory, NO_BYTES } from '../verbs/memory.js';
+import type { Message, Payload, SendOptions, TrafficCounters, WriteOptions } from './api.js';
 import { encodeMessage, memoryOf } from './encode.js';
 import type { EstablishedLink } from './link/handshake.js';
 import { Link, type LinkHandler } from './link/link.js';
@@ -12,10 +12,13 @@ import type { Resources } from './link/resources.js';
 import { type IncomingRecord, Kind, MessageFlag, signalRecord } from './link/wire.js';
 import { IncomingMessage, type MessageSource } from './message.js';
 import { Requests } from './requests.js';
-import { Transfers } from './transfers.js';
+import { type OneSidedOperation, Transfers } from './transfers.js';
 
 /** Service messages hold no credit while they wait, so few may come before anything listens for them. */
 const MAX_UNHEARD_SERVICE_MESSAGES = 16;
+
+/** Fits in a header even if every character needs escaping. */
+const MAX_REASON_LENGTH = 168;
 
 export function emptyCounters(): TrafficCounters {
   return { messagesSent: 0, messagesReceived: 0, bytesSent: 0, bytesReceived: 0, creditStalls: 0 };
@@ -45,7 +48,7 @@ export class Session implements LinkHandler, MessageSource {
   ) {
     this.maxAllocationBytes = resources.settings.maxAllocationBytes;
     this.link = new Link(resources, established, this.counters, this);
-    this.transfers = new Transfers(this.link, resources.domain, this.counters);
+    this.transfers = new Transfers(this.link, resources, this.counters);
     channel.closed.then((cause) => {
       if (this.state === 'ended') return;
       established.share.pool.drain(); // The peer's last frames may still be waiting there.
@@ -70,21 +73,26 @@ export class Session implements LinkHandler, MessageSource {
     return this.requests.expect(this.lastId, sent, options?.signal);
   }
 
-  perform(
-    opcode: 'write' | 'read',
-    memory: Memory,
-    address: number,
-    rkey: number,
-    onOrdered?: () => void,
-  ): Promise<void> {
+  /** With a `notice`, an empty message with that header follows the data. */
+  perform(operation: OneSidedOperation, { signal, notice }: WriteOptions = {}): Promise<void> {
     if (this.refusal) return Promise.reject(this.refusal);
-    return memory.byteLength === 0
-      ? RESOLVED
-      : this.track(this.transfers.perform(opcode, memory, address, rkey, onOrdered));
+    if (signal?.aborted) return Promise.reject(signal.reason);
+    const onOrdered = notice === undefined ? operation.onOrdered : this.prepareNotice(notice);
+    if (operation.parts.length > 0) return this.track(this.transfers.perform({ ...operation, onOrdered }, signal));
+    onOrdered?.();
+    return RESOLVED;
   }
 
   sendReply(requestId: number, payload: Payload, options?: SendOptions): Promise<void> {
     return this.post(MessageFlag.reply, requestId, payload, options);
+  }
+
+  sendFailure(requestId: number, reason: string): void {
+    this.post(MessageFlag.reply | MessageFlag.failure, requestId, '', { header: reason.slice(0, MAX_REASON_LENGTH) });
+  }
+
+  defer(callback: () => void): void {
+    this.resources.device.clock.defer(callback);
   }
 
   acceptBody(id: number, memory: Memory, signal?: AbortSignal): Promise<void> {
@@ -154,10 +162,24 @@ export class Session implements LinkHandler, MessageSource {
     return this.track(sent);
   }
 
+  /** Encoded now, so that a bad header fails the call before any byte moves. */
+  private prepareNotice(header: unknown): () => void {
+    const record = encodeMessage(0, 0, 0, NO_BYTES, header, 0);
+    return () => {
+      this.counters.messagesSent++;
+      this.counters.bytesSent += record.jsonBytes;
+      this.track(this.link.outbox.push(record));
+    };
+  }
+
   private onMessage(record: IncomingRecord, message: IncomingMessage): void {
     this.counters.messagesReceived++;
     this.counters.bytesReceived += record.jsonBytes + (record.kind === Kind.eager ? record.byteLength : 0);
-    if (record.flags & MessageFlag.reply) {
+    if (record.flags & MessageFlag.failure) {
+      message.leaveFrame().discard();
+      const reason = `${this.channel.remoteAddress} failed the request: ${record.header}`;
+      this.requests.fail(record.reference, new TransportError('request-failed', reason));
+    } else if (record.flags & MessageFlag.reply) {
       this.requests.answer(record.reference, message.leaveFrame());
     } else if (record.flags & MessageFlag.service) {
       this.serviceMessages.put(message.leaveFrame());

@@ -3,7 +3,7 @@ import { TransportError } from '../errors.js';
 import type { Capabilities } from './device.js';
 import type { Segment } from './memory.js';
 import type { PathAttributes, QueuePairState, RetryAttributes } from './queues.js';
-import type { ReceiveRequest, SendOpcode, SendRequest } from './work.js';
+import type { ReceiveRequest, Rows, SendOpcode, SendRequest } from './work.js';
 
 export const ATOMIC_BYTES = 8;
 const MAX_UINT32 = 2 ** 32 - 1;
@@ -79,18 +79,38 @@ function checkSend(request: SendRequest, maxSegments: number, limits: Capabiliti
   } else if (immediate !== undefined) {
     throw invalidArgument(`a ${opcode} cannot carry an immediate; only a send or write can`);
   }
+  if (request.rows) {
+    if (opcode !== 'write' || !limits.stridedWrites) {
+      throw new TransportError('unsupported', `this device cannot do a ${opcode} in rows`);
+    }
+    checkRows(request.rows, length);
+  }
   if (opcode === 'send') return;
   const address = checkInteger('remoteAddress', request.remoteAddress, 0, Number.MAX_SAFE_INTEGER);
   checkInteger('rkey', request.rkey, 0, MAX_UINT32);
   if (isAtomic(opcode)) checkAtomic(request, address, limits);
 }
 
+export function checkRows({ rowBytes, stride }: Partial<Rows>, byteLength: number): Rows {
+  const width = checkInteger('rowBytes', rowBytes, 1, MAX_UINT32);
+  if (byteLength % width !== 0) throw invalidArgument(`${byteLength} bytes are not whole rows of ${width}`);
+  return { rowBytes: width, stride: checkInteger('stride', stride, width, MAX_UINT32) };
+}
+
 function checkAtomic(request: SendRequest, address: number, limits: Capabilities): void {
-  const { opcode, segments, compare, operand } = request;
-  if (!limits.atomics) throw new TransportError('unsupported', `this device cannot do ${opcode}`);
+  const { opcode, segments } = request;
+  checkAtomicOperands(request, address, limits);
   if (segments.length !== 1 || segments[0].length !== ATOMIC_BYTES) {
     throw invalidArgument(`a ${opcode} needs one segment of 8 bytes for the former value`);
   }
+}
+
+export function checkAtomicOperands(
+  { opcode, compare, operand }: Pick<SendRequest, 'opcode' | 'compare' | 'operand'>,
+  address: number,
+  limits: Capabilities,
+): void {
+  if (!limits.atomics) throw new TransportError('unsupported', `this device cannot do ${opcode}`);
   if (address % ATOMIC_BYTES !== 0) throw invalidArgument(`a ${opcode}'s remoteAddress must be a multiple of 8`);
   if (typeof operand !== 'bigint') throw invalidArgument(`a ${opcode} needs a bigint operand`);
   if (opcode === 'compare-swap' && typeof compare !== 'bigint') {

@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.js';
 import type { ConnectionManager } from './connection-manager.js';
-import type { Access, Memory, MemoryRegion } from './memory.js';
+import type { Access, Memory, MemoryRegion, MemoryWindow } from './memory.js';
 import type {
   CompletionQueue,
   CompletionQueueOptions,
@@ -14,6 +14,8 @@ import type {
 export interface ProtectionDomain {
   /** The view may be of any kind of buffer, but must not be empty, nor be detached or shrunk while registered. */
   registerMemory(memory: Memory, access?: Access): MemoryRegion;
+  /** Absent, or gives nothing, on a device that has no windows. */
+  allocateMemoryWindow?(): MemoryWindow | undefined;
   createSharedReceiveQueue(options: SharedReceiveQueueOptions): SharedReceiveQueue;
   /** The queue pair starts in `reset`. */
   createQueuePair(options: QueuePairOptions): QueuePair;
@@ -44,6 +46,12 @@ export interface Capabilities {
   readonly lengthErrors: boolean;
   /** Overflowing a completion queue fails the queue pairs that use it. */
   readonly fatalCqOverflow: boolean;
+  /** One Write can fill many `rows`. */
+  readonly stridedWrites?: boolean;
+  /** Default true. */
+  readonly sharedReceiveQueues?: boolean;
+  /** The most memory that this process may pin, if there is a limit. */
+  readonly maxPinnedBytes?: number;
 }
 
 /** Totals since the device was opened. */

@@ -44,6 +44,18 @@ export interface Segment {
   length: number;
 }
 
+/**
+ * Opens a part of a region to peers' Writes, and closes it again, for much less than registering it would cost.
+ * Both take effect before they return.
+ */
+export interface MemoryWindow {
+  /** Gives a new key to exactly this segment, in place of any earlier one. The region needs `localWrite`. */
+  bind(segment: Segment): { address: number; rkey: number };
+  /** Revokes the key. Deregistering the region does too. */
+  unbind(): void;
+  destroy(): void;
+}
+
 export const NO_BYTES = new Uint8Array(0);
 
 export function withoutContents(byteLength: number): Memory {

@@ -26,6 +26,19 @@ export interface SendRequest {
   compare?: bigint;
   /** What `compare-swap` stores, or `fetch-add` adds. */
   operand?: bigint;
+  /** With a Write, on a device that has `stridedWrites`: the bytes land in rows, and not end to end. */
+  rows?: Rows;
+}
+
+/** Runs of `rowBytes` whose starts lie `stride` bytes apart. */
+export interface Rows {
+  readonly rowBytes: number;
+  readonly stride: number;
+}
+
+/** From the first byte of the first row to the last byte of the last. */
+export function extentOf(byteLength: number, { rowBytes, stride }: Rows): number {
+  return byteLength === 0 ? 0 : (byteLength / rowBytes - 1) * stride + rowBytes;
 }
 
 /** Room for one incoming Send. Copied when posted, as a send request is. */

@@ -2,6 +2,7 @@ import { TransportError, violation } from '../../errors.js';
 import type { Memory } from '../../verbs/memory.js';
 import type { Connection, Message } from '../api.js';
 import { SessionConnection } from '../connection.js';
+import { contiguousPart } from '../link/rdma-queue.js';
 import { MessageFlag } from '../link/wire.js';
 import type { Session } from '../session.js';
 
@@ -115,7 +116,12 @@ export class ServiceChannel {
 
   /** An RDMA Write. A message that is sent from `onLanded` arrives after the bytes. */
   async write(memory: Memory, address: number, rkey: number, onLanded: () => void): Promise<void> {
-    await this.session.perform('write', memory, address, rkey, onLanded);
+    await this.session.perform({
+      opcode: 'write',
+      parts: [contiguousPart(memory, address)],
+      rkey,
+      onOrdered: onLanded,
+    });
   }
 
   /** Counts bytes that the peer has written here, which this end knows of only from messages. */

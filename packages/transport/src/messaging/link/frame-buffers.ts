@@ -8,13 +8,16 @@ export interface FrameBuffer extends FrameMemory {
   readonly segment: Segment;
 }
 
+/** A protection domain, or whatever counts its registrations. */
+export type Registrar = Pick<ProtectionDomain, 'registerMemory'>;
+
 /** Makes `count` buffers out of one region, since registration is costly on real adapters. */
 export function allocateFrameBuffers(
-  domain: ProtectionDomain,
+  registrar: Registrar,
   { firstId, count, frameBytes }: { firstId: number; count: number; frameBytes: number },
 ): FrameBuffer[] {
   const slab = new Uint8Array(count * frameBytes);
-  const region = domain.registerMemory(slab, { localWrite: true });
+  const region = registrar.registerMemory(slab, { localWrite: true });
   return Array.from({ length: count }, (_, index) => {
     const offset = index * frameBytes;
     return {
@@ -32,7 +35,7 @@ export class SendPool {
   private allocated = 0;
 
   constructor(
-    private readonly domain: ProtectionDomain,
+    private readonly registrar: Registrar,
     private readonly frameBytes: number,
   ) {}
 
@@ -40,7 +43,7 @@ export class SendPool {
     if (this.free.length === 0) {
       const count = Math.max(2, Math.ceil(this.allocated / 2));
       this.free.push(
-        ...allocateFrameBuffers(this.domain, { firstId: this.allocated, count, frameBytes: this.frameBytes }),
+        ...allocateFrameBuffers(this.registrar, { firstId: this.allocated, count, frameBytes: this.frameBytes }),
       );
       this.allocated += count;
     }

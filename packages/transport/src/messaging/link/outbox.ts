@@ -1,4 +1,4 @@
-import type { TransportError } from '../../errors.js';
+import { detached, type TransportError } from '../../errors.js';
 import { Fifo } from '../../fifo.js';
 import { type Deferred, deferred, ignorable, onAbort, RESOLVED } from '../../promises.js';
 import type { TrafficCounters } from '../api.js';
@@ -59,6 +59,7 @@ export class Outbox {
 
   /** Resolves once the record has been copied into a frame. Until then `signal` can take it back. */
   push(record: OutgoingRecord, signal?: AbortSignal): Promise<void> {
+    if (this.closed) return RESOLVED;
     const queue = awaitsReceiver(record) ? this.messages : this.urgent;
     this.scheduleFlush();
     if (queue.length === 0 && this.append(record)) return RESOLVED;
@@ -128,9 +129,12 @@ export class Outbox {
   };
 
   private drain(queue: Fifo<Waiting>): void {
-    for (let next = queue.peek(); next && this.append(next.record); next = queue.peek()) {
+    for (let next = queue.peek(); next; next = queue.peek()) {
+      const { body, byteLength } = next.record;
+      if (body && body.length !== byteLength) next.reject(detached());
+      else if (this.append(next.record)) next.resolve();
+      else return;
       queue.shift();
-      next.resolve();
     }
   }
 

@@ -1,43 +1,11 @@
 import { TransportError } from '../../errors.js';
-import { Fifo } from '../../fifo.js';
-import type {
-  AsyncEvent,
-  CompletionQueue,
-  CompletionStatus,
-  MemoryRegion,
-  QueuePair,
-  WorkCompletion,
-} from '../../verbs/index.js';
+import type { AsyncEvent, CompletionQueue, CompletionStatus, QueuePair, WorkCompletion } from '../../verbs/index.js';
 import type { FrameBuffer } from './frame-buffers.js';
+import { MAX_REQUESTS_IN_FLIGHT, RdmaQueue } from './rdma-queue.js';
 import type { PoolShare, Resources } from './resources.js';
 
 export const MAX_FRAMES_IN_FLIGHT = 32;
-const MAX_STRIPES_IN_FLIGHT = 64;
-/** Frames, heartbeats among them, never wait behind more bulk data than this. */
-const MAX_STRIPE_BYTES_IN_FLIGHT = 4 << 20;
-/** Enough to keep the fastest link busy until a completion comes back. */
-const MIN_LOOKAHEAD_BYTES = 192 << 10;
-const MIN_STRIPE_BYTES = 64 << 10;
-const MAX_STRIPE_BYTES = 1 << 20;
-const SEND_DEPTH = MAX_FRAMES_IN_FLIGHT + MAX_STRIPES_IN_FLIGHT;
-
-/** An RDMA Write or Read of a whole region. */
-export interface RdmaOperation {
-  opcode: 'write' | 'read';
-  region: MemoryRegion;
-  address: number;
-  rkey: number;
-  /** Called as soon as a frame sent now is sure to arrive after the data. */
-  onOrdered?: () => void;
-  /** Called once the region is no longer needed, with an error if the connection ended first. */
-  onSettled: (error?: TransportError) => void;
-}
-
-interface Progress {
-  operation: RdmaOperation;
-  postedBytes: number;
-  completedBytes: number;
-}
+const SEND_DEPTH = MAX_FRAMES_IN_FLIGHT + MAX_REQUESTS_IN_FLIGHT;
 
 export interface QueueSetHandler {
   readonly hasNoticesWaiting: boolean;
@@ -50,29 +18,27 @@ export interface QueueSetHandler {
 const FAILURE_CAUSES: Partial<Record<CompletionStatus, string>> = {
   'rnr-retry-exceeded': 'the peer had no receive posted and the RNR retries ran out; use credits or more retries',
   'retry-exceeded': 'the peer stopped acknowledging packets',
-  'remote-access-error': 'the peer has revoked, or never lent, the memory that an RDMA operation named',
+  'remote-access-error': 'the peer has revoked, detached or never lent the memory that an RDMA operation named',
   'local-length-error': 'the peer sent a frame larger than a receive buffer',
 };
 
 /** The queue pairs that lead to one peer, used in turn for frames and for the stripes of RDMA operations. */
 export class QueueSet {
   readonly queuePairs: QueuePair[] = [];
+  readonly rdma: RdmaQueue;
   handler: QueueSetHandler | undefined;
   private readonly sendCq: CompletionQueue;
   private readonly frames = new Map<number, FrameBuffer>();
-  private readonly stripes = new Map<number, { progress: Progress; length: number }>();
-  private readonly unposted = new Fifo<Progress>();
   private readonly undestroyed = new Set<QueuePair>();
-  private stripeBytesInFlight = 0;
   private nextId = 0;
   private frameTurn = 0;
-  private stripeTurn = 0;
   private closed = false;
 
   constructor(
     private readonly resources: Resources,
     private readonly share: PoolShare,
   ) {
+    this.rdma = new RdmaQueue(resources, this.queuePairs, () => this.handler?.hasNoticesWaiting ?? false);
     this.sendCq = resources.device.createCompletionQueue({
       depth: SEND_DEPTH,
       onCompletions: (completions) => this.complete(completions),
@@ -111,11 +77,6 @@ export class QueueSet {
     queuePair.postSend([{ id, opcode: 'send', segments: [{ region, offset, length }] }]);
   }
 
-  perform(operation: RdmaOperation): void {
-    this.unposted.push({ operation, postedBytes: 0, completedBytes: 0 });
-    this.postStripes();
-  }
-
   /** Stops all access by the peer at once. The queue pairs linger until they have given back their receives. */
   close(reason: TransportError): void {
     if (this.closed) return;
@@ -125,45 +86,8 @@ export class QueueSet {
       if (queuePair.state === 'reset' || queuePair.state === 'init') this.destroy(queuePair);
       else if (queuePair.state !== 'error') queuePair.modify({ state: 'error' });
     }
-    const started = [...this.stripes.values()].map(({ progress }) => progress);
-    this.stripes.clear();
-    for (const { operation } of new Set([...started, ...this.unposted.clear()])) operation.onSettled(reason);
+    this.rdma.close(reason);
     if (this.queuePairs.length === 0) this.releaseShare();
-  }
-
-  private postStripes(): void {
-    while (this.stripes.size < MAX_STRIPES_IN_FLIGHT && this.stripeBytesInFlight < MAX_STRIPE_BYTES_IN_FLIGHT) {
-      const progress = this.unposted.peek();
-      if (!progress || this.wouldDelayNotices(progress)) return;
-      this.postStripe(progress);
-      if (progress.postedBytes < progress.operation.region.length) continue;
-      this.unposted.shift();
-      // Order holds only within a queue pair. With several, every stripe must be confirmed first.
-      if (this.queuePairs.length === 1) progress.operation.onOrdered?.();
-    }
-  }
-
-  /**
-   * The notice of a finished operation queues behind whatever is posted before it can leave: while it waits for a
-   * credit or, with several queues, for its stripes to complete.
-   */
-  private wouldDelayNotices({ postedBytes, operation }: Progress): boolean {
-    if (postedBytes > 0 || !operation.onOrdered) return false;
-    if (this.queuePairs.length === 1 && !this.handler?.hasNoticesWaiting) return false;
-    return this.stripeBytesInFlight > Math.max(MIN_LOOKAHEAD_BYTES, operation.region.length);
-  }
-
-  private postStripe(progress: Progress): void {
-    const { opcode, region, address, rkey } = progress.operation;
-    const evenShare = Math.ceil(region.length / this.queuePairs.length);
-    const offset = progress.postedBytes;
-    const length = Math.min(region.length - offset, Math.max(MIN_STRIPE_BYTES, Math.min(MAX_STRIPE_BYTES, evenShare)));
-    const id = this.nextId++;
-    this.stripes.set(id, { progress, length });
-    this.stripeBytesInFlight += length;
-    progress.postedBytes += length;
-    const queuePair = this.queuePairs[this.stripeTurn++ % this.queuePairs.length];
-    queuePair.postSend([{ id, opcode, segments: [{ region, offset, length }], remoteAddress: address + offset, rkey }]);
   }
 
   private complete(completions: WorkCompletion[]): void {
@@ -171,24 +95,14 @@ export class QueueSet {
       if (status !== 'success') this.fail(status);
       if (this.closed) return;
       if (opcode !== 'send') {
-        this.completeStripe(id);
+        this.rdma.complete(id);
         continue;
       }
       this.resources.sendPool.release(this.frames.get(id) as FrameBuffer);
       this.frames.delete(id);
     }
-    this.postStripes();
+    this.rdma.post();
     this.handler?.onFrameSent();
-  }
-
-  private completeStripe(id: number): void {
-    const { progress, length } = this.stripes.get(id) as { progress: Progress; length: number };
-    this.stripes.delete(id);
-    this.stripeBytesInFlight -= length;
-    progress.completedBytes += length;
-    if (progress.completedBytes < progress.operation.region.length) return;
-    if (this.queuePairs.length > 1) progress.operation.onOrdered?.();
-    progress.operation.onSettled();
   }
 
   private onEvent(queuePair: QueuePair, event: AsyncEvent): void {

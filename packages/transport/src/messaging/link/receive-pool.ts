@@ -7,9 +7,10 @@ import type {
   WorkCompletion,
 } from '../../verbs/index.js';
 import { Budget } from './budget.js';
-import { allocateFrameBuffers, type FrameBuffer } from './frame-buffers.js';
+import { allocateFrameBuffers, type FrameBuffer, type Registrar } from './frame-buffers.js';
 
 export interface ReceivePoolOptions {
+  registrar: Registrar;
   frameBytes: number;
   /** In buffers. */
   capacity: number;
@@ -35,7 +36,7 @@ export class ReceivePool {
 
   constructor(
     private readonly device: Device,
-    private readonly domain: ProtectionDomain,
+    domain: ProtectionDomain,
     private readonly options: ReceivePoolOptions,
   ) {
     const depth = options.capacity;
@@ -82,10 +83,10 @@ export class ReceivePool {
   private growTo(promised: number): void {
     const firstId = this.buffers.length;
     if (promised <= firstId) return;
-    const { capacity, frameBytes } = this.options;
+    const { registrar, capacity, frameBytes } = this.options;
     // Growing by at least an eighth keeps the regions few, and the memory close to what is needed.
     const count = Math.min(capacity, Math.max(promised, Math.ceil(firstId * 1.125))) - firstId;
-    for (const buffer of allocateFrameBuffers(this.domain, { firstId, count, frameBytes })) {
+    for (const buffer of allocateFrameBuffers(registrar, { firstId, count, frameBytes })) {
       this.buffers.push(buffer);
       this.requests.push({ id: buffer.id, segments: [buffer.segment] });
     }

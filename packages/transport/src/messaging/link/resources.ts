@@ -1,6 +1,7 @@
-import { TransportError } from '../../errors.js';
-import type { MessagingOptions } from '../../options.js';
+import { MEMLOCK_REMEDY, TransportError } from '../../errors.js';
+import type { ResolvedOptions } from '../../option-specs.js';
 import type { AsyncEvent, Device, ProtectionDomain, QueuePair } from '../../verbs/index.js';
+import { Pinning } from '../pinning/pinning.js';
 import { type Account, CONTROL_BUFFERS } from './budget.js';
 import { SendPool } from './frame-buffers.js';
 import { ReceivePool } from './receive-pool.js';
@@ -17,6 +18,7 @@ export interface PoolShare {
 /** What the connections of one endpoint have in common. */
 export class Resources {
   readonly domain: ProtectionDomain;
+  readonly pinning: Pinning;
   readonly sendPool: SendPool;
   readonly eventHandlers = new Map<QueuePair, (event: AsyncEvent) => void>();
   peakBufferBytes = 0;
@@ -27,11 +29,12 @@ export class Resources {
 
   constructor(
     readonly device: Device,
-    readonly settings: Required<MessagingOptions>,
+    readonly settings: ResolvedOptions,
   ) {
     this.frameBytes = frameBytesFor(settings.eagerThreshold);
     this.domain = device.allocateProtectionDomain();
-    this.sendPool = new SendPool(this.domain, this.frameBytes);
+    this.pinning = new Pinning(device, this.domain, settings);
+    this.sendPool = new SendPool(this.pinning.cache, this.frameBytes);
     device.onEvent((event) => {
       if ('queuePair' in event) this.eventHandlers.get(event.queuePair)?.(event);
     });
@@ -44,13 +47,7 @@ export class Resources {
       buffers === 'per-peer' ? this.createPool(creditWindow + CONTROL_BUFFERS, creditWindow) : this.openSharedPool();
     const { budget } = pool;
     const account = budget.open();
-    if (!account) {
-      throw new TransportError(
-        'pool-exhausted',
-        `the ${budget.capacity} receive buffers of ${this.frameBytes} bytes leave no room for another peer; ` +
-          'raise poolBytes or lower eagerThreshold',
-      );
-    }
+    if (!account) throw this.poolExhausted(budget.capacity);
     if (flowControl === 'none') {
       // Nothing will tell of demand, so post the window that credits could have grown to.
       budget.want(account, creditWindow);
@@ -65,14 +62,25 @@ export class Resources {
     this.device.close();
   }
 
+  private poolExhausted(capacity: number): TransportError {
+    const fault = `the ${capacity} receive buffers of ${this.frameBytes} bytes leave no room for another peer`;
+    const { maxPoolBytes, limitBytes } = this.pinning;
+    return maxPoolBytes < this.settings.poolBytes
+      ? new TransportError(
+          'memlock-limit',
+          `${fault}, with locked memory limited to ${limitBytes / 1024} KiB; ${MEMLOCK_REMEDY}`,
+        )
+      : new TransportError('pool-exhausted', `${fault}; raise poolBytes or lower eagerThreshold`);
+  }
+
   private destroy(pool: ReceivePool): void {
     if (this.pools.delete(pool)) pool.destroy();
   }
 
   private openSharedPool(): ReceivePool {
     const { maxQueueDepth, maxCompletionQueueDepth } = this.device.capabilities;
-    const affordable = Math.floor(this.settings.poolBytes / this.frameBytes);
-    this.sharedPool ??= this.createPool(Math.min(affordable, maxQueueDepth, maxCompletionQueueDepth), 1);
+    const affordable = Math.floor(Math.min(this.settings.poolBytes, this.pinning.maxPoolBytes) / this.frameBytes);
+    this.sharedPool ??= this.createPool(Math.max(1, Math.min(affordable, maxQueueDepth, maxCompletionQueueDepth)), 1);
     return this.sharedPool;
   }
 
@@ -82,7 +90,8 @@ export class Resources {
       this.peakBufferBytes = Math.max(this.peakBufferBytes, this.bufferBytes);
     };
     const { device, domain, frameBytes } = this;
-    const pool = new ReceivePool(device, domain, { frameBytes, capacity, guaranteedCredits, onResize });
+    const registrar = this.pinning.cache;
+    const pool = new ReceivePool(device, domain, { registrar, frameBytes, capacity, guaranteedCredits, onResize });
     this.pools.add(pool);
     return pool;
   }

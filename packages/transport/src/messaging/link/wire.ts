@@ -1,7 +1,7 @@
 import { violation } from '../../errors.js';
 
 /** Covers the handshake, frames and broadcast messages. docs/protocol.md describes them. */
-export const WIRE_VERSION = 1;
+export const WIRE_VERSION = 2;
 
 /**
  * A frame is one verbs Send: this header, then records. Numbers are little-endian.
@@ -46,10 +46,10 @@ export const Kind = {
   eager: 1,
   /** A message whose body waits for `accept` or `decline`. */
   offer: 2,
-  /** Write the body of offer `id` to the inline address, with `reference` as the key. */
+  /** Write the next `byteLength` bytes of offer `id` to the inline address, with `reference` as the key. */
   accept: 3,
   decline: 4,
-  /** The body of offer `id` is in place. */
+  /** The bytes of offer `id` that were last accepted are in place. */
   done: 5,
   /** Answers the acceptance of offer `id`, which the sender has withdrawn. */
   cancel: 6,
@@ -60,8 +60,11 @@ export const Kind = {
 } as const;
 export type Kind = (typeof Kind)[keyof typeof Kind];
 
-/** A reply names its request in `reference`. Service messages are for the broadcast, not for the caller. */
-export const MessageFlag = { request: 1, reply: 2, service: 4 } as const;
+/**
+ * A reply names its request in `reference`; if it is a failure, its header says why. Service messages are for the
+ * broadcast, not for the caller.
+ */
+export const MessageFlag = { request: 1, reply: 2, service: 4, failure: 8 } as const;
 
 interface RecordFields {
   kind: Kind;
@@ -86,8 +89,8 @@ export interface IncomingRecord extends RecordFields {
 }
 
 /** A record that steers a transfer or the connection. */
-export function signalRecord(kind: Kind, id = 0, reference = 0, address = 0): OutgoingRecord {
-  return { kind, flags: 0, id, reference, byteLength: 0, address, json: '', jsonBytes: 0, body: undefined };
+export function signalRecord(kind: Kind, id = 0, reference = 0, address = 0, byteLength = 0): OutgoingRecord {
+  return { kind, flags: 0, id, reference, byteLength, address, json: '', jsonBytes: 0, body: undefined };
 }
 
 /** Only the caller's own messages wait for the receiving program. Every other record is handled on arrival. */

@@ -21,6 +21,11 @@ import { SimulatedWire } from './wire/wire.js';
 
 const CAPABILITIES = { ...SOFTWARE_CAPABILITIES, sizeOnlyMemory: true };
 
+/** Odd, so that stepping by it visits every key before any returns, and large, so that a near miss is no key. */
+const KEY_STEP = 0x1e3779b1;
+/** Every key has ten digits, so that no message's size, and so no simulated time, depends on which key it holds. */
+const KEY_HIGH_BIT = 2 ** 31;
+
 /** One simulated process's device. */
 export class FabricDevice extends SoftwareDevice implements SimulatedDevice, Endpoint {
   readonly provider = 'sim';
@@ -104,6 +109,10 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
       gid: this.gid,
       mtu: settings.mtu,
     };
+  }
+
+  protected nextKey(): number {
+    return (Math.imul(++this.fabric.keysIssued, KEY_STEP) | KEY_HIGH_BIT) >>> 0;
   }
 
   override issueKey(region: SoftwareRegion): number {

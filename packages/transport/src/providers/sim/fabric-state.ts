@@ -31,6 +31,7 @@ export class FabricState {
   /** The open ones, by GID. */
   readonly devices = new Map<string | undefined, FabricDevice>();
   devicesOpened = 0;
+  keysIssued = 0;
   /** TCP does not give up on a peer because of a queue, so it waits at least as long as the fullest can take. */
   readonly minTimeoutNs: number;
   private readonly hosts: Host[];

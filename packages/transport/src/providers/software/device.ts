@@ -22,9 +22,6 @@ export const SOFTWARE_CAPABILITIES: Capabilities = {
   fatalCqOverflow: true,
 };
 
-/** Odd, so that stepping by it visits every 32-bit key before any returns, and large, so that a near miss is no key. */
-const KEY_STEP = 0x9e3779b1;
-
 /** The verbs objects of a provider that has no adapter. A subclass supplies connection management and wires. */
 export abstract class SoftwareDevice extends Resource implements Device {
   static {
@@ -40,7 +37,6 @@ export abstract class SoftwareDevice extends Resource implements Device {
   private readonly regions = new Map<number, SoftwareRegion>();
   private readonly queuePairs = new Map<number, SoftwareQueuePair>();
   private readonly eventListeners = new Set<(event: AsyncEvent) => void>();
-  private lastKey = 0;
   private lastQueuePairNumber = 1; // InfiniBand keeps 0 and 1 for management.
 
   constructor(clock: Clock, capabilities: Capabilities = SOFTWARE_CAPABILITIES) {
@@ -53,6 +49,9 @@ export abstract class SoftwareDevice extends Resource implements Device {
   abstract dial(address: string, options?: DialOptions): Promise<ControlChannel>;
   /** Called as a queue pair becomes ready to receive. Its `retry` attributes are set later, before it transmits. */
   abstract openWire(queuePair: SoftwareQueuePair, path: Required<PathAttributes>): Wire;
+
+  /** A 32-bit key that a peer is unlikely to hold from before, even from before a restart. */
+  protected abstract nextKey(): number;
 
   allocateProtectionDomain(): SoftwareDomain {
     return new SoftwareDomain(this);
@@ -110,10 +109,10 @@ export abstract class SoftwareDevice extends Resource implements Device {
   }
 
   issueKey(region: SoftwareRegion): number {
-    do this.lastKey = (this.lastKey + KEY_STEP) >>> 0;
-    while (this.regions.has(this.lastKey));
-    this.regions.set(this.lastKey, region);
-    return this.lastKey;
+    let key = this.nextKey();
+    while (this.regions.has(key)) key = this.nextKey();
+    this.regions.set(key, region);
+    return key;
   }
 
   revokeKey(rkey: number): void {

@@ -6,6 +6,7 @@ import type { SoftwareDevice } from './device.js';
 import { SoftwareQueuePair } from './queue-pair.js';
 import { SoftwareSharedReceiveQueue } from './receive-queue.js';
 import { SoftwareRegion } from './region.js';
+import { SoftwareWindow } from './window.js';
 
 export class SoftwareDomain extends Resource implements ProtectionDomain {
   readonly device: SoftwareDevice;
@@ -17,6 +18,10 @@ export class SoftwareDomain extends Resource implements ProtectionDomain {
 
   registerMemory(memory: Memory, access: Access = {}): SoftwareRegion {
     return new SoftwareRegion(this, memory, access);
+  }
+
+  allocateMemoryWindow(): SoftwareWindow {
+    return new SoftwareWindow(this);
   }
 
   createSharedReceiveQueue(options: SharedReceiveQueueOptions): SoftwareSharedReceiveQueue {

@@ -18,6 +18,11 @@ export class SoftwareRegion extends Region {
     this.rkey = domain.device.issueKey(this);
   }
 
+  /** False once its key is revoked, or its buffer has been detached or has shrunk. */
+  get isIntact(): boolean {
+    return !this.destroyed && (this.sizeOnly || this.bytes.length === this.length);
+  }
+
   protected release(): void {
     this.domain.device.revokeKey(this.rkey);
   }

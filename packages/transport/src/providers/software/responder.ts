@@ -1,9 +1,9 @@
 import { Fifo } from '../../fifo.js';
 import { ATOMIC_BYTES, isAtomic } from '../../verbs/checks.js';
-import type { CompletionStatus } from '../../verbs/work.js';
+import { type CompletionStatus, extentOf } from '../../verbs/work.js';
 import type { SoftwareQueuePair } from './queue-pair.js';
 import type { ReceiveWork } from './receive-queue.js';
-import { Span } from './span.js';
+import { RowSpan, Span } from './span.js';
 import type { Refusal, Rejection, RequestHeader } from './wire.js';
 
 const NO_MEMORY = new Span([]);
@@ -123,14 +123,16 @@ export class Responder {
   }
 
   private findTarget(request: RequestHeader, access: 'remoteWrite' | 'remoteRead' | 'remoteAtomic'): Span | undefined {
-    const { length } = request;
+    const { rows } = request;
+    const length = rows ? extentOf(request.length, rows) : request.length;
     if (length === 0) return NO_MEMORY; // InfiniBand checks no key when no byte moves.
     const { domain } = this.queuePair;
     const region = domain.device.findRegion(request.rkey);
-    if (region?.domain !== domain || !region.access[access]) return undefined;
+    if (region?.domain !== domain || !region.access[access] || !region.isIntact) return undefined;
     const offset = request.remoteAddress - region.address;
     const inBounds = Number.isInteger(offset) && offset >= 0 && offset + length <= region.length;
-    return inBounds ? new Span([{ region, offset, length }]) : undefined;
+    if (!inBounds) return undefined;
+    return rows ? new RowSpan({ region, offset, length }, rows) : new Span([{ region, offset, length }]);
   }
 
   private reject(rejection: Rejection): Rejection {

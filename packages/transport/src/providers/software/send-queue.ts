@@ -18,6 +18,7 @@ function toWork(request: SendRequest): SendWork {
     rkey: request.rkey ?? 0,
     compare: request.compare ?? 0n,
     operand: request.operand ?? 0n,
+    rows: request.rows && { ...request.rows },
     status: undefined,
   };
 }

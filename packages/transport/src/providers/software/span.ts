@@ -1,4 +1,6 @@
+import { copyBytes } from '../../copy-bytes.js';
 import type { Segment } from '../../verbs/memory.js';
+import type { Rows } from '../../verbs/work.js';
 import type { SoftwareDomain } from './domain.js';
 import { SoftwareRegion } from './region.js';
 
@@ -16,7 +18,7 @@ export class Span {
   /** The check of local keys. */
   isUsable(domain: SoftwareDomain, writing: boolean): boolean {
     for (const { region } of this.segments) {
-      if (!(region instanceof SoftwareRegion) || region.domain !== domain || region.destroyed) return false;
+      if (!(region instanceof SoftwareRegion) || region.domain !== domain || !region.isIntact) return false;
       if (writing && !region.access.localWrite) return false;
     }
     return true;
@@ -40,7 +42,7 @@ export class Span {
     for (let done = 0; done < bytes.length; ) {
       const piece = this.view(offset + done, bytes.length - done);
       if (piece.length === 0) return;
-      piece.set(piece.length === bytes.length ? bytes : bytes.subarray(done, done + piece.length));
+      copyBytes(piece.length === bytes.length ? bytes : bytes.subarray(done, done + piece.length), piece, 0);
       done += piece.length;
     }
   }
@@ -52,6 +54,29 @@ export class Span {
       if (piece.length === 0) return;
       target.write(offset + done, piece);
       done += piece.length;
+    }
+  }
+}
+
+/** Where a strided Write lands. `extent` runs from the start of its first row to the end of its last. */
+export class RowSpan extends Span {
+  constructor(
+    private readonly extent: Segment,
+    private readonly rows: Rows,
+  ) {
+    super([extent]);
+  }
+
+  override write(offset: number, bytes: Uint8Array): void {
+    const { rowBytes, stride } = this.rows;
+    const target = this.extent.region.bytes;
+    const { buffer, byteOffset } = bytes;
+    let column = offset % rowBytes;
+    let rowStart = this.extent.offset + ((offset - column) / rowBytes) * stride;
+    for (let done = 0; done < bytes.length; rowStart += stride, column = 0) {
+      const length = Math.min(rowBytes - column, bytes.length - done);
+      copyBytes(new Uint8Array(buffer, byteOffset + done, length), target, rowStart + column);
+      done += length;
     }
   }
 }

@@ -5,7 +5,7 @@
  * each request that is admitted, moves the bytes in any order, and calls `commit`. Back at the near end it calls
  * `queuePair.finishSend`. Segmenting, loss, retries and their timers are the wire's own business.
  */
-import type { CompletionStatus, SendOpcode } from '../../verbs/work.js';
+import type { CompletionStatus, Rows, SendOpcode } from '../../verbs/work.js';
 import type { Span } from './span.js';
 
 /** What a responder needs to know of a request. */
@@ -17,6 +17,7 @@ export interface RequestHeader {
   readonly rkey: number;
   readonly compare: bigint;
   readonly operand: bigint;
+  readonly rows: Rows | undefined;
 }
 
 export interface SendWork extends RequestHeader {

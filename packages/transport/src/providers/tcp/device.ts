@@ -8,11 +8,12 @@ import { onAbort } from '../../promises.js';
 import { invalidArgument } from '../../verbs/checks.js';
 import type { DialOptions, Listener, ListenOptions, SecurityOptions } from '../../verbs/connection-manager.js';
 import type { PathAttributes } from '../../verbs/queues.js';
-import { SoftwareDevice, type SoftwareQueuePair, type Wire } from '../software/index.js';
+import { SOFTWARE_CAPABILITIES, SoftwareDevice, type SoftwareQueuePair, type Wire } from '../software/index.js';
 import { Spinner } from '../spinner.js';
 import { formatAddress, isLoopback, parseAddress } from './address.js';
 import { TcpChannel } from './channel.js';
 import { type Role, shakeHands } from './handshake.js';
+import { nextSecretKey } from './keys.js';
 
 const HANDSHAKE_MS = 10_000;
 /** Beyond this many unfinished handshakes the oldest is dropped, so that silent strangers cannot keep a peer out. */
@@ -29,7 +30,7 @@ export class TcpDevice extends SoftwareDevice {
   private readonly spinner: Spinner | undefined;
 
   constructor({ busyPoll = false }: { busyPoll?: boolean } = {}) {
-    super(realClock);
+    super(realClock, { ...SOFTWARE_CAPABILITIES, stridedWrites: true });
     this.spinner = busyPoll ? new Spinner() : undefined;
   }
 
@@ -95,6 +96,10 @@ export class TcpDevice extends SoftwareDevice {
   override scheduleDelivery(deliver: () => void): void {
     this.deliveries.push(deliver);
     realClock.defer(this.deliver);
+  }
+
+  protected nextKey(): number {
+    return nextSecretKey();
   }
 
   private readonly deliver = (): void => {

@@ -26,6 +26,7 @@ export const FrameType = {
 /** The request or response ends with this frame. */
 export const LAST = 1;
 export const HAS_IMMEDIATE = 2;
+export const HAS_ROWS = 4;
 
 export const OPCODES: readonly SendOpcode[] = ['send', 'write', 'read', 'compare-swap', 'fetch-add'];
 const FIRST_ATOMIC_CODE = OPCODES.indexOf('compare-swap');
@@ -54,6 +55,9 @@ const AT = {
   remoteAddress: 32,
   compare: 40,
   operand: 48,
+  /** A Write has these in the place of `compare`. */
+  rowBytes: 40,
+  stride: 44,
 } as const;
 export const HEADER_BYTES = 56;
 
@@ -76,6 +80,8 @@ export class Header {
   remoteAddress = 0;
   compare = 0n;
   operand = 0n;
+  rowBytes = 0;
+  stride = 0;
 
   /** Clears it for another frame. */
   start(type: number, to: number, from: number, sequence: number): this {
@@ -84,7 +90,7 @@ export class Header {
     this.from = from;
     this.sequence = sequence;
     this.code = this.flags = this.attempt = this.payloadBytes = 0;
-    this.length = this.immediate = this.rkey = this.remoteAddress = 0;
+    this.length = this.immediate = this.rkey = this.remoteAddress = this.rowBytes = this.stride = 0;
     this.compare = this.operand = 0n;
     return this;
   }
@@ -104,6 +110,9 @@ export class Header {
     view.setFloat64(at + AT.remoteAddress, this.remoteAddress, true);
     view.setBigUint64(at + AT.compare, this.compare, true);
     view.setBigUint64(at + AT.operand, this.operand, true);
+    if (!(this.flags & HAS_ROWS)) return;
+    view.setUint32(at + AT.rowBytes, this.rowBytes, true);
+    view.setUint32(at + AT.stride, this.stride, true);
   }
 
   read(view: DataView, at: number): void {
@@ -119,6 +128,8 @@ export class Header {
     this.immediate = view.getUint32(at + AT.immediate, true);
     this.rkey = view.getUint32(at + AT.rkey, true);
     this.remoteAddress = view.getFloat64(at + AT.remoteAddress, true);
+    this.rowBytes = view.getUint32(at + AT.rowBytes, true);
+    this.stride = view.getUint32(at + AT.stride, true);
     // A bigint is an allocation, so only atomics pay for theirs.
     const isAtomic = this.type === FrameType.request && this.code >= FIRST_ATOMIC_CODE;
     this.compare = isAtomic ? view.getBigUint64(at + AT.compare, true) : 0n;

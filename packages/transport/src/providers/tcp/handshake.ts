@@ -15,7 +15,7 @@ import { LineReader } from './line-reader.js';
 import { encryptedStream, plainStream, type Stream } from './stream.js';
 
 /** Of this handshake and of the frames after it. */
-const WIRE_VERSION = 1;
+const WIRE_VERSION = 2;
 const NONCE_BYTES = 16;
 
 export type Role = 'dialler' | 'listener';

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { realClock } from '../../clock.js';
+import { copyBytes } from '../../copy-bytes.js';
 import { Fifo } from '../../fifo.js';
 import { HEADER_BYTES, Header } from './frames.js';
 
@@ -66,7 +67,7 @@ export class Outgoing {
   add(header: Header, payload?: Uint8Array): void {
     header.payloadBytes = payload?.length ?? 0;
     this.addHeader(header, header.payloadBytes);
-    if (payload) this.slab.set(payload, this.used);
+    if (payload) copyBytes(payload, this.slab, this.used);
     this.used += header.payloadBytes;
   }
 

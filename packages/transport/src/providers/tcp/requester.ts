@@ -5,7 +5,7 @@ import { fetchesData } from '../../verbs/checks.js';
 import { ackTimeoutMs, rnrDelayMs, UNLIMITED_RNR_RETRIES } from '../../verbs/timers.js';
 import type { CompletionStatus } from '../../verbs/work.js';
 import type { SendWork, SoftwareQueuePair } from '../software/index.js';
-import { FrameType, HAS_IMMEDIATE, type Header, LAST, MAX_PAYLOAD_BYTES, OPCODES } from './frames.js';
+import { FrameType, HAS_IMMEDIATE, HAS_ROWS, type Header, LAST, MAX_PAYLOAD_BYTES, OPCODES } from './frames.js';
 import { type FrameSource, MAX_COPY, type Outgoing } from './outgoing.js';
 
 const MAX_TIMER_CODE = 31;
@@ -157,6 +157,10 @@ export class Requester implements FrameSource {
     header.remoteAddress = work.remoteAddress;
     header.compare = work.compare;
     header.operand = work.operand;
+    if (!work.rows) return;
+    header.flags |= HAS_ROWS;
+    header.rowBytes = work.rows.rowBytes;
+    header.stride = work.rows.stride;
   }
 
   private countBefore(sequence: number): number {

@@ -1,8 +1,9 @@
 import { violation } from '../../errors.js';
 import { Fifo } from '../../fifo.js';
 import { fetchesData } from '../../verbs/checks.js';
+import type { Rows } from '../../verbs/work.js';
 import type { Inbound, Refusal, SoftwareQueuePair } from '../software/index.js';
-import { FrameType, HAS_IMMEDIATE, Header, LAST, OPCODES, REJECTIONS } from './frames.js';
+import { FrameType, HAS_IMMEDIATE, HAS_ROWS, Header, LAST, OPCODES, REJECTIONS } from './frames.js';
 import type { FrameSource, Outgoing } from './outgoing.js';
 
 const RESPONSE_FRAME_BYTES = 128 * 1024;
@@ -41,10 +42,11 @@ export class TcpResponder implements FrameSource {
     if (header.sequence !== this.expected) return;
     const { length, remoteAddress, rkey, compare, operand } = header;
     const immediate = header.flags & HAS_IMMEDIATE ? header.immediate : undefined;
+    const rows = header.flags & HAS_ROWS ? rowsOf(header) : undefined;
     const isBusy = this.responses.length >= MAX_RESPONSES;
     const inbound = isBusy
       ? 'not-ready'
-      : this.queuePair.admit({ opcode, length, immediate, remoteAddress, rkey, compare, operand });
+      : this.queuePair.admit({ opcode, length, immediate, remoteAddress, rkey, compare, operand, rows });
     this.placed = 0;
     if (typeof inbound === 'string') this.refuse(inbound, header.attempt);
     else this.current = inbound;
@@ -133,4 +135,9 @@ export class TcpResponder implements FrameSource {
   private start(header: Header, type: number, sequence: number): Header {
     return header.start(type, this.peer, this.queuePair.number, sequence);
   }
+}
+
+function rowsOf({ code, length, rowBytes, stride }: Header): Rows {
+  if (OPCODES[code] === 'write' && length % rowBytes === 0 && stride >= rowBytes) return { rowBytes, stride };
+  throw violation('malformed rows');
 }
