@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratch } from '../../../test/support/command.ts';
 import { readManifest } from '../dist/protocol.js';
-import { BlobShelf } from '../dist/worker/blob-shelf.js';
+import { BlobLoader } from '../dist/worker/blob-loader.js';
 import { DiskCache } from '../dist/worker/disk-cache.js';
 import { noise, sha256, ToyBlobs } from './support/toy-tracer.ts';
 
@@ -17,7 +17,7 @@ async function obtain(blob, options, { warnings = [], damage = 0 } = {}) {
   const cache = new DiskCache(options, (message) => warnings.push(message));
   const fetch = async (_, memory) => memory.set(damage-- > 0 ? blob.bytes.toReversed() : blob.bytes);
   const store = new ToyBlobs();
-  const fetched = await new BlobShelf(store, { fetch, publish() {}, async withdraw() {} }, cache).claim(blob).arrival;
+  const fetched = await new BlobLoader(store, { fetch, publish() {}, async withdraw() {} }, cache).claim(blob).arrival;
   await cache.flushed();
   expect(store.hold(blob.hash).bytes).toEqual(blob.bytes);
   return fetched;
