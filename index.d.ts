@@ -1,10 +1,1 @@
-export type {
-  LoadedScene,
-  LoadOptions,
-  ModuleContext,
-  Progress,
-  Rendering,
-  RenderOptions,
-  RenderStatistics,
-} from '@rayfabric/library';
-export { loadModel, loadTexture, render } from '@rayfabric/library';
+export * from '@rayfabric/library/three';

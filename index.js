@@ -1,1 +1,1 @@
-export { loadModel, loadTexture, render } from '@rayfabric/library';
+export { loadModel, loadTexture, openFarm, render } from '@rayfabric/library/three';

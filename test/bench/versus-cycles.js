@@ -8,7 +8,8 @@ import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { NodeIO } from '@gltf-transform/core';
-import { Flattener, loadEnvironment, loadScene } from '@rayfabric/scene';
+import { loadEnvironment, loadScene } from '@rayfabric/scene';
+import { SceneFlattener } from '@rayfabric/scene/flatten';
 import { DataTexture, FloatType, Mesh, MeshStandardMaterial, RGBAFormat, Scene, TorusKnotGeometry } from 'three';
 import { EXRExporter } from 'three/addons/exporters/EXRExporter.js';
 import { measureRender } from './measure-render.js';
@@ -80,7 +81,7 @@ async function suitsBlender(path) {
 /** @type {(path: string, env?: string) => Promise<Subject>} */
 async function prepare(path, env) {
   const environment = env === undefined ? undefined : await loadEnvironment(env);
-  const flat = await new Flattener(await loadScene(path), { ...FLATTENING, environment }).flatten();
+  const flat = await new SceneFlattener(await loadScene(path), { ...FLATTENING, environment }).flatten();
   const model = (await suitsBlender(path)) ? resolve(path) : join(folder, 'stand-in.glb');
   if (model !== resolve(path)) await writeStandIn(model, flat);
   return {
@@ -141,7 +142,7 @@ async function compareNoise(paths, env) {
 async function compareStartUp() {
   const scene = new Scene().add(new Mesh(new TorusKnotGeometry(1, 0.3, 2500, 200), new MeshStandardMaterial()));
   const model = join(folder, 'million.glb');
-  await writeStandIn(model, await new Flattener({ scene }, FLATTENING).flatten());
+  await writeStandIn(model, await new SceneFlattener({ scene }, FLATTENING).flatten());
   const job = {
     model,
     sky: [1, 1, 1],

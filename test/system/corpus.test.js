@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { describeScene, Flattener, loadEnvironment, loadScene } from '@rayfabric/scene';
+import { describeScene, loadEnvironment, loadScene } from '@rayfabric/scene';
+import { SceneFlattener } from '@rayfabric/scene/flatten';
 import { createTracer } from '@rayfabric/tracer';
 import { afterAll, beforeEach, expect, test } from 'vitest';
 import { sharedPath, succeed } from '../support/command.js';
@@ -23,7 +24,7 @@ async function draw(name) {
   const warnings = [];
   const options = { aspect: 1, onWarning: (message) => warnings.push(message) };
   const scene = await loadScene(fileOf(name), options);
-  const flat = await new Flattener(scene, options).flatten();
+  const flat = await new SceneFlattener(scene, options).flatten();
   const packed = await tracer.pack(flat);
   const size = { width: SIDE, height: SIDE };
   const settings = { ...size, spp: SPP, bounces: 4, seed: 0, filter: 'box', transparentBackground: true };
@@ -85,7 +86,7 @@ test('a KTX2 normal map decodes to unit vectors that face outward', async () => 
 });
 
 test("each frame of the Fox's walk is new, and keeps its texture's blob", async () => {
-  const flattener = new Flattener(await loadScene(fileOf('Fox.glb')), {
+  const flattener = new SceneFlattener(await loadScene(fileOf('Fox.glb')), {
     aspect: 1,
     animation: 'Walk',
     framing: 'animation',

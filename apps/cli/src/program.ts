@@ -5,6 +5,7 @@ import { tell } from './terminal/output.js';
 /** Each command is loaded only when it is named, so that none pays for another's imports. */
 const COMMANDS: Record<string, () => Promise<Command>> = {
   render: async () => (await import('./commands/render.js')).renderCommand(),
+  view: async () => (await import('./commands/view.js')).viewCommand(),
   worker: async () => (await import('./commands/worker.js')).workerCommand(),
   sweep: async () => (await import('./commands/sweep.js')).sweepCommand(),
   bench: async () => (await import('./commands/bench.js')).benchCommand(),

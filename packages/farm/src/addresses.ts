@@ -25,7 +25,9 @@ export function reachability(bound: string, advertise: string | undefined): Reac
     .flatMap((addresses) => addresses ?? [])
     .filter(({ internal }) => !internal);
   const relayHost = (
-    outward.find(({ address }) => address === advertise) ?? outward.find(({ family }) => family === 'IPv4')
+    outward.find(({ address }) => address === advertise) ??
+    outward.find(({ family }) => family === 'IPv4') ??
+    outward.find(({ address }) => host === '[::]' && !address.startsWith('fe80'))
   )?.address;
   return {
     remote: hostAndPort(advertise ?? relayHost ?? loopback, port),

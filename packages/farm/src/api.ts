@@ -1,7 +1,8 @@
 import type { EventEmitter } from 'node:events';
-import type { Frame, Rect, TileFormat } from '@rayfabric/film';
+import type { Frame, Look, Rect, TileFormat } from '@rayfabric/film';
 import type { Manifest, RenderSettings, Tracer } from '@rayfabric/tracer';
 import type { TransportOptions } from '@rayfabric/transport';
+import type { FarmError } from './errors.js';
 
 /** How long a coordinator waits for workers, and a worker for its coordinator. */
 export const DEFAULT_WAIT_MS = 300_000;
@@ -70,6 +71,32 @@ export interface FrameOptions {
   signal?: AbortSignal;
   /** Hears the `tile` events of this frame alone. It must not throw. */
   onTile?(tile: FarmEvents['tile'][0]): void;
+}
+
+/** One frame of a display. */
+export interface DisplayRequest {
+  /** Its blobs must be in the farm's tracer. */
+  manifest: Manifest;
+  /** `spp` is how far the picture is expected to go. `noise` is ignored. */
+  settings: RenderSettings;
+  look: Look & { exposure: number };
+  /** How many each pixel is to have. If only this or the look has changed, the nodes add to the sums that they hold. */
+  samples: number;
+}
+
+export interface DisplayFrame {
+  /** sRGB rgba, top row first, as `Rendering.toBytes` would give it. Valid until `release`. */
+  readonly pixels: Uint8Array;
+  /** The part of the pixels that each node drew, by its id. */
+  readonly shares: ReadonlyMap<number, number>;
+  release(): void;
+}
+
+/** A picture whose sums stay on the nodes. */
+export interface FarmDisplay {
+  /** One at a time. An abort stops the nodes at once, loses their sums, and rejects with the signal's reason. */
+  draw(request: DisplayRequest, signal?: AbortSignal): Promise<DisplayFrame>;
+  close(): void;
 }
 
 /** What a node says of one of its engines when it joins. */
@@ -159,6 +186,13 @@ export interface Farm extends EventEmitter<FarmEvents> {
    * only the blobs that changed. An abort rejects with the signal's reason.
    */
   render(request: FrameRequest, options?: FrameOptions): Promise<RenderedFrame>;
+  /** Sends a scene to the nodes, which keep it between frames until it is released. */
+  hold(manifest: Manifest): { release(): void };
+  /** Makes room: everywhere, lets go of the scene that was being kept for the next frame to share blobs with. */
+  dropUnusedScenes(): Promise<void>;
+  openDisplay(): FarmDisplay;
+  /** Fails the frames in progress, and any later ones. */
+  fail(error: FarmError): void;
   statistics(): FarmStatistics;
   /** Tells the workers that the job is over, and ends the local ones. Frames in progress reject with `closed`. */
   close(options?: CloseOptions): Promise<void>;

@@ -1,9 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { decodeTile, Frame } from '@rayfabric/film';
-import { channelCount } from '@rayfabric/tracer';
+import { channelCount, checkSettings, type Manifest } from '@rayfabric/tracer';
 import type {
   CloseOptions,
   Farm,
+  FarmDisplay,
   FarmEvents,
   FarmOptions,
   FarmStatistics,
@@ -66,12 +67,32 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
 
   async render(request: FrameRequest, options: FrameOptions = {}): Promise<RenderedFrame> {
     const scene = this.tracer.open(request.manifest);
-    const rendered = this.renderFrame(this.nextFrameId++, request, options);
-    this.rendering.add(rendered);
-    return rendered.finally(() => {
-      this.rendering.delete(rendered);
-      scene.release();
-    });
+    return this.track(this.renderFrame(this.nextFrameId++, request, options)).finally(() => scene.release());
+  }
+
+  hold(manifest: Manifest): { release(): void } {
+    return { release: this.local.coordinator.hold(manifest) };
+  }
+
+  dropUnusedScenes(): Promise<void> {
+    return this.local.run(() => this.local.coordinator.dropUnusedScenes());
+  }
+
+  openDisplay(): FarmDisplay {
+    const display = this.local.coordinator.openDisplay();
+    return {
+      draw: async (request, signal) => {
+        checkSettings(request.settings);
+        checkCount('samples', request.samples, 1, request.settings.spp);
+        if (this.closing) throw farmClosed();
+        return this.track(this.local.draw(display, request, signal));
+      },
+      close: () => display.close(),
+    };
+  }
+
+  fail(error: FarmError): void {
+    this.local.coordinator.end(error);
   }
 
   statistics(): FarmStatistics {
@@ -81,6 +102,11 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   close(options?: CloseOptions): Promise<void> {
     this.closing ??= this.shutDown(options);
     return this.closing;
+  }
+
+  private track<T>(work: Promise<T>): Promise<T> {
+    this.rendering.add(work);
+    return work.finally(() => this.rendering.delete(work));
   }
 
   private async shutDown(options?: CloseOptions): Promise<void> {
@@ -108,10 +134,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     const done = doneSamples > 0 ? frame : undefined;
     let tiles = 0;
     const merge: FrameOrder['merge'] = (task, bytes, nodeId) => {
-      const samples = task.sampleEnd - task.sampleStart;
-      const sums = decodeTile(bytes as Uint8Array, samples, formatOf(request));
-      if (task.sampleStart === 0) frame.put(task.rect, sums, samples);
-      else frame.add(task.rect, sums, samples);
+      frame.put(task.rect, decodeTile(bytes as Uint8Array, task.sampleEnd, formatOf(request)), task.sampleEnd);
       tiles++;
       doneSamples += samplesIn(task);
       const tile = { ...task, nodeId, doneSamples, totalSamples };
@@ -120,7 +143,8 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     };
 
     this.emit('frame', { frameId, frame, resumedTiles, doneSamples, totalSamples });
-    const timing = await this.local.render({ ...request, frameId, region, channels, done, merge }, signal);
+    const read: FrameOrder['read'] = (rect) => frame.read(rect);
+    const timing = await this.local.render({ ...request, frameId, region, channels, done, read, merge }, signal);
     const seconds = (performance.now() - startMs) / 1000;
     return { frame, seconds, ...timing, tiles, resumedTiles, ...this.statistics() };
   }

@@ -1,8 +1,14 @@
 export type {
   CloseOptions,
+  DisplayFrame,
+  DisplayRequest,
   Farm,
+  FarmDisplay,
+  FarmEvents,
   FarmOptions,
   FarmStatistics,
+  NodeInfo,
+  NodeStatistics,
   WorkerEvent,
   WorkerOptions,
 } from './api.js';

@@ -1,10 +1,11 @@
-// The farm protocol. Each message is a JSON header; a scene's manifest and a tile's pixels follow as the body.
-import { TILE_FORMATS } from '@rayfabric/film';
-import { AOVS, FILTERS, kernelIdentity } from '@rayfabric/tracer';
+// The farm protocol. Each message is a JSON header; a scene's manifest and a tile's sums follow as the body.
+import { TILE_FORMATS, TONE_MAPPINGS } from '@rayfabric/film';
+import { AOVS, FILTERS, kernelIdentity, type RenderSettings } from '@rayfabric/tracer';
 import * as v from 'valibot';
+import { CAMERA_TEXT, decodeCamera, encodeCamera } from './camera-text.js';
 import { FarmError } from './errors.js';
 
-const FARM_PROTOCOL_VERSION = 2;
+const FARM_PROTOCOL_VERSION = 3;
 const KERNEL_DIGITS = 16;
 
 /** Both ends must also agree on the kernel, or their tiles would differ. The transport's handshake compares this. */
@@ -33,7 +34,6 @@ const printable = (longest: number) => v.pipe(v.string(), v.maxLength(longest), 
 const hash = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
 
 const manifest = v.looseObject({
-  version: count,
   root: hash,
   blobs: v.array(v.object({ hash, size: between(0, MAX_BLOB_BYTES) })),
 });
@@ -57,6 +57,10 @@ const engines = v.pipe(
 const fromWorker = v.variant('type', [
   v.object({ type: v.literal('tile'), lease: count, work: amount, seconds: amount, traffic: v.optional(traffic) }),
   v.object({ type: v.literal('tile-failed'), lease: count, reason: printable(MAX_REASON) }),
+  /** The order's pixels are in the coordinator's frame. */
+  v.object({ type: v.literal('drawn'), order: count, seconds: amount, traffic: v.optional(traffic) }),
+  /** The worker will write nothing for the order. With no reason, it was told to stop. */
+  v.object({ type: v.literal('not-drawn'), order: count, reason: v.optional(printable(MAX_REASON)) }),
   v.object({ type: v.literal('scene-ready'), scene: count, engine: count, traffic: v.optional(traffic) }),
   v.object({ type: v.literal('scene-failed'), scene: count, engine: count, reason: printable(MAX_REASON) }),
   v.object({
@@ -68,42 +72,76 @@ const fromWorker = v.variant('type', [
   }),
 ]);
 
+const settings = v.object({
+  width: count,
+  height: count,
+  spp: count,
+  bounces: count,
+  seed: v.number(),
+  filter: v.picklist(FILTERS),
+  clamp: v.optional(amount),
+  noise: v.optional(amount),
+  aovs: v.optional(v.pipe(v.array(v.picklist(AOVS)), v.readonly())),
+  transparentBackground: v.optional(v.boolean()),
+  camera: v.optional(v.pipe(v.string(), v.regex(CAMERA_TEXT), v.transform(decodeCamera))),
+});
+
 /** Everything that a worker needs to render a tile, so that it keeps no state about frames. */
 const assignment = v.object({
   frameId: count,
   scene: count,
-  settings: v.object({
-    width: count,
-    height: count,
-    spp: count,
-    bounces: count,
-    seed: v.number(),
-    filter: v.picklist(FILTERS),
-    clamp: v.optional(amount),
-    noise: v.optional(amount),
-    aovs: v.optional(v.pipe(v.array(v.picklist(AOVS)), v.readonly())),
-    transparentBackground: v.optional(v.boolean()),
-  }),
+  settings,
   format: v.picklist(TILE_FORMATS),
   rect: v.object({ x: count, y: count, width: between(1, MAX_TILE_SIDE), height: between(1, MAX_TILE_SIDE) }),
   sampleStart: count,
   sampleEnd: count,
 });
 
+/** One engine's share of one display frame. The engine keeps the share's sums until the display's epoch changes. */
+const drawOrder = v.object({
+  type: v.literal('draw'),
+  order: count,
+  engine: count,
+  display: count,
+  epoch: count,
+  scene: count,
+  settings,
+  look: v.object({
+    exposure: v.pipe(v.number(), v.finite()),
+    toneMapping: v.optional(v.picklist(TONE_MAPPINGS)),
+    transparent: v.optional(v.boolean()),
+    backdrop: v.optional(v.pipe(v.strictTuple([amount, amount, amount]), v.readonly())),
+  }),
+  stripes: v.object({ period: count, count, start: count, end: count }),
+  sampleStart: count,
+  sampleEnd: count,
+  frame: v.object({ address: count, rkey: count, byteLength: count }),
+});
+
 const fromCoordinator = v.variant('type', [
+  /** Unless it starts at sample 0, its body is the sums of the earlier samples. */
   v.object({ type: v.literal('lease'), lease: count, engine: count, assignment }),
   v.object({ type: v.literal('cancel'), lease: count }),
-  /** The worker lets go of the scenes before `keepFrom`. */
-  v.object({ type: v.literal('scene'), scene: count, keepFrom: count }),
+  drawOrder,
+  /** Stop the display's orders, and forget its sums. */
+  v.object({ type: v.literal('clear'), display: count }),
+  v.object({ type: v.literal('scene'), scene: count }),
+  v.object({ type: v.literal('drop-scene'), scene: count }),
   v.object({ type: v.literal('welcome'), node: count }),
   v.object({ type: v.literal('done') }),
 ]);
 
 export type WorkerMessage = v.InferOutput<typeof fromWorker>;
 export type CoordinatorMessage = v.InferOutput<typeof fromCoordinator>;
+export type SentMessage = v.InferInput<typeof fromCoordinator>;
+export type SentSettings = v.InferInput<typeof settings>;
 export type Assignment = v.InferOutput<typeof assignment>;
 export type Traffic = v.InferOutput<typeof traffic>;
 export type MessageOf<Type> = Extract<WorkerMessage | CoordinatorMessage, { type: Type }>;
+
+export function settingsToSend({ camera, aovs, ...rest }: RenderSettings): SentSettings {
+  return { ...rest, aovs: aovs && [...aovs], camera: camera && encodeCamera(camera) };
+}
 
 export const readWorkerMessage = reader(fromWorker);
 export const readCoordinatorMessage = reader(fromCoordinator);

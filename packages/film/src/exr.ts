@@ -1,6 +1,7 @@
 // A scan-line OpenEXR writer: 32-bit floats, ZIP compression. It streams a few rows at a time, where three.js's
 // exporter holds several copies of the whole frame.
 import { open } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
 import { deflateSync } from 'node:zlib';
 import { type Picture, RGBA } from './picture.js';
 
@@ -14,25 +15,38 @@ const INCREASING_Y = 0;
 const ZIP_LEVEL = 1;
 
 export async function writeExr(path: string, picture: Picture): Promise<void> {
+  const file = await open(path, 'w');
+  try {
+    const { offsets, at } = await emit(picture, (part) => file.appendFile(part));
+    await file.write(offsets, 0, offsets.length, at);
+  } finally {
+    await file.close();
+  }
+}
+
+export async function encodeExr(picture: Picture): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  await emit(picture, (part) => setImmediate(parts.push(part)));
+  return Buffer.concat(parts);
+}
+
+/** Gives `write` the file's parts in order. The table of offsets among them is complete only at the end. */
+async function emit(picture: Picture, write: (part: Buffer) => Promise<unknown>): Promise<{ offsets: Buffer; at: number }> {
   // The format orders channels by name.
   const channels = [...(picture.hasAlpha ? 'ABGR' : 'BGR')];
   const head = header(picture, channels);
   const offsets = Buffer.alloc(8 * Math.ceil(picture.height / ROWS_PER_BLOCK));
-  const file = await open(path, 'w');
-  try {
-    await file.appendFile(Buffer.concat([head, offsets]));
-    let position = head.length + offsets.length;
-    for (let y = 0; y < picture.height; y += ROWS_PER_BLOCK) {
-      const data = compress(planarRows(picture, channels, y));
-      const block = Buffer.concat([ints(y, data.length), data]);
-      offsets.writeBigUInt64LE(BigInt(position), (8 * y) / ROWS_PER_BLOCK);
-      await file.appendFile(block);
-      position += block.length;
-    }
-    await file.write(offsets, 0, offsets.length, head.length);
-  } finally {
-    await file.close();
+  await write(head);
+  await write(offsets);
+  let position = head.length + offsets.length;
+  for (let y = 0; y < picture.height; y += ROWS_PER_BLOCK) {
+    const data = compress(planarRows(picture, channels, y));
+    const block = Buffer.concat([ints(y, data.length), data]);
+    offsets.writeBigUInt64LE(BigInt(position), (8 * y) / ROWS_PER_BLOCK);
+    await write(block);
+    position += block.length;
   }
+  return { offsets, at: head.length };
 }
 
 const ints = (...values: number[]): Buffer => Buffer.from(Int32Array.from(values).buffer);

@@ -15,7 +15,7 @@ export class Frame implements Rect {
   readonly width: number;
   readonly height: number;
   readonly channels: number;
-  /** Interleaved, top row first. */
+  /** Interleaved, top row first. Those of a pixel with no samples mean nothing. */
   readonly sums: Float32Array;
   /** How many samples each pixel's sums hold. */
   readonly samples: Uint32Array;
@@ -30,22 +30,7 @@ export class Frame implements Rect {
     this.samples = new Uint32Array(this.width * this.height);
   }
 
-  /** Float addition is not associative: the caller must add a pixel's sample ranges in ascending order. */
-  add(rect: Rect, sums: Float32Array, sampleCount: number): void {
-    const rowFloats = rect.width * this.channels;
-    assert(sums.length === rowFloats * rect.height, 'a tile does not fill its rectangle');
-    const total = this.sums;
-    const samples = this.samples;
-    for (let row = 0; row < rect.height; row++) {
-      const pixel = this.firstPixel(rect, row);
-      const to = pixel * this.channels;
-      const from = row * rowFloats;
-      for (let i = 0; i < rowFloats; i++) total[to + i] += sums[from + i];
-      for (let i = 0; i < rect.width; i++) samples[pixel + i] += sampleCount;
-    }
-  }
-
-  /** Replaces what a rectangle holds. For its first samples that is the same as `add`, and several times faster. */
+  /** Replaces what a rectangle holds. */
   put(rect: Rect, sums: Float32Array, sampleCount: number): void {
     const rowFloats = rect.width * this.channels;
     assert(sums.length === rowFloats * rect.height, 'a tile does not fill its rectangle');

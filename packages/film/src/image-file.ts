@@ -3,10 +3,10 @@ import { dirname } from 'node:path';
 import type { Pass } from './aovs.js';
 import { describeFileError, draftBeside, replaceFile } from './draft.js';
 import { FilmError } from './errors.js';
-import { writeExr } from './exr.js';
+import { encodeExr, writeExr } from './exr.js';
 import type { Film } from './film.js';
 import { formatOf } from './image-format.js';
-import { type Picture, quantize } from './picture.js';
+import { type Picture, quantizeInTurns } from './picture.js';
 
 export interface FileOptions {
   /** 16 is for PNG. EXR is always 32-bit float. Default 8. */
@@ -72,6 +72,12 @@ export async function writeImage(path: string, film: Film, options: WriteOptions
   });
 }
 
+/** The bytes that `writeImage` would write to a file with this ending. */
+export async function encodeFilm(film: Film, ending: string, options: WriteOptions = {}): Promise<Buffer> {
+  const format = formatOf(`image.${ending}`).name;
+  return format === 'exr' ? encodeExr(film.linear(options.pass)) : encodeImage(film.display(options.pass), format, options);
+}
+
 export async function encodeImage(
   display: Picture,
   format: 'png' | 'jpeg' | 'webp' | 'avif',
@@ -80,7 +86,7 @@ export async function encodeImage(
   const { default: sharp } = await import('sharp');
   const { width, height } = display;
   const channels = display.hasAlpha ? 4 : 3;
-  const image = sharp(quantize(display, bitDepth, channels), {
+  const image = sharp(await quantizeInTurns(display, bitDepth, channels), {
     raw: { width, height, channels },
     limitInputPixels: false,
   });

@@ -4,7 +4,7 @@ export { describeFileError, isDiskFull, removeAbandonedDrafts, replaceFile } fro
 export { FilmError } from './errors.js';
 export { Film, type Look } from './film.js';
 export { Frame, type Rect } from './frame.js';
-export { checkOutput, checkWritable, encodeImage, type FileOptions, writeImage } from './image-file.js';
+export { checkOutput, checkWritable, encodeFilm, encodeImage, type FileOptions, writeImage } from './image-file.js';
 export { formatOf } from './image-format.js';
 export type { ExposureFault } from './light-meter.js';
 export { type Picture, quantize, toFloats } from './picture.js';

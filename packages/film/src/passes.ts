@@ -45,7 +45,7 @@ function meansOf(frame: Frame, hasAlpha: boolean, read: PixelReader): Picture {
       for (let x = 0; x < width; x++) {
         const pixel = y * width + x;
         rgba[x * RGBA + 3] = 1;
-        read(pixel * channels, 1 / Math.max(samples[pixel], 1), rgba, x * RGBA);
+        read(pixel * channels, samples[pixel] > 0 ? 1 / samples[pixel] : 0, rgba, x * RGBA);
       }
     },
   };

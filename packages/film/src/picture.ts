@@ -1,6 +1,9 @@
+import { setImmediate } from 'node:timers/promises';
+
 export type Rgb = readonly [r: number, g: number, b: number];
 
 export const RGBA = 4;
+const PIXELS_A_TURN = 2 ** 15;
 
 /** An image that is worked out a row at a time, so that a large frame is never held twice. */
 export interface Picture {
@@ -45,16 +48,36 @@ export function toFloats(picture: Picture): Float32Array {
 
 /** Rounds values in 0..1 to whole numbers that span the depth, keeping the first `channels` of each pixel. */
 export function quantize(picture: Picture, bitDepth: 8 | 16, channels: 3 | 4): Uint8Array | Uint16Array {
-  const length = picture.width * picture.height * channels;
-  const codes = bitDepth === 8 ? new Uint8Array(length) : new Uint16Array(length);
-  const top = 2 ** bitDepth - 1;
-  let to = 0;
-  for (const rgba of rowsOf(picture)) {
+  const codes = codesFor(picture, bitDepth, channels);
+  quantizeRows(picture, codes, 0, picture.height);
+  return codes;
+}
+
+/** The same, letting the event loop run every few milliseconds. */
+export async function quantizeInTurns(picture: Picture, bitDepth: 8 | 16, channels: 3 | 4): Promise<Uint8Array | Uint16Array> {
+  const codes = codesFor(picture, bitDepth, channels);
+  const rows = Math.ceil(PIXELS_A_TURN / picture.width);
+  for (let y = 0; y < picture.height; y += rows) {
+    if (y > 0) await setImmediate();
+    quantizeRows(picture, codes, y, Math.min(y + rows, picture.height));
+  }
+  return codes;
+}
+
+function codesFor({ width, height }: Picture, bitDepth: 8 | 16, channels: number): Uint8Array | Uint16Array {
+  return new (bitDepth === 8 ? Uint8Array : Uint16Array)(width * height * channels);
+}
+
+function quantizeRows(picture: Picture, codes: Uint8Array | Uint16Array, from: number, end: number): void {
+  const channels = codes.length / picture.width / picture.height;
+  const top = 2 ** (8 * codes.BYTES_PER_ELEMENT) - 1;
+  const rgba = new Float32Array(picture.width * RGBA);
+  for (let y = from, to = from * picture.width * channels; y < end; y++) {
+    picture.readRow(y, rgba);
     for (let at = 0; at < rgba.length; at += RGBA) {
       for (let c = 0; c < channels; c++) codes[to++] = saturate(rgba[at + c]) * top + 0.5;
     }
   }
-  return codes;
 }
 
 /** Clamps to 0..1, and NaN to 0. */

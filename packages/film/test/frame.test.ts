@@ -3,18 +3,18 @@ import fc from 'fast-check';
 import { DataUtils } from 'three';
 import { expect, test } from 'vitest';
 
-test('tiles add up where they lie, in a frame that is a region', () => {
+test('tiles land where they lie, in a frame that is a region', () => {
   const frame = new Frame({ x: 10, y: 20, width: 3, height: 2, channels: 1 });
-  frame.add({ x: 11, y: 20, width: 2, height: 2 }, Float32Array.of(1, 2, 3, 4), 1);
-  frame.add({ x: 10, y: 21, width: 2, height: 1 }, Float32Array.of(10, 20), 2);
-  expect([...frame.sums]).toEqual([0, 1, 2, 10, 23, 4]);
-  expect([...frame.samples]).toEqual([0, 1, 1, 2, 3, 1]);
-  expect([...frame.read({ x: 11, y: 20, width: 1, height: 2 })]).toEqual([1, 23]);
+  frame.put({ x: 11, y: 20, width: 2, height: 2 }, Float32Array.of(1, 2, 3, 4), 1);
+  frame.put({ x: 10, y: 21, width: 2, height: 1 }, Float32Array.of(10, 20), 2);
+  expect([...frame.sums]).toEqual([0, 1, 2, 10, 20, 4]);
+  expect([...frame.samples]).toEqual([0, 1, 1, 2, 2, 1]);
+  expect([...frame.read({ x: 11, y: 20, width: 1, height: 2 })]).toEqual([1, 20]);
 });
 
 test('a tile outside the frame changes nothing', () => {
   const frame = new Frame({ width: 2, height: 2, channels: 1 });
-  expect(() => frame.add({ x: 1, y: 0, width: 2, height: 1 }, Float32Array.of(1, 1), 1)).toThrow(/outside/);
+  expect(() => frame.put({ x: 1, y: 0, width: 2, height: 1 }, Float32Array.of(1, 1), 1)).toThrow(/outside/);
   expect([...frame.sums]).toEqual([0, 0, 0, 0]);
 });
 

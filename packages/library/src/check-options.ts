@@ -29,6 +29,10 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   lookFrom: triple,
   lookAt: triple,
   fov: v.pipe(positive, v.ltValue(180)),
+  azimuth: finite,
+  elevation: v.pipe(finite, v.minValue(-90), v.maxValue(90)),
+  margin: v.pipe(notNegative, v.ltValue(1)),
+  up: v.picklist(['y', 'z']),
   projection: v.picklist(['perspective', 'orthographic']),
   aperture: notNegative,
   focusDistance: positive,
@@ -36,6 +40,8 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   envRotation: finite,
   envStrength: notNegative,
   cameraLight: notNegative,
+  sceneLights: v.boolean(),
+  backfaces: v.picklist(['auto', 'open', 'solid']),
   floor: v.boolean(),
   variant: nameOrIndex,
   animation: nameOrIndex,
@@ -59,6 +65,12 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   transport: v.union([v.picklist(['sim', 'tcp', 'verbs']), v.object({})]),
   listen: v.string(),
   advertise: v.string(),
+  interface: v.string(),
+  hosts: v.union([v.string(), v.array(v.string())]),
+  hostfile: v.string(),
+  ssh: v.string(),
+  remoteCommand: v.string(),
+  alone: v.boolean(),
   token: v.string(),
   tls: v.boolean(),
   waitSeconds: notNegative,
@@ -69,24 +81,38 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   signal: v.instance(AbortSignal),
   onProgress: v.function(),
   onWarning: v.function(),
+  onNotice: v.function(),
 };
 
 /** Options with every default filled in. */
-export type CheckedOptions = RenderOptions & Required<Pick<RenderOptions, keyof typeof DEFAULTS | 'onWarning'>>;
+export type CheckedOptions = RenderOptions & Required<Pick<RenderOptions, keyof typeof DEFAULTS | 'onWarning' | 'onNotice'>>;
 
 export function checkOptions(options: RenderOptions): CheckedOptions {
-  const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  for (const [name, value] of given) checkOption(name, value);
-  const checked: CheckedOptions = { ...DEFAULTS, onWarning: emitWarning, ...Object.fromEntries(given) };
-  checkCombination(checked);
-  return checked;
+  return changeOptions({ ...DEFAULTS, onWarning: emitWarning, onNotice() {} }, definedIn(options));
+}
+
+export function definedIn(options: RenderOptions): RenderOptions {
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+}
+
+/** A change to undefined goes back to the default. Arrays and regions are copied, so the caller may use them again. */
+export function changeOptions(options: CheckedOptions, changes: RenderOptions): CheckedOptions {
+  const changed: Record<string, unknown> = { ...options };
+  for (const [name, value] of Object.entries(changes)) {
+    checkOption(name, value);
+    const isData = Array.isArray(value) || name === 'region';
+    if (value !== undefined) changed[name] = isData ? structuredClone(value) : value;
+    else if (!name.startsWith('on')) changed[name] = (DEFAULTS as Record<string, unknown>)[name];
+  }
+  checkCombination(changed as unknown as CheckedOptions);
+  return changed as unknown as CheckedOptions;
 }
 
 function checkOption(name: string, value: unknown): void {
   if (!Object.hasOwn(SCHEMAS, name)) {
     throw new OptionError(`there is no option "${name}"; the nearest is "${closest(name, Object.keys(SCHEMAS))}"`);
   }
-  const { issues } = v.safeParse(SCHEMAS[name as keyof RenderOptions], value);
+  const { issues } = v.safeParse(v.optional(SCHEMAS[name as keyof RenderOptions]), value);
   if (issues) throw new OptionError(`option "${name}": ${issues[0].message}`);
 }
 
@@ -104,5 +130,4 @@ function checkCombination(options: CheckedOptions): void {
   if ((options.resume !== undefined || options.keepCheckpoint) && options.output === undefined) {
     throw new OptionError('a checkpoint lies beside the picture, so resume and keepCheckpoint need the output option');
   }
-  if (options.nodes === 0 && !options.listen) throw new OptionError('--nodes 0 leaves nobody to render; add --listen');
 }

@@ -29,17 +29,29 @@ export interface StagingOptions {
   lookAt?: Vector;
   /** Vertical field of view, in degrees. */
   fov?: number;
+  /** Where the automatic camera stands, in degrees: 0 is in front of the model, and 90 on its +x side. */
+  azimuth?: number;
+  /** Its degrees above the horizontal. */
+  elevation?: number;
+  /** The share of the picture's width or height that it leaves empty. Default 0.12. */
+  margin?: number;
+  /** The scene's vertical, for the camera, the floor, turntables and `env`. Default 'y'. */
+  up?: 'y' | 'z';
   projection?: 'perspective' | 'orthographic';
   /** The lens's radius in scene units, for depth of field. */
   aperture?: number;
   focusDistance?: number;
   /** An equirectangular image's path, a colour, or 'studio'. Replaces the scene's environment and background. */
   env?: string | Rgb;
-  /** Degrees about +y. */
+  /** Degrees about the vertical. */
   envRotation?: number;
   envStrength?: number;
   /** The strength of a light at the camera; 1 suits most rooms. */
   cameraLight?: number;
+  /** False leaves out the scene's own lights. */
+  sceneLights?: boolean;
+  /** Whether light passes a single-sided face from behind, as the camera does. 'auto' opens those that it looks through. */
+  backfaces?: 'auto' | 'open' | 'solid';
   /** Adds a floor that shows only shadows, over the backdrop (white by default) or as alpha. */
   floor?: boolean;
   /** A glTF material variant, by name or index. */
@@ -87,6 +99,18 @@ export interface FarmingOptions {
   listen?: string;
   /** The host that workers are told to join, if not the one in `listen`. */
   advertise?: string;
+  /** The network interface to use, such as `ib0`. */
+  interface?: string;
+  /** Starts a worker on each through ssh: `['a', 'b:8']` or `'a,b:8'`, where a number is the host's threads. */
+  hosts?: string | readonly string[];
+  /** The same, from a file with one host a line. */
+  hostfile?: string;
+  /** The command that reaches a host. Default `ssh`. */
+  ssh?: string;
+  /** How a host starts rayfabric. Default `rayfabric`. */
+  remoteCommand?: string;
+  /** Makes `openFarm` ignore the other ranks of srun or mpirun, as `render` always does. */
+  alone?: boolean;
   /** What a worker must know to join. Default: `RAYFABRIC_TOKEN`, or else a random one. */
   token?: string;
   /** Encrypts TCP with the token as its key. By default, wherever it leaves loopback. */
@@ -116,6 +140,8 @@ export interface RenderOptions extends SamplingOptions, StagingOptions, Developi
   onProgress?(progress: Progress): void;
   /** Hears of whatever cannot be drawn, and of trouble that the render survives. Default: `process.emitWarning`. */
   onWarning?(message: string): void;
+  /** Hears of choices that were made for you and need no action, such as the light for a model that has none. */
+  onNotice?(message: string): void;
 }
 
 export const DEFAULTS = {

@@ -1,8 +1,11 @@
 // The files that a render writes: a picture, and its passes beside it.
 import { existsSync, readdirSync, statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { dirname, extname, resolve } from 'node:path';
 import {
   checkOutput,
+  describeFileError,
+  formatOf,
   type FileOptions,
   type Film,
   isDiskFull,
@@ -25,10 +28,14 @@ export function outputFiles(output: string, { passes = [] }: SaveOptions): strin
   return [output, ...passes.map((pass) => `${stem}.${pass}${extension}`)];
 }
 
-/** Throws now for whatever would stop the picture or its passes from being saved. */
+/** Makes the picture's folder, and throws now for whatever would stop the picture or its passes from being saved. */
 export async function checkOutputs(output: string, options: CheckedOptions): Promise<void> {
   const { width, height } = options.region ?? options;
   const { transparent, bitDepth } = options;
+  formatOf(output);
+  await mkdir(dirname(output), { recursive: true }).catch((error: Error) => {
+    throw new OptionError(`cannot make the folder for ${output}: ${describeFileError(error)}`);
+  });
   await removeAbandonedDrafts(dirname(output));
   for (const path of outputFiles(output, options)) {
     await checkOutput(path, { width, height, transparent, bitDepth }).catch((error) => {

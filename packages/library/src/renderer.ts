@@ -1,16 +1,19 @@
-import { type CloseOptions, type Farm, type FarmOptions, startFarm } from '@rayfabric/farm';
 import { type Denoiser, Film, Frame, type Look, loadDenoiser } from '@rayfabric/film';
-import type { FlattenOptions, SceneSource } from '@rayfabric/scene';
-import { channelCount, createTracer, type RenderSettings, type Tracer } from '@rayfabric/tracer';
+import { channelCount, type RenderSettings } from '@rayfabric/tracer';
+import { abortable, linkSignals } from './abortable.js';
 import type { CheckedOptions } from './check-options.js';
 import { type Checkpoint, withCheckpoint } from './checkpoint/checkpoint.js';
+import type { Cluster } from './cluster.js';
 import { exposureHint } from './exposure-hint.js';
 import { checkFrameFits } from './frame-size.js';
 import { checkNotInputs, outputFiles, saveOutputs } from './outputs.js';
 import { type Provenance, provenanceOf } from './provenance/provenance.js';
 import { type Rendering, type RenderStatistics, renderingOf } from './rendering.js';
-import { type PackedInstant, ScenePacker } from './scene-packer.js';
-import { farmOptionsOf, lookOf, settingsOf } from './translate.js';
+import type { Shot } from './scene/open-scene.js';
+import { lookOf, settingsOf } from './translate.js';
+
+/** The width of the picture from which an exposure is metered ahead of rendering, and its samples. */
+const METERING = { width: 96, spp: 16 };
 
 export interface FrameJob {
   output?: string;
@@ -21,80 +24,57 @@ export interface FrameJob {
   save?(film: Film, mixed: boolean): Promise<unknown>;
 }
 
-/** A running farm and its tracer, which turn packed scenes into finished pictures. */
+/** Turns shots into finished pictures, on a cluster and with one set of options. */
 export class Renderer {
   private readonly hinted = new Set<string>();
 
   private constructor(
+    readonly cluster: Cluster,
     readonly options: CheckedOptions,
     readonly settings: RenderSettings,
-    readonly look: Look,
-    readonly farm: Farm,
-    private readonly tracer: Tracer,
+    public look: Look,
     private readonly denoiser?: Denoiser,
   ) {}
 
-  /** Comes before loading the scene, so that threads and nodes start meanwhile. */
-  static async open(
-    options: CheckedOptions,
-    { expectedNodes, expectedThreads }: Pick<FarmOptions, 'expectedNodes' | 'expectedThreads'> = {},
-  ): Promise<Renderer> {
+  /** Throws for whatever is wrong with the options, or missing for them. */
+  static async create(cluster: Cluster, options: CheckedOptions): Promise<Renderer> {
     const settings = settingsOf(options);
     checkFrameFits(options.region ?? options, settings);
     const look = await lookOf(options);
-    const denoiser = options.denoise ? await loadDenoiser() : undefined;
-    const tracer = createTracer({ threads: options.threads });
-    try {
-      const farm = await startFarm({ ...farmOptionsOf(options), tracer, expectedNodes, expectedThreads });
-      farm.on('warning', options.onWarning);
-      return new Renderer(options, settings, look, farm, tracer, denoiser);
-    } catch (error) {
-      await tracer.close();
-      throw error;
-    }
+    return new Renderer(cluster, options, settings, look, options.denoise ? await loadDenoiser() : undefined);
   }
 
-  async load(scene: string | SceneSource, framing?: FlattenOptions['framing']): Promise<ScenePacker> {
-    const [packer] = await Promise.all([ScenePacker.load(scene, this.options, this.tracer, framing), this.farm.ready]);
-    return packer;
-  }
-
-  /** Takes hold of the scene at once. With `output`, the picture is saved, and can resume if it is cut short. */
-  async render(scene: PackedInstant, job: FrameJob = {}): Promise<Rendering> {
-    const { options, settings } = this;
-    const { output, resume = options.resume } = job;
-    const signal = AbortSignal.any([options.signal, job.stop].filter((given) => given !== undefined));
-    const { width, height } = settings;
-    const frame = new Frame({ width, height, ...options.region, channels: channelCount(settings) });
-    if (output === undefined) {
-      const statistics = await this.sample(scene, frame, signal);
-      return renderingOf(await this.finish(frame), statistics, options, scene.inputs);
-    }
-
-    checkNotInputs(outputFiles(output, options), scene.inputs);
-    const held = this.tracer.open(scene.manifest);
+  /** Takes over the shot. With `output`, the picture is saved, and can resume if it is cut short. */
+  async render(shot: Shot, job: FrameJob = {}): Promise<Rendering> {
+    const { options, settings, cluster } = this;
+    const { signal, unlink } = linkSignals(options.signal, job.stop);
+    const { x = 0, y = 0, width, height } = { ...settings, ...options.region };
     try {
-      const provenance = this.provenanceOf(scene);
-      const { keepCheckpoint: keep, onWarning } = options;
-      return await withCheckpoint(
-        frame,
-        { output, provenance, resume, keep, signal, onWarning },
-        async (checkpoint) => {
-          const statistics = await this.sample(scene, frame, signal, checkpoint).finally(() => held.release());
-          // The denoiser works in place, and the checkpoint may still read the sums.
-          const film = await this.finish(this.denoiser ? copyOf(frame) : frame, output);
-          const save = job.save ?? (() => saveOutputs(film, output, options));
-          await checkpoint.saveOutput(() => save(film, checkpoint.mixed));
-          return renderingOf(film, statistics, options, scene.inputs);
-        },
-      );
+      const frame = cluster.frames.take({ x, y, width, height, channels: channelCount(settings) });
+      const { film, statistics } =
+        job.output === undefined
+          ? { statistics: await this.sample(shot, frame, signal), film: await this.finish(frame) }
+          : await this.renderToFile(shot, frame, signal, { ...job, output: job.output });
+      return renderingOf({ film, statistics, shot, onRelease: () => cluster.frames.giveBack(frame) }, options);
     } finally {
-      held.release();
+      unlink();
+      shot.packed.release();
     }
   }
 
-  provenanceOf({ manifest, identity }: PackedInstant): Provenance {
-    return provenanceOf(identity ?? { packed: manifest.root }, this.settings, this.options);
+  /** The exposure that `auto` gives a small render of the whole shot. It depends on no size, region or count of samples. */
+  async meter({ packed, camera }: Shot, signal?: AbortSignal): Promise<number> {
+    const { width, spp } = METERING;
+    const height = Math.min(4 * width, Math.ceil((width * this.settings.height) / this.settings.width));
+    const settings = { ...this.settings, width, height, spp, seed: 0, noise: undefined, camera };
+    const frame = new Frame({ width, height, channels: channelCount(settings) });
+    const work = { rect: { x: 0, y: 0, width, height }, sampleStart: 0, sampleEnd: spp };
+    frame.put(frame, (await this.cluster.tracer.render(packed, settings, work, { signal })).sums, spp);
+    return new Film(frame, settings.aovs, { ...this.look, exposure: 'auto' }).exposure;
+  }
+
+  provenanceOf({ packed, identity }: Shot): Provenance {
+    return provenanceOf(identity ?? { packed: packed.manifest.root }, this.settings, this.options);
   }
 
   /** Works on a frame in progress too. */
@@ -102,22 +82,48 @@ export class Renderer {
     return new Film(frame, this.settings.aovs, this.look);
   }
 
-  async close(options?: CloseOptions): Promise<void> {
-    await this.farm.close(options).finally(() => this.tracer.close());
-  }
-
-  private async sample(
-    { manifest }: PackedInstant,
+  private renderToFile(
+    shot: Shot,
     frame: Frame,
     signal: AbortSignal,
-    checkpoint?: Checkpoint,
-  ): Promise<RenderStatistics> {
-    const { region, tile, tilesInFlight, tileFormat, progressive } = this.options;
+    { output, resume, save }: FrameJob & { output: string },
+  ): Promise<{ film: Film; statistics: RenderStatistics }> {
+    const { options } = this;
+    const { keepCheckpoint: keep, onWarning } = options;
+    checkNotInputs(outputFiles(output, options), shot.inputs);
+    const keeping = { output, provenance: this.provenanceOf(shot), resume: resume ?? options.resume, keep, signal, onWarning };
+    return withCheckpoint(frame, keeping, async (checkpoint) => {
+      const statistics = await this.sample(shot, frame, signal, checkpoint).finally(() => shot.packed.release());
+      // The denoiser works in place, and the checkpoint may still read the sums.
+      const film = await this.finish(this.denoiser ? copyOf(frame) : frame, output);
+      await checkpoint.saveOutput(() => (save ? save(film, checkpoint.mixed) : saveOutputs(film, output, options)));
+      return { film, statistics };
+    });
+  }
+
+  private async sample(shot: Shot, frame: Frame, signal: AbortSignal, checkpoint?: Checkpoint): Promise<RenderStatistics> {
+    const { region, tile, tilesInFlight, tileFormat, progressive, onProgress } = this.options;
     const tiling = { tile, tilesInFlight, tileFormat, progressive };
-    const { seconds, simulatedSeconds, resumedTiles, nodes, transport } = await this.farm.render(
-      { manifest, settings: this.settings, region, frame, resumedTiles: checkpoint?.resumedTiles, ...tiling },
-      { signal, onTile: ({ rect }) => checkpoint?.changed(rect) },
+    const settings = { ...this.settings, camera: shot.camera };
+    // Thrown inside the farm, the caller's own error would be taken for a worker's.
+    const failure = new AbortController();
+    const farm = await abortable(this.cluster.farm, signal);
+    await abortable(farm.ready, signal);
+    const { seconds, simulatedSeconds, resumedTiles, nodes, transport } = await farm.render(
+      { manifest: shot.packed.manifest, settings, region, frame, resumedTiles: checkpoint?.resumedTiles, ...tiling },
+      {
+        signal: linkSignals(signal, failure.signal).signal,
+        onTile({ rect, doneSamples, totalSamples }) {
+          checkpoint?.changed(rect);
+          try {
+            onProgress?.({ fraction: doneSamples / totalSamples, doneSamples, totalSamples });
+          } catch (error) {
+            failure.abort(error);
+          }
+        },
+      },
     );
+    failure.signal.throwIfAborted();
     return { seconds, simulatedSeconds, resumedTiles, nodes, transport };
   }
 

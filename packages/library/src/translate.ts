@@ -1,10 +1,11 @@
 // The one flat set of options, as each package wants its share.
-import type { FarmOptions } from '@rayfabric/farm';
 import type { Aov, Look } from '@rayfabric/film';
-import { type FlattenOptions, parseColor, type Rgb } from '@rayfabric/scene';
+import { type CameraOptions, parseColor, type Rgb } from '@rayfabric/scene';
 import { AOVS, checkSettings, type RenderSettings } from '@rayfabric/tracer';
+import type { TransportOptions } from '@rayfabric/transport';
 import type { CheckedOptions } from './check-options.js';
 import { OptionError } from './errors.js';
+import type { FarmingOptions, StagingOptions } from './options.js';
 
 const WHITE: Rgb = [1, 1, 1];
 const DENOISER_GUIDES: readonly Aov[] = ['albedo', 'normal'];
@@ -26,41 +27,23 @@ export async function lookOf({ exposure, toneMapping, transparent, backdrop, flo
   return { exposure, toneMapping, transparent, backdrop: color ?? (floor && !transparent ? WHITE : undefined) };
 }
 
-export function flattenOptionsOf(options: CheckedOptions): FlattenOptions {
+export function cameraOptionsOf(options: StagingOptions, aspect: number): CameraOptions {
   return {
-    aspect: options.width / options.height,
+    aspect,
     camera: options.camera,
     lookFrom: options.lookFrom,
     lookAt: options.lookAt,
+    azimuthDegrees: options.azimuth,
+    elevationDegrees: options.elevation,
+    margin: options.margin,
     fovDegrees: options.fov,
     projection: options.projection,
     apertureRadius: options.aperture,
     focusDistance: options.focusDistance,
-    environmentRotationDegrees: options.envRotation,
-    environmentStrength: options.envStrength,
     cameraLight: options.cameraLight,
-    shadowFloor: options.floor,
-    maxTextureSize: options.maxTextureSize,
-    animation: options.animation,
-    onWarning: options.onWarning,
   };
 }
 
-export function farmOptionsOf(options: CheckedOptions): Omit<FarmOptions, 'tracer'> {
-  const { nodes, threads, listen, advertise } = options;
-  const transport = typeof options.transport === 'string' ? { transport: options.transport } : options.transport;
-  return {
-    nodes,
-    threads,
-    listen,
-    advertise,
-    transport: {
-      heartbeatTimeoutMs: options.leaseSeconds * 1000,
-      ...transport,
-      transport: transport?.transport ?? (listen ? 'tcp' : 'sim'),
-    },
-    token: options.token,
-    tls: options.tls,
-    waitForWorkersMs: options.waitSeconds * 1000,
-  };
+export function transportOf({ transport }: FarmingOptions): TransportOptions {
+  return typeof transport === 'string' ? { transport } : { ...transport };
 }

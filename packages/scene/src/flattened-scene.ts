@@ -8,4 +8,8 @@ export interface FlattenedScene extends FlatScene {
   cameraSetup: CameraSetup;
   /** Where the flattener's own options put the camera. */
   placement: CameraPlacement;
+  questions?: OpenQuestions;
 }
+
+export type OpenQuestions = Record<string, never>;
+export type Adjustment = Record<string, never>;

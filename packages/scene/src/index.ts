@@ -1,5 +1,5 @@
 export type * from './camera/camera-setup.js';
-export { type CameraPlacement, type CameraSummary, needsDepths, placeCamera } from './camera/place-camera.js';
+export { type CameraPlacement, type CameraSummary, layerMaskOf, needsDepths, placeCamera } from './camera/place-camera.js';
 export type { UpAxis } from './camera/up-axis.js';
 export { parseColor } from './color.js';
 export { DEFAULT_MATERIAL } from './default-material.js';
@@ -7,8 +7,7 @@ export { describeScene, type SceneDescription } from './describe.js';
 export { SceneError, type SceneErrorCode } from './errors.js';
 export type * from './flat-material.js';
 export type * from './flat-scene.js';
-export { Flattener } from './flatten/flattener.js';
-export type { FlattenedScene } from './flattened-scene.js';
+export type * from './flattened-scene.js';
 export type { InputFile } from './inputs.js';
 export { loadEnvironment } from './load/load-environment.js';
 export { loadScene } from './load/load-scene.js';

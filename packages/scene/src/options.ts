@@ -19,6 +19,8 @@ export interface SceneSource {
   update?(seconds: number): void | Promise<void>;
   /** How long `update`'s motion lasts. */
   durationSeconds?: number;
+  /** The names that `LoadOptions.variant` takes. */
+  variants?: readonly string[];
   /** The files that it was read from. */
   inputs?: readonly InputFile[];
 }
@@ -33,7 +35,6 @@ export interface ModuleContext {
 export interface LoadedScene extends SceneSource {
   cameras: readonly Camera[];
   animations: readonly AnimationClip[];
-  /** The names that `LoadOptions.variant` takes. */
   variants: readonly string[];
   /** The model, its buffers, material libraries and images, drawn or not; a module, and what it imports or loads. */
   inputs: readonly InputFile[];
@@ -90,6 +91,10 @@ export interface LightingOptions {
 export interface FlattenOptions extends CameraOptions, LightingOptions {
   /** The scene's vertical, for the automatic camera, the floor, turntables and `environment`. Default 'y'. */
   up?: UpAxis;
+  /** False leaves out the scene's lights, though not its glowing surfaces or its environment. */
+  sceneLights?: boolean;
+  /** Whether light passes single-sided faces from behind. Default 'auto'. */
+  backfaces?: 'auto' | 'open' | 'solid';
   /** Larger textures are scaled down to this many pixels on their longer side. */
   maxTextureSize?: number;
   /** A clip by name or index, 'all' or 'none'. Default: the first, with every later one that moves other things. */

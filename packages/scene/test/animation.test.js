@@ -1,4 +1,4 @@
-import { Flattener } from '@rayfabric/scene';
+import { SceneFlattener } from '@rayfabric/scene/flatten';
 import * as THREE from 'three';
 import { expect, test } from 'vitest';
 import { cornersOf, flatten, gltf, near, trianglesOf, write } from './support.js';
@@ -124,7 +124,7 @@ test('a warning names the clips that the default leaves out', async () => {
 test('frames share what has not changed, and say what moves', async () => {
   const material = new THREE.MeshStandardMaterial({ map: new THREE.DataTexture(new Uint8Array(4), 1, 1) });
   const scene = new Scene().add(named('a', material), named('b', material));
-  const flattener = new Flattener({ scene, animations: [slide('', 'a', 2)] }, { aspect: 1 });
+  const flattener = new SceneFlattener({ scene, animations: [slide('', 'a', 2)] }, { aspect: 1 });
   const [first, second] = await Promise.all([0, 1].map((seconds) => flattener.flatten({ seconds })));
   for (const part of [
     (flat) => flat.meshes[0],
@@ -149,7 +149,7 @@ test('framing and the floor do not depend on which frame comes first', async () 
 test('an update function that rewrites vertices does not disturb earlier frames', async () => {
   const scene = named('a');
   const update = (seconds) => Object.assign(scene.geometry.attributes.position.setX(0, seconds), { needsUpdate: true });
-  const flattener = new Flattener({ scene, update }, { aspect: 1 });
+  const flattener = new SceneFlattener({ scene, update }, { aspect: 1 });
   const frames = await Promise.all([1, 2].map((seconds) => flattener.flatten({ seconds })));
   expect(frames.map(({ meshes }) => meshes[0].positions[0])).toEqual([1, 2]);
 });

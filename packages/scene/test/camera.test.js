@@ -1,4 +1,5 @@
-import { Flattener, needsDepths, placeCamera } from '@rayfabric/scene';
+import { needsDepths, placeCamera } from '@rayfabric/scene';
+import { SceneFlattener } from '@rayfabric/scene/flatten';
 import { measureDepths, SceneFlattener } from '@rayfabric/scene/flatten';
 import fc from 'fast-check';
 import {
@@ -108,7 +109,7 @@ test('with nothing to look at, the lens focuses on the surface in the middle', a
 
 test('a turntable turns the model before a camera that never moves or loses it', async () => {
   const scene = new Mesh(new BoxGeometry(1, 1, 5));
-  const flattener = new Flattener({ scene }, { aspect: 1, framing: 'turntable' });
+  const flattener = new SceneFlattener({ scene }, { aspect: 1, framing: 'turntable' });
   const frames = await Promise.all(Array.from({ length: 20 }, (_, frame) => flattener.flatten({ turns: frame / 20 })));
   const fills = frames.map((flat) => fillOf(flat, 1));
   expect(Math.max(...fills)).toSatisfy((fill) => fill > 0.8 && fill <= 0.88);

@@ -139,8 +139,9 @@ describe('modules', () => {
     const path = write({ 'a.mjs': module, 'model.gltf': gltf(), 'map.png': await image([[[7, 0, 0, 255]]]) });
     // In a process of its own, since lending three installs a module hook.
     const script = `
-      import { Flattener, loadScene } from '@rayfabric/scene';
-      const flat = await new Flattener(await loadScene(process.argv[1]), { aspect: 1 }).flatten({ seconds: 3 });
+      import { loadScene } from '@rayfabric/scene';
+      import { SceneFlattener } from '@rayfabric/scene/flatten';
+      const flat = await new SceneFlattener(await loadScene(process.argv[1]), { aspect: 1 }).flatten({ seconds: 3 });
       console.log(flat.instances[0].matrices[14], flat.camera.halfHeight, flat.materials[0].textures.baseColor.image.rgba[0]);`;
     const output = execFileSync(process.execPath, ['--input-type=module', '-e', script, path], {
       cwd: import.meta.dirname,

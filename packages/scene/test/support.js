@@ -1,7 +1,8 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Flattener, loadScene } from '@rayfabric/scene';
+import { loadScene } from '@rayfabric/scene';
+import { SceneFlattener } from '@rayfabric/scene/flatten';
 import sharp from 'sharp';
 import { Matrix4, Vector3 } from 'three';
 import { expect, onTestFinished } from 'vitest';
@@ -23,7 +24,7 @@ export async function flatten(input, options = {}, instant = {}) {
   const warnings = [];
   const all = { aspect: 1, onWarning: (message) => warnings.push(message), ...options };
   const source = typeof input === 'string' ? await loadScene(input, all) : input.isObject3D ? { scene: input } : input;
-  return { ...(await new Flattener(source, all).flatten(instant)), warnings };
+  return { ...(await new SceneFlattener(source, all).flatten(instant)), warnings };
 }
 
 /** Every triangle in world space, as three points, with its material. */

@@ -14,7 +14,7 @@ export { measureBvh, writeBvh } from './builder/write';
 export { bindInstances } from './geometry/instance';
 export { bindLights } from './light';
 export { bindMaterials } from './material';
-export { bindImage, imageRecord, renderPatch } from './render/patch';
+export { bindImage, imageRecord, patchPixels, renderPatch } from './render/patch';
 
 /** Comes first on every thread. `scratch` is zeroed, and the thread's own from now on. */
 export function startThread(scratch: usize, scratchBytes: usize): void {

@@ -21,6 +21,6 @@ export { MATERIALS_OFFSET, Material, MaterialFlag, SharedTables, SRGB_TABLE_OFFS
 export { Camera } from './render/camera';
 export { Filter } from './render/filter';
 export { Image } from './render/image';
-export { PATCH_SIDE } from './render/patch';
+export { PATCH_PIXELS, PATCH_SIDE } from './render/patch';
 export { PIXEL_BYTES, Pixel, SUMS_OFFSET as PIXEL_SUMS_OFFSET } from './render/pixel';
 export { Texture } from './texture/texture';

@@ -1,6 +1,14 @@
+import type { Look } from '@rayfabric/film/develop';
 import type { FlatScene } from '@rayfabric/scene';
+import type { Effort } from './jobs/board.js';
 import type { BlobInfo, Manifest } from './manifest.js';
-import type { RenderSettings, Tile, Work } from './settings.js';
+import type { LentScene, PackerInvitation } from './remote-packer.js';
+import type { RenderSettings, SampleRange, Tile, Work } from './settings.js';
+import type { Stripes } from './stripes.js';
+
+export interface Abortable {
+  signal?: AbortSignal;
+}
 
 export interface TracerOptions {
   /** Threads that build and render. They start at once, so make the tracer before loading the scene. */
@@ -41,16 +49,48 @@ export interface PackedScene {
   release(): void;
 }
 
+/** A tile that lies in the kernel's memory, until it is released. */
+export interface HeldTile extends Tile {
+  release(): void;
+}
+
+export interface Refinement extends SampleRange {
+  /** Its exposure is a number. */
+  look: Look;
+}
+
+/** The sums of a share of a display frame, which never leave the node. */
+export interface Accumulator {
+  /** The share's tone-mapped sRGB rgba, stripe after stripe, as of the last refinement. */
+  readonly pixels: Uint8Array;
+  /** Adds samples to the `sampleStart` that it has, ahead of any tile. If this fails, the sums are spoiled. */
+  refine(scene: PackedScene, refinement: Refinement, options?: Abortable): Promise<Effort>;
+  /** Not during a refinement. */
+  release(): void;
+}
+
+/** The tracer's end of a `RemotePacker`. */
+export interface PackerLink {
+  readonly invitation: PackerInvitation;
+  open(scene: LentScene): PackedScene;
+}
+
 /** One for each process: a shared WebAssembly memory, the blobs in it, and the threads that work on them. */
 export interface Tracer {
   readonly threads: number;
   readonly blobs: Blobs;
   /** Builds a scene's blobs. Meshes and images that an unreleased scene shares by identity are not built again. */
   pack(scene: FlatScene): Promise<PackedScene>;
-  /** Opens a scene whose blobs have all arrived; throws `missing-blob` or `wrong-version` otherwise. */
+  /** Lets another thread pack scenes into this tracer's memory. */
+  linkPacker(): PackerLink;
+  /** Opens a scene whose blobs have all arrived; throws `missing-blob` otherwise. */
   open(manifest: Manifest): PackedScene;
-  /** Queues the work for the next free thread, first come first served. An abort stops it within 16 pixels. */
-  render(scene: PackedScene, settings: RenderSettings, work: Work, options?: { signal?: AbortSignal }): Promise<Tile>;
+  /** Queues the work, first come first served. All the threads share it. */
+  render(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<Tile>;
+  /** The same, without a copy into new memory. */
+  renderInPlace(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<HeldTile>;
+  /** It samples every pixel alike, whatever `noise` is. */
+  accumulator(settings: RenderSettings, stripes: Stripes): Accumulator;
   /** Stops the threads; work in flight rejects. Idle threads never keep the process alive. */
   close(): Promise<void>;
 }

@@ -1,7 +1,7 @@
-import { AOVS } from '@rayfabric/film/aovs';
+import { AOVS, channelCount } from '@rayfabric/film/aovs';
 import { TracerError } from './errors.js';
-import { isRenderableRange } from './sample-blocks.js';
 import { FILTERS, type RenderSettings, type Work } from './settings.js';
+import type { Stripes } from './stripes.js';
 
 /** The sampler's points repeat after this many. */
 const MAX_SPP = 2 ** 24;
@@ -36,7 +36,8 @@ export function checkSettings(settings: RenderSettings): void {
   }
 }
 
-export function checkWork({ width, height, spp, noise }: RenderSettings, { rect, sampleStart, sampleEnd }: Work): void {
+export function checkWork(settings: RenderSettings, { rect, sampleStart, sampleEnd, earlierSums }: Work): void {
+  const { width, height, spp, noise } = settings;
   checkInteger('rect.x', rect.x, 0, width - 1);
   checkInteger('rect.y', rect.y, 0, height - 1);
   checkInteger('rect.width', rect.width, 1, width - rect.x);
@@ -47,7 +48,14 @@ export function checkWork({ width, height, spp, noise }: RenderSettings, { rect,
   if (noise !== undefined && sampleEnd - sampleStart < spp) {
     refuse('the sample range', range, 'all the samples, since sampling is adaptive');
   }
-  if (!isRenderableRange({ sampleStart, sampleEnd }, spp)) {
-    refuse('the sample range', range, 'a prefix of the sample blocks, or one of them');
+  if (sampleStart > 0 && earlierSums?.length !== rect.width * rect.height * channelCount(settings)) {
+    refuse('the sample range', range, 'from 0, or come with the sums of the earlier samples');
   }
+}
+
+export function checkStripes({ width, height }: RenderSettings, { period, count, start, end }: Stripes): void {
+  checkInteger('period', period, 1, width * height);
+  checkInteger('the number of periods', count, 1, Math.ceil((width * height) / period));
+  checkInteger('start', start, 0, period - 1);
+  checkInteger('end', end, start + 1, period);
 }

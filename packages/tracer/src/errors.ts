@@ -1,5 +1,5 @@
 export type TracerErrorCode =
-  'bad-settings' | 'scene-too-large' | 'wrong-version' | 'missing-blob' | 'corrupt-blob' | 'out-of-memory' | 'closed';
+  'bad-settings' | 'scene-too-large' | 'missing-blob' | 'corrupt-blob' | 'out-of-memory' | 'closed';
 
 const BAD_INPUT: ReadonlySet<TracerErrorCode> = new Set(['bad-settings', 'scene-too-large']);
 
@@ -8,8 +8,8 @@ export class TracerError extends Error {
   readonly code: TracerErrorCode;
   readonly badInput: boolean;
 
-  constructor(code: TracerErrorCode, message: string) {
-    super(message);
+  constructor(code: TracerErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
     this.code = code;
     this.badInput = BAD_INPUT.has(code);
   }

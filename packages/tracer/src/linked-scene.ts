@@ -1,19 +1,20 @@
+import type { Vector } from '@rayfabric/scene';
 import type { HeldBlob } from './api.js';
 import { TracerError } from './errors.js';
 import { BVH_WIDTH } from './generated/layouts.js';
-import { type Manifest, type Root, SCENE_FORMAT_VERSION } from './manifest.js';
+import type { SceneBindings } from './jobs/job.js';
+import type { Manifest, Root } from './manifest.js';
 import { Arena } from './memory/heap.js';
 import { PLAN_BYTES, REFERENCE_BYTES } from './pack/bvh.js';
 import type { Runtime } from './runtime.js';
 import type { TopLevel } from './thread/index.js';
-import type { SceneBindings } from './thread/render.js';
 
 /**
  * A scene ready to render. Blobs hold no addresses, so opening links them: it makes tables of where they are, and the
  * small BVHs that lead from one to another.
  */
 export class LinkedScene {
-  readonly bindings: Promise<SceneBindings>;
+  readonly bindings: Promise<SceneBindings & { origin: Vector }>;
   private readonly runtime: Runtime;
   private readonly blobs = new Map<string, HeldBlob>();
   private readonly arena: Arena;
@@ -23,10 +24,6 @@ export class LinkedScene {
 
   /** The caller must `retain` it before its next await. */
   constructor(runtime: Runtime, manifest: Manifest, onFreed: () => void) {
-    if (manifest.version !== SCENE_FORMAT_VERSION) {
-      const versions = `in format ${manifest.version} and this tracer reads ${SCENE_FORMAT_VERSION}`;
-      throw new TracerError('wrong-version', `the scene is ${versions}; run the same rayfabric on every node`);
-    }
     const missing = manifest.blobs.find(({ hash }) => !runtime.blobs.has(hash));
     if (missing) throw new TracerError('missing-blob', `blob ${missing.hash} of the scene has not arrived`);
     for (const { hash } of manifest.blobs) {
@@ -59,7 +56,7 @@ export class LinkedScene {
     return blob.bytes;
   }
 
-  private async link(rootHash: string): Promise<SceneBindings> {
+  private async link(rootHash: string): LinkedScene['bindings'] {
     const root: Root = JSON.parse(Buffer.from(this.bytesOf(rootHash)).toString());
     const address = (hash: string): number => this.bytesOf(hash).byteOffset;
     const table = (hashes: string[]): number => this.arena.store(hashes.map(address));
@@ -74,6 +71,7 @@ export class LinkedScene {
     const shared = first < end ? { ...geometry, first, end } : undefined;
     return {
       ...geometry,
+      origin: root.origin,
       world: await this.join({ pieces: root.world.map(address), shared }),
       camera: address(root.camera),
       materials: address(root.materials),

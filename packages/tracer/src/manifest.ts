@@ -1,7 +1,5 @@
 import { createHash } from 'node:crypto';
-
-/** Changes whenever the layout of a blob does, or the pixels that the kernel makes of one. */
-export const SCENE_FORMAT_VERSION = 1;
+import type { Vector } from '@rayfabric/scene';
 
 export interface BlobInfo {
   /** SHA-256 of the bytes, in hex. */
@@ -11,7 +9,6 @@ export interface BlobInfo {
 
 /** A packed scene. Plain JSON. */
 export interface Manifest {
-  version: number;
   /** The hash of the blob that lists all the others: it names the scene. */
   root: string;
   /** Each blob once, the root included. */
@@ -20,7 +17,8 @@ export interface Manifest {
 
 /** What the root blob holds, as JSON: the hash of every other blob. Those refer to one another by place in these lists. */
 export interface Root {
-  version: number;
+  /** The point of the scene that is the kernel's (0, 0, 0). */
+  origin: Vector;
   camera: string;
   instances: string;
   meshes: string[];

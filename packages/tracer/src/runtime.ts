@@ -1,21 +1,22 @@
 import type { HeldBlob } from './api.js';
 import { hashOf } from './manifest.js';
-import { Heap } from './memory/heap.js';
+import type { Heap } from './memory/heap.js';
 import { HeapBlobs } from './memory/heap-blobs.js';
 import type { Packing } from './pack/packing.js';
-import { Pool } from './pool.js';
+import type { TaskRunner } from './pool.js';
 
 /** Smaller blobs are hashed sooner than a thread could be asked to. */
 const THREAD_HASH_BYTES = 256 * 1024;
 
-/** The memory, the blobs in it and the threads over it: what packing, opening and rendering all work with. */
+/** The memory, the blobs in it and the threads over it: what packing and opening work with. */
 export class Runtime {
-  readonly heap = new Heap();
-  readonly blobs = new HeapBlobs(this.heap);
-  readonly pool: Pool;
+  readonly blobs: HeapBlobs;
 
-  constructor(threads: number) {
-    this.pool = new Pool(this.heap, threads);
+  constructor(
+    readonly heap: Heap,
+    readonly pool: TaskRunner,
+  ) {
+    this.blobs = new HeapBlobs(heap);
   }
 
   async writeBlob(packing: Packing): Promise<HeldBlob> {

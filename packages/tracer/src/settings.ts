@@ -1,6 +1,7 @@
 import type { Aov } from '@rayfabric/film/aovs';
+import type { FlatCamera } from '@rayfabric/scene';
 import { PATCH_SIDE } from './generated/layouts.js';
-import type { SampleRange } from './sample-blocks.js';
+import type { Effort } from './jobs/board.js';
 
 /** How a sample's position in its pixel is drawn. `box` is one pixel wide. */
 export const FILTERS = ['box', 'tent', 'gaussian', 'blackman-harris'] as const;
@@ -23,6 +24,8 @@ export interface RenderSettings {
   aovs?: readonly Aov[];
   /** Where the camera sees the environment, gives zero colour and zero alpha. */
   transparentBackground?: boolean;
+  /** In place of the camera that was packed with the scene. */
+  camera?: FlatCamera;
 }
 
 /** Pixels of the image, whose row 0 is the top. */
@@ -33,22 +36,29 @@ export interface Rect {
   height: number;
 }
 
-/** A unit of work. `isRenderableRange` says which samples it may take; with `noise`, it takes them all. */
+export interface SampleRange {
+  sampleStart: number;
+  /** Exclusive. */
+  sampleEnd: number;
+}
+
+/** A unit of work. With `noise`, it takes all the samples. */
 export interface Work extends SampleRange {
   rect: Rect;
+  /**
+   * The sums of the samples before `sampleStart`, as `Tile.sums` has them. Float addition is not associative, so later
+   * samples are added to these one by one, and a pixel has the same bits however its samples are split.
+   */
+  earlierSums?: Float32Array;
   /** Asks for `Tile.pixelWork`. */
   countPerPixel?: boolean;
 }
 
-export interface Tile {
+export interface Tile extends Effort {
   /** Row by row, `channelCount(settings)` sums a pixel: premultiplied r g b a, then the AOVs. */
   sums: Float32Array;
-  /** Counted work: a weighted sum of node visits, triangle tests and shading. It repeats exactly on any machine. */
-  work: number;
-  /** The same for each pixel; it adds up to `work`. */
+  /** The counted work of each pixel; it adds up to `work`. */
   pixelWork?: Uint32Array;
-  /** Measured time inside the kernel. */
-  seconds: number;
 }
 
 /** Counted work that one thread does in a second, about the mean of seven scenes on a 2.6 GHz Xeon. */

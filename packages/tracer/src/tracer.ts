@@ -1,16 +1,35 @@
 import { availableParallelism } from 'node:os';
+import { channelCount } from '@rayfabric/film/aovs';
 import type { FlatScene } from '@rayfabric/scene';
-import type { Blobs, PackedScene, Tracer, TracerOptions } from './api.js';
-import { checkInteger, checkSettings, checkWork } from './check.js';
+import type {
+  Abortable,
+  Accumulator,
+  Blobs,
+  HeldTile,
+  PackedScene,
+  PackerLink,
+  Refinement,
+  Tracer,
+  TracerOptions,
+} from './api.js';
+import { checkInteger, checkSettings, checkStripes, checkWork } from './check.js';
 import { TracerError } from './errors.js';
+import type { Effort } from './jobs/board.js';
+import type { DisplayJob, Job, TileJob } from './jobs/job.js';
 import { LinkedScene } from './linked-scene.js';
 import type { Manifest } from './manifest.js';
-import { PackCache } from './pack/cache.js';
-import { Packer } from './pack/packer.js';
+import { Arena, Heap } from './memory/heap.js';
+import { packCamera } from './pack/camera.js';
+import { PackingQueue } from './packing-queue.js';
+import { Pool } from './pool.js';
+import { PackerHost } from './remote-packer.js';
 import { Runtime } from './runtime.js';
 import type { RenderSettings, Tile, Work } from './settings.js';
+import { pixelsIn, type Stripes } from './stripes.js';
 
 const MAX_THREADS = 1024;
+
+type Unbound<Kind extends Job> = Omit<Kind, 'scene' | 'settings'>;
 
 export function createTracer({ threads = availableParallelism() }: TracerOptions = {}): Tracer {
   checkInteger('threads', threads, 1, MAX_THREADS);
@@ -18,27 +37,37 @@ export function createTracer({ threads = availableParallelism() }: TracerOptions
 }
 
 class PooledTracer implements Tracer {
-  readonly threads: number;
   readonly blobs: Blobs;
+  private readonly heap = new Heap();
+  private readonly pool: Pool;
   private readonly runtime: Runtime;
-  private readonly cache: PackCache;
+  private readonly packing: PackingQueue;
   /** By root hash: all who open the same scene share one. */
   private readonly linked = new Map<string, LinkedScene>();
   private readonly handles = new WeakMap<PackedScene, LinkedScene>();
-  /** Scenes are packed in turn, so that each can reuse the blobs of the one before. */
-  private lastPack: Promise<unknown> = Promise.resolve();
 
-  constructor(threads: number) {
-    this.threads = threads;
-    this.runtime = new Runtime(threads);
+  constructor(readonly threads: number) {
+    this.pool = new Pool(this.heap, threads);
+    this.runtime = new Runtime(this.heap, this.pool);
     this.blobs = this.runtime.blobs;
-    this.cache = new PackCache(this.blobs);
+    this.packing = new PackingQueue(this.runtime);
   }
 
   pack(scene: FlatScene): Promise<PackedScene> {
-    const packed = this.lastPack.then(() => this.packNow(scene));
-    this.lastPack = packed.catch(() => {});
-    return packed;
+    return this.packing.pack(scene, (manifest) => this.open(manifest));
+  }
+
+  linkPacker(): PackerLink {
+    const host = new PackerHost(this.runtime);
+    return {
+      invitation: host.invitation,
+      open: (lent) => {
+        const blobs = host.borrow(lent);
+        const scene = this.open(lent.manifest);
+        for (const blob of blobs) blob.release();
+        return scene;
+      },
+    };
   }
 
   open(manifest: Manifest): PackedScene {
@@ -56,43 +85,76 @@ class PooledTracer implements Tracer {
     return handle;
   }
 
-  async render(
-    handle: PackedScene,
-    settings: RenderSettings,
-    work: Work,
-    { signal }: { signal?: AbortSignal } = {},
-  ): Promise<Tile> {
+  async render(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<Tile> {
+    const { sums, pixelWork, release, ...effort } = await this.renderInPlace(scene, settings, work, options);
+    const tile = { ...effort, sums: sums.slice(), pixelWork: pixelWork?.slice() };
+    release();
+    return tile;
+  }
+
+  async renderInPlace(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<HeldTile> {
     checkSettings(settings);
     checkWork(settings, work);
-    signal?.throwIfAborted();
-    const scene = this.handles.get(handle);
-    if (!scene) throw new TracerError('closed', 'the scene has been released');
-    // Piscina would abort a task by ending its thread; a flag that the thread looks at lets it live.
-    const aborted = signal && new Int32Array(new SharedArrayBuffer(4));
-    const abort = (): unknown => aborted && Atomics.store(aborted, 0, 1);
-    signal?.addEventListener('abort', abort);
-    scene.retain();
+    const { rect, sampleStart, sampleEnd, earlierSums, countPerPixel } = work;
+    const pixels = rect.width * rect.height;
+    const arena = new Arena(this.heap);
     try {
-      const tile = await this.runtime.pool.run('render', { scene: await scene.bindings, settings, work, aborted });
-      if (!tile) throw signal?.reason;
-      return tile;
-    } finally {
-      signal?.removeEventListener('abort', abort);
-      scene.release();
+      const sums = viewAs(Float32Array, arena.allocate(4 * pixels * channelCount(settings)));
+      const pixelWork = countPerPixel ? viewAs(Uint32Array, arena.allocate(4 * pixels)) : undefined;
+      if (earlierSums) sums.set(earlierSums);
+      const memory = { sums: sums.byteOffset, pixelWork: pixelWork?.byteOffset };
+      const job: Unbound<TileJob> = { kind: 'tile', rect, sampleStart, sampleEnd, ...memory };
+      return { ...(await this.run(scene, settings, job, options)), sums, pixelWork, release: () => arena.free() };
+    } catch (error) {
+      arena.free();
+      throw error;
     }
+  }
+
+  accumulator(settings: RenderSettings, stripes: Stripes): Accumulator {
+    checkSettings(settings);
+    checkStripes(settings, stripes);
+    const count = pixelsIn(stripes);
+    const bytes = this.heap.allocate(4 * count * (1 + channelCount(settings)));
+    const pixels = bytes.subarray(0, 4 * count);
+    const memory = { pixels: pixels.byteOffset, sums: pixels.byteOffset + pixels.length };
+    const refine = (scene: PackedScene, refinement: Refinement, options?: Abortable): Promise<Effort> => {
+      const job: Unbound<DisplayJob> = { kind: 'display', stripes, ...refinement, ...memory };
+      return this.run(scene, { ...settings, noise: undefined }, job, options);
+    };
+    return { pixels, refine, release: () => this.heap.free(bytes) };
   }
 
   close(): Promise<void> {
-    return this.runtime.pool.close();
+    return this.pool.close();
   }
 
-  private async packNow(scene: FlatScene): Promise<PackedScene> {
-    const packer = new Packer(this.runtime, this.cache);
+  private async run(
+    handle: PackedScene,
+    { camera, ...settings }: RenderSettings,
+    job: Unbound<TileJob> | Unbound<DisplayJob>,
+    { signal }: Abortable = {},
+  ): Promise<Effort> {
+    const linked = this.handles.get(handle);
+    if (!linked) throw new TracerError('closed', 'the scene has been released');
+    const arena = new Arena(this.heap);
+    linked.retain();
     try {
-      this.cache.forgetFreed();
-      return this.open(await packer.pack(scene));
+      const { origin, ...scene } = await linked.bindings;
+      if (camera) {
+        const packing = packCamera(camera, origin);
+        const record = arena.allocate(packing.byteLength);
+        packing.write(record);
+        scene.camera = record.byteOffset;
+      }
+      return await this.pool.render({ ...job, scene, settings }, signal);
     } finally {
-      packer.release();
+      arena.free();
+      linked.release();
     }
   }
+}
+
+function viewAs<View>(Type: new (buffer: ArrayBufferLike, offset: number, length: number) => View, bytes: Uint8Array): View {
+  return new Type(bytes.buffer, bytes.byteOffset, bytes.length / 4);
 }

@@ -1,5 +1,7 @@
-// The threads of a process share each tile: they take its work items, runs of patches, from a counter.
-import { ADAPTIVE_PATCH, type Rect, type Work } from './settings.js';
+// The threads of a process share each job: they take its work items, runs of patches, from a counter.
+import { PATCH_PIXELS } from './generated/layouts.js';
+import { ADAPTIVE_PATCH, type Rect, type SampleRange } from './settings.js';
+import { pixelsIn, type Stripes } from './stripes.js';
 
 /** About a tenth of a millisecond, beside which taking an item costs nothing. */
 const MIN_ITEM_SAMPLES = 256;
@@ -11,12 +13,13 @@ export function patchGrid({ x, y, width, height }: Rect): { columns: number; row
   return { columns: touched(x, width), rows: touched(y, height) };
 }
 
-export function patchesPerItem({ sampleStart, sampleEnd }: Work): number {
-  return Math.ceil(MIN_ITEM_SAMPLES / (ADAPTIVE_PATCH ** 2 * Math.max(1, sampleEnd - sampleStart)));
+export function patchesPerItem({ sampleStart, sampleEnd }: SampleRange): number {
+  return Math.ceil(MIN_ITEM_SAMPLES / (PATCH_PIXELS * Math.max(1, sampleEnd - sampleStart)));
 }
 
-/** The most threads that a tile can keep busy. */
-export function workItemCount(work: Work): number {
+/** The most threads that a tile, or a share of a display frame, can keep busy. */
+export function workItemCount(work: SampleRange & ({ rect: Rect } | { stripes: Stripes })): number {
+  if ('stripes' in work) return Math.ceil(pixelsIn(work.stripes) / PATCH_PIXELS / patchesPerItem(work));
   const { columns, rows } = patchGrid(work.rect);
   return Math.ceil((columns * rows) / patchesPerItem(work));
 }

@@ -1,5 +1,6 @@
 // Finding devices, and describing their ports.
 #pragma once
+#include <arpa/inet.h>
 #include <infiniband/verbs.h>
 
 #include <algorithm>
@@ -42,6 +43,26 @@ inline Napi::Array describeGids(Napi::Env env, ibv_context* context, uint32_t po
   return gids;
 }
 
+inline Napi::Array describePartitions(Napi::Env env, ibv_context* context, uint32_t port, int tableLength) {
+  Napi::Array keys = Napi::Array::New(env);
+  for (int index = 0; index < tableLength; index++) {
+    __be16 key = 0;
+    append(keys, Napi::Number::New(env, ibv_query_pkey(context, port, index, &key) == 0 ? ntohs(key) : 0));
+  }
+  return keys;
+}
+
+// rdma-core 49 added a wider field, for XDR.
+template <typename Attributes>
+auto speedOf(const Attributes& port, int) -> decltype(port.active_speed_ex) {
+  return port.active_speed_ex ? port.active_speed_ex : port.active_speed;
+}
+
+template <typename Attributes>
+uint32_t speedOf(const Attributes& port, long) {
+  return port.active_speed;
+}
+
 inline Napi::Object describePort(Napi::Env env, ibv_context* context, uint32_t number) {
   ibv_port_attr attributes{};
   check("ibv_query_port", ibv_query_port(context, number, &attributes));
@@ -53,6 +74,11 @@ inline Napi::Object describePort(Napi::Env env, ibv_context* context, uint32_t n
   port["lmc"] = attributes.lmc;
   port["mtu"] = 128 << attributes.active_mtu;
   port["maxMessageBytes"] = attributes.max_msg_sz;
+  port["width"] = attributes.active_width;
+  port["speed"] = speedOf(attributes, 0);
+  port["managerLid"] = attributes.sm_lid;
+  port["needsGid"] = (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
+  port["partitionKeys"] = describePartitions(env, context, number, attributes.pkey_tbl_len);
   port["gids"] = describeGids(env, context, number, attributes.gid_tbl_len);
   return port;
 }
@@ -69,9 +95,13 @@ inline Napi::Object describeDevice(Napi::Env env, ibv_device* found) {
   Napi::Object device = Napi::Object::New(env);
   device["name"] = ibv_get_device_name(found);
   device["ports"] = ports;
-  device["maxQueueDepth"] = std::min(attributes.max_qp_wr, attributes.max_srq_wr);
+  bool hasSrq = attributes.max_srq > 0 && attributes.max_srq_wr > 0;
+  device["sharedReceiveQueues"] = hasSrq;
+  // iWARP has reliable connections, but only the RDMA connection manager can set them up.
+  device["reliableConnections"] = found->transport_type == IBV_TRANSPORT_IB;
+  device["maxQueueDepth"] = hasSrq ? std::min(attributes.max_qp_wr, attributes.max_srq_wr) : attributes.max_qp_wr;
   device["maxCompletionQueueDepth"] = attributes.max_cqe;
-  device["maxSegments"] = std::min(attributes.max_sge, attributes.max_srq_sge);
+  device["maxSegments"] = hasSrq ? std::min(attributes.max_sge, attributes.max_srq_sge) : attributes.max_sge;
   device["maxReads"] = std::min(attributes.max_qp_rd_atom, attributes.max_qp_init_rd_atom);
   device["atomics"] = attributes.atomic_cap != IBV_ATOMIC_NONE;
   return device;

@@ -20,6 +20,7 @@ inline ibv_ah_attr addressVector(Napi::Value values) {
   vector.is_global = 1;
   vector.grh.hop_limit = hopLimit;
   vector.grh.sgid_index = field(values, "gidIndex");
+  vector.grh.traffic_class = field(values, "trafficClass");
   return vector;
 }
 
@@ -29,6 +30,7 @@ inline void transition(ibv_qp* qp, ibv_qp_state state, Napi::Value values) {
   int mask = IBV_QP_STATE;
   if (state == IBV_QPS_INIT) {
     attributes.port_num = field(values, "port");
+    attributes.pkey_index = field(values, "partitionIndex");
     attributes.qp_access_flags = field(values, "access");
     mask |= IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS;
   } else if (state == IBV_QPS_RTR) {

@@ -1,5 +1,5 @@
 export { type Clock, realClock, type Timer, type TimerOptions } from './clock.js';
-export { TransportError, type TransportErrorCode } from './errors.js';
+export { MEMLOCK_REMEDY, TransportError, type TransportErrorCode } from './errors.js';
 export type { PortCounters } from './fabric/network/network.js';
 export type {
   Abortable,

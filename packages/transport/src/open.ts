@@ -7,17 +7,17 @@ import type { Device } from './verbs/index.js';
 
 /** Opens this machine's `tcp` (the default) or `verbs` device. Only the provider that is asked for is loaded. */
 export async function openDevice(options: TransportOptions = {}): Promise<Device> {
-  const { transport, device, port, gidIndex, mtu, busyPoll } = resolveOptions({
+  const { transport, ...resolved } = resolveOptions({
     ...options,
     transport: options.transport ?? 'tcp',
   });
   if (transport === 'tcp') {
     const { TcpDevice } = await import('./providers/tcp/device.js');
-    return new TcpDevice({ busyPoll });
+    return new TcpDevice({ busyPoll: resolved.busyPoll });
   }
   if (transport === 'verbs') {
     const { VerbsDevice } = await import('./providers/ibverbs/device.js');
-    return new VerbsDevice({ device, port, gidIndex, mtu, busyPoll });
+    return new VerbsDevice(resolved);
   }
   throw new TransportError('invalid-option', 'a simulated device belongs to a fabric; call simulate() to make one');
 }

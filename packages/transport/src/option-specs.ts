@@ -80,6 +80,12 @@ export const OPTION_SPECS = {
     affects: VERBS, type: 'integer', min: 1, max: 255 },
   gidIndex: { description: "the entry in the port's GID table",
     affects: VERBS, type: 'integer', min: 0, max: 255 },
+  partitionKey: { description: 'the InfiniBand partition to use, such as 0x8001',
+    affects: VERBS, type: 'integer', min: 1, max: 0xffff },
+  serviceLevel: { description: 'picks the virtual lane, or on RoCE the priority',
+    affects: VERBS, type: 'integer', min: 0, max: 15 },
+  trafficClass: { description: "the global header's traffic class: on RoCE v2, the DSCP times 4",
+    affects: VERBS, type: 'integer', min: 0, max: 255 },
   busyPoll: { description: 'never sleep while connected: lower latency for the price of a core',
     affects: ['tcp', 'verbs'], type: 'boolean' },
 } as const satisfies Record<keyof TransportOptions, OptionSpec>;

@@ -53,10 +53,16 @@ export interface TransportOptions extends MessagingOptions {
   oversubscription?: number;
   /** Seeds the simulated fabric's random choices. */
   seed?: number;
-  /** An RDMA device's name, such as `mlx5_0`. Default: the first with an active port. */
+  /** An RDMA device's name, such as `mlx5_0`. Default: that of the fastest active port, InfiniBand before Ethernet. */
   device?: string;
   port?: number;
   gidIndex?: number;
+  /** The partition's key, with or without its membership bit. Default: the port's first, usually 0xffff. */
+  partitionKey?: number;
+  /** Default 0. */
+  serviceLevel?: number;
+  /** On RoCE v2, the DSCP times 4. Lossless Ethernet usually wants a particular one. Default 0. */
+  trafficClass?: number;
   /** On `tcp` and `verbs`, never sleep while connected: lower latency for the price of a core. */
   busyPoll?: boolean;
 }

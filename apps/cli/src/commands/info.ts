@@ -1,4 +1,4 @@
-import { describeScene, Flattener, loadScene, type SceneDescription, type Vector } from '@rayfabric/scene';
+import { describeScene, loadScene, type SceneDescription, type Vector } from '@rayfabric/scene';
 import { estimateMemory } from '@rayfabric/tracer';
 import { Command } from 'commander';
 import { addFlags, keyOf } from '../flags/flag.js';
@@ -27,8 +27,10 @@ export function infoCommand(): Command {
 }
 
 async function run(path: string, { variant, maxTextureSize, json }: InfoOptions): Promise<void> {
+  // Loaded here, so that the other commands start without three.
+  const { SceneFlattener } = await import('@rayfabric/scene/flatten');
   const scene = await loadScene(path, { variant, onWarning: warn });
-  const flat = await new Flattener(scene, { aspect: 1, maxTextureSize, onWarning: warn }).flatten();
+  const flat = await new SceneFlattener(scene, { aspect: 1, maxTextureSize, onWarning: warn }).flatten();
   const report = { ...(await describeScene(scene, flat)), memoryBytes: estimateMemory(flat) };
   if (json) printJson(report);
   else print(`${[summaryOf(report), ...listsOf(report)].join('\n\n')}\n`);

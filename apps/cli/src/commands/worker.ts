@@ -67,7 +67,7 @@ async function run(flags: WorkerFlags): Promise<void> {
     tls: tlsOf(flags),
     signal: interruption(),
   };
-  if (flags.invited) return runInvitedWorker(process.stdin, options);
+  if (flags.invited) return runInvitedWorker(process.stdin, process.stdout, options);
 
   const token = process.env.RAYFABRIC_TOKEN;
   if (!flags.join) throw new UsageError('say where the coordinator is, with --join HOST:PORT');

@@ -37,6 +37,10 @@ export const CAMERA_FLAGS: FlagGroup = {
     flag('--camera <name|index>', "one of the scene's, or auto", String, 'the first'),
     flag('--look-from <x,y,z>', 'where the camera is', point),
     flag('--look-at <x,y,z>', 'what it faces', point, "the model's middle"),
+    flag('--azimuth <degrees>', 'of the automatic camera: 0 is in front, 90 on the +x side', number()),
+    flag('--elevation <degrees>', 'of the automatic camera, above the horizontal', number(-90, 90)),
+    flag('--margin <share>', 'of the picture that the automatic camera leaves empty', number(0, 0.99), 0.12),
+    choiceFlag('--up <axis>', "the scene's vertical", ['y', 'z'], 'y'),
     flag('--fov <degrees>', 'vertical field of view', number(0.01, 179)),
     choiceFlag('--projection <kind>', '', ['perspective', 'orthographic']),
     flag('--aperture <radius>', 'of the lens, for depth of field', number(0), 0),
@@ -47,10 +51,12 @@ export const CAMERA_FLAGS: FlagGroup = {
 export const SCENE_FLAGS: FlagGroup = {
   title: 'Scene and lighting',
   flags: [
-    flag('--env <file|r,g,b>', 'an HDR or EXR map, a colour, or renderer', String, 'studio, if the scene has no light'),
+    flag('--env <file|r,g,b>', 'an HDR or EXR map, a colour, or studio', String, 'studio, if the scene has no light'),
     flag('--env-rotation <degrees>', 'about the vertical', number(), 0),
     flag('--env-strength <factor>', 'scales its light', number(0), 1),
     flag('--camera-light [strength]', 'a light at the camera, for interiors', number(0)),
+    flag('--no-scene-lights', "leave out the scene's own lights"),
+    choiceFlag('--backfaces <kind>', 'whether light passes single-sided faces from behind', ['auto', 'open', 'solid'], 'auto'),
     flag('--floor', 'a floor that shows only shadows'),
     flag('--variant <name|index>', 'a glTF material variant', String),
     flag('--animation <name|index>', 'a clip, all or none', String, 'the first'),
@@ -92,10 +98,12 @@ type Typed = Omit<RenderOptions, 'cameraLight'> & {
 
 export function renderOptionsOf(values: object): RenderOptions {
   const groups = [SAMPLING_FLAGS, CAMERA_FLAGS, SCENE_FLAGS, DEVELOPING_FLAGS, FARM_FLAGS];
-  const { size, cameraLight, ...same } = valuesOf<Typed>(values, ...groups);
+  const { size, cameraLight, sceneLights, ...same } = valuesOf<Typed>(values, ...groups);
   return {
     ...same,
     ...size,
+    // Commander makes it true when the flag is absent.
+    sceneLights: sceneLights === false ? false : undefined,
     cameraLight: cameraLight === true ? 1 : cameraLight,
     transport: transportOptionsOf(values),
   };

@@ -5,6 +5,8 @@ import { byteCount, integer, number, probability } from './parsers.js';
 
 const { creditWindow, poolBytes, eagerThreshold, rnrRetries, routing, recovery, read, connections } = OPTION_SPECS;
 
+const partitionKey = (text: string): number => integer(1, 0xffff)(/^\s*0x[\da-f]+\s*$/i.test(text) ? String(Number(text)) : text);
+
 export const TRANSPORT_FLAGS: FlagGroup = {
   title: 'Transport',
   flags: [
@@ -49,9 +51,12 @@ export const FABRIC_FLAGS: FlagGroup = {
 export const DEVICE_FLAGS: FlagGroup = {
   title: 'RDMA device',
   flags: [
-    flag('--device <name>', 'such as mlx5_0', String, 'the first that is active'),
-    flag('--port <n>', "the device's port", integer(1, 255), 'the first that is active'),
+    flag('--device <name>', 'such as mlx5_0', String, 'the fastest, InfiniBand first'),
+    flag('--port <n>', "the device's port", integer(1, 255), 'the fastest'),
     flag('--gid-index <n>', 'which of its GIDs to use', integer(0, 255), 'automatic'),
+    flag('--partition-key <key>', 'the partition to use, such as 0x8001', partitionKey, "the port's first"),
+    flag('--service-level <0-15>', 'the virtual lane, or on RoCE the priority', integer(0, 15), 0),
+    flag('--traffic-class <0-255>', 'on RoCE v2, the DSCP times 4', integer(0, 255), 0),
   ],
 };
 

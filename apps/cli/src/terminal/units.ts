@@ -17,3 +17,7 @@ export function formatSeconds(seconds: number): string {
   const minutes = Math.floor(whole / 60);
   return minutes < 120 ? `${minutes} min ${whole % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,14 +1,12 @@
 import type { Farm } from '@rayfabric/farm';
+import { followNodes } from '../follow-nodes.js';
 import type { JobWatcher } from './job-watcher.js';
 
 /** Tells the watcher what the farm does. */
 export function followFarm(farm: Farm, watcher: JobWatcher): void {
   const { dashboard } = watcher;
   const numbers = new Map<number, number>();
-  for (const node of farm.statistics().nodes) if (node.connected) dashboard.nodeJoined(node);
-  farm.on('join', ({ node }) => dashboard.nodeJoined(node));
-  farm.on('leave', ({ node, reason }) => dashboard.nodeLeft(node.id, reason));
-  farm.on('waiting', ({ timeoutMs }) => dashboard.log('failure', `No workers; waiting up to ${timeoutMs / 1000} s`));
+  followNodes(farm, dashboard);
   farm.on('frame', ({ frameId, frame, resumedTiles, doneSamples, totalSamples }) => {
     numbers.set(frameId, watcher.frameStarted(frame, doneSamples, totalSamples));
     if (resumedTiles > 0) dashboard.log('note', `Resumed ${resumedTiles} tiles from the checkpoint`);

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import type { Manifest } from '@rayfabric/tracer';
 import {
   type BroadcastRoot,
   type Connection,
@@ -7,9 +8,11 @@ import {
   type ServerOptions,
 } from '@rayfabric/transport';
 import type { CloseOptions, FarmOptions, FarmStatistics } from '../api.js';
-import type { BlobMemory } from '../engine/engine.js';
+import type { Display } from '../display/display.js';
+import { Displays } from '../display/displays.js';
+import type { BlobMemory, TileOrder } from '../engine/engine.js';
 import { type FarmError, farmClosed } from '../errors.js';
-import { type Assignment, DIFFERENT_BUILDS, protocolName } from '../protocol.js';
+import { DIFFERENT_BUILDS, protocolName, settingsToSend } from '../protocol.js';
 import type { LeaseWatcher } from '../scheduler/leases.js';
 import { Scheduler } from '../scheduler/scheduler.js';
 import { powerOf } from '../scheduler/state.js';
@@ -17,7 +20,7 @@ import { Dispatcher } from './dispatcher.js';
 import { ActiveFrames, type FrameOrder, planFor } from './frames.js';
 import { type CoordinatorParts, JoinedNode, type NodeEvents } from './joined-node.js';
 import { type NodeIdentity, NodeRegistry } from './node-registry.js';
-import { type Scene, Scenes } from './scenes.js';
+import { Scenes } from './scenes.js';
 import { StagingSlots } from './staging.js';
 import { type LinkHost, WorkerLink } from './worker-link.js';
 import { WorkerWatchdog } from './worker-watchdog.js';
@@ -59,7 +62,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     const scheduler = new Scheduler(() => clock.now(), threads, options.onLeases);
     const dispatcher = new Dispatcher(scheduler, clock, registry, frames);
     this.broadcast = createBroadcastRoot(endpoint);
-    const scenes = new Scenes(options.blobs, this.broadcast);
+    const scenes = new Scenes(options.blobs, this.broadcast, registry);
     const nodeCount = localNodes.length + (options.expectedNodes ?? 0);
     const watchdog = new WorkerWatchdog({
       clock,
@@ -68,10 +71,15 @@ export class Coordinator extends EventEmitter<NodeEvents> {
       waitForWorkersMs,
       expectsWorkers: () => !registry.haveAllJoined(Math.min(nodeCount, maxNodes ?? nodeCount)),
       onWaiting: (timeoutMs) => this.emit('waiting', { timeoutMs }),
-      onNoUsableWorkers: (scene, error) => dispatcher.failFrames(error, scene.frames),
+      onNoUsableWorkers: (scene, error) => {
+        dispatcher.failFrames(error, scene.frames);
+        for (const fail of scene.draws) fail(error);
+      },
     });
+    const warn = (message: string): unknown => this.emit('warning', message);
+    const displays = new Displays({ endpoint, registry, scenes, watchdog, warn });
     this.endpoint = endpoint;
-    this.parts = { registry, scenes, frames, scheduler, dispatcher, watchdog, events: this };
+    this.parts = { registry, scenes, frames, displays, scheduler, dispatcher, watchdog, events: this };
     this.linkHost = {
       slots: new StagingSlots(endpoint),
       onMessage: options.onMessage,
@@ -106,7 +114,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     return new Promise((resolve, reject) => {
       if (this.ended) throw this.ended;
       signal?.throwIfAborted();
-      const scene = scenes.find(order.manifest) ?? this.addScene(order);
+      const scene = scenes.obtain(order.manifest);
       const abort = (): void => dispatcher.failFrames(signal?.reason, [frameId]);
       const retire = (): void => {
         signal?.removeEventListener('abort', abort);
@@ -123,7 +131,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
         retire();
         reject(error);
       };
-      frames.set(frameId, { order, scene, finish, fail });
+      frames.set(frameId, { order, scene, sentSettings: settingsToSend(order.settings), finish, fail });
       scene.frames.add(frameId);
       scheduler.addFrame(planFor(order), scene.readyEngines, order.tilesInFlight);
       dispatcher.dispatch();
@@ -131,9 +139,25 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     });
   }
 
+  /** Sends a scene to the nodes, which keep it until the function that this returns is called. */
+  hold(manifest: Manifest): () => void {
+    if (this.ended) throw this.ended;
+    const scene = this.parts.scenes.obtain(manifest);
+    scene.holders++;
+    return () => scene.holders--;
+  }
+
+  dropUnusedScenes(): Promise<void> {
+    return this.parts.scenes.dropUnused();
+  }
+
+  openDisplay(): Display {
+    return this.parts.displays.open();
+  }
+
   /** What will be leased next, in order. */
-  *upcoming(): Generator<Assignment> {
-    for (const task of this.parts.scheduler.upcoming()) yield this.parts.frames.assignment(task);
+  *upcoming(): Generator<TileOrder> {
+    for (const task of this.parts.scheduler.upcoming()) yield this.parts.frames.tileOrder(task);
   }
 
   statistics(): FarmStatistics {
@@ -144,6 +168,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
   end(error: FarmError): void {
     this.ended ??= error;
     this.parts.dispatcher.failFrames(error);
+    this.parts.displays.end(error);
   }
 
   /** Closes the endpoint, after telling the workers that the job is over unless it is only `suspended`. */
@@ -168,12 +193,5 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     const link = new WorkerLink(connection, this.linkHost);
     this.links.add(link);
     void connection.closed.then(() => this.links.delete(link));
-  }
-
-  private addScene({ manifest }: FrameOrder): Scene {
-    const { scenes, registry } = this.parts;
-    const scene = scenes.add(manifest);
-    for (const { link } of registry.nodes) if (link) scenes.offer(scene, link);
-    return scene;
   }
 }

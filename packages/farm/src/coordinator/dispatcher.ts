@@ -53,13 +53,10 @@ export class Dispatcher {
   private perform(action: SchedulerAction): void {
     switch (action.kind) {
       case 'lease': {
-        const assignment = this.frames.assignment(action.task);
-        this.registry.nodes[action.nodeId].link?.send({
-          type: 'lease',
-          lease: action.leaseId,
-          engine: action.engine,
-          assignment,
-        });
+        const { task, leaseId: lease, engine } = action;
+        const assignment = { ...this.frames.tileOrder(task), settings: this.frames.of(task).sentSettings };
+        const { link } = this.registry.nodes[action.nodeId];
+        link?.send({ type: 'lease', lease, engine, assignment }, this.frames.earlierSums(task));
         break;
       }
       case 'cancel':

@@ -3,7 +3,8 @@ import { type Rect, type TileFormat, tileBytes } from '@rayfabric/film';
 import type { Manifest, RenderSettings } from '@rayfabric/tracer';
 import type { Memory } from '@rayfabric/transport';
 import type { Tiling } from '../api.js';
-import { type Assignment, MAX_TILE_SIDE } from '../protocol.js';
+import type { TileOrder } from '../engine/engine.js';
+import { MAX_TILE_SIDE, type SentSettings } from '../protocol.js';
 import { areaOf, type SampleCounts } from '../scheduler/rects.js';
 import type { FramePlan, Task } from '../scheduler/tile-queue.js';
 import type { Scene } from './scenes.js';
@@ -16,13 +17,16 @@ export interface FrameOrder extends Tiling {
   channels: number;
   region: Rect;
   done?: SampleCounts;
-  /** Gets each task once, and a pixel's tasks in order. `bytes` is valid only during the call. */
+  /** A copy of the sums that have been merged there. Needed only with `done` or `progressive`. */
+  read?(rect: Rect): Memory;
+  /** Gets each task once, and a pixel's tasks in order, each with the sums so far. `bytes` lasts only for the call. */
   merge(task: Task, bytes: Memory, nodeId: number): void;
 }
 
 export interface ActiveFrame {
   readonly order: FrameOrder;
   readonly scene: Scene;
+  readonly sentSettings: SentSettings;
   finish(): void;
   fail(error: unknown): void;
 }
@@ -44,9 +48,13 @@ export class ActiveFrames extends Map<number, ActiveFrame> {
     return frame;
   }
 
-  assignment(task: Task): Assignment {
+  tileOrder(task: Task): TileOrder {
     const { order, scene } = this.of(task);
     return { ...task, scene: scene.id, settings: order.settings, format: formatOf(order) };
+  }
+
+  earlierSums(task: Task): Memory | undefined {
+    return task.sampleStart > 0 ? this.of(task).order.read?.(task.rect) : undefined;
   }
 
   resultBytes(task: Task): number {

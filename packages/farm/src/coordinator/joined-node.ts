@@ -1,6 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import { type Memory, sliceMemory } from '@rayfabric/transport';
 import type { FarmEvents } from '../api.js';
+import type { Displays } from '../display/displays.js';
 import { FarmError } from '../errors.js';
 import type { MessageOf } from '../protocol.js';
 import type { Scheduler } from '../scheduler/scheduler.js';
@@ -8,7 +9,7 @@ import { samplesIn } from '../scheduler/tile-queue.js';
 import { type Dispatcher, describeTile } from './dispatcher.js';
 import type { ActiveFrames } from './frames.js';
 import { describeNode, type EngineRecord, type NodeRecord, type NodeRegistry } from './node-registry.js';
-import type { Scenes } from './scenes.js';
+import { isBeingRendered, type Scenes } from './scenes.js';
 import type { WorkerLink, WorkerListener } from './worker-link.js';
 import type { WorkerWatchdog } from './worker-watchdog.js';
 
@@ -18,6 +19,7 @@ export interface CoordinatorParts {
   readonly registry: NodeRegistry;
   readonly scenes: Scenes;
   readonly frames: ActiveFrames;
+  readonly displays: Displays;
   readonly scheduler: Scheduler;
   readonly dispatcher: Dispatcher;
   readonly watchdog: WorkerWatchdog;
@@ -53,6 +55,7 @@ export class JoinedNode implements WorkerListener {
     scene?.readyEngines.add(engine);
     for (const frameId of scene?.frames ?? []) scheduler.markReady(engine, frameId);
     dispatcher.dispatch();
+    this.parts.displays.advance();
     watchdog.check();
   }
 
@@ -64,7 +67,7 @@ export class JoinedNode implements WorkerListener {
     const failure = `${describeNode(this.node.info)} cannot load the scene${on}: ${message.reason}`;
     scene.failures.set(engine, failure);
     watchdog.check();
-    if (scene.frames.size > 0) events.emit('warning', failure);
+    if (isBeingRendered(scene) || scene.holders > 0) events.emit('warning', failure);
   }
 
   tileBytes(leaseId: number): number | undefined {
@@ -94,12 +97,18 @@ export class JoinedNode implements WorkerListener {
     );
   }
 
+  answered(answer: MessageOf<'drawn' | 'not-drawn'>): void {
+    if (answer.type === 'drawn') this.parts.watchdog.madeProgress();
+    this.parts.displays.answered(this.id, answer);
+  }
+
   lost(reason: string): void {
     const { registry, scenes, scheduler, dispatcher, watchdog, events } = this.parts;
     registry.disconnect(this.node);
     for (const engine of this.node.engines) scenes.forgetEngine(engine);
     const leases = scheduler.removeNode(this.id);
     dispatcher.dispatch();
+    this.parts.displays.nodeLost(this.id);
     events.emit('leave', { node: this.node.info, reason, leases });
     watchdog.lostConnection(reason);
   }

@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import type { Manifest } from '@rayfabric/tracer';
 import type { BroadcastRoot } from '@rayfabric/transport';
 import type { BlobMemory, StoredBlob } from '../engine/engine.js';
-import type { EngineRecord } from './node-registry.js';
+import type { EngineRecord, NodeRegistry } from './node-registry.js';
 import type { WorkerLink } from './worker-link.js';
 
 export interface Scene {
@@ -10,11 +10,17 @@ export interface Scene {
   readonly manifest: Manifest;
   /** The manifest as it is sent. */
   readonly encoded: Uint8Array;
+  /** The exact frames in progress, and what fails each display frame in progress. */
   readonly frames: Set<number>;
+  readonly draws: Set<(error: unknown) => void>;
+  /** Open views, for which it stays between frames. */
+  holders: number;
   readonly readyEngines: Set<EngineRecord>;
   /** Why each of these engines could not load it. */
   readonly failures: Map<EngineRecord, string>;
 }
+
+export const isBeingRendered = (scene: Scene): boolean => scene.frames.size + scene.draws.size > 0;
 
 /**
  * The scenes that workers are to hold, and their blobs, published for the broadcast. A scene stays after its last frame
@@ -23,38 +29,45 @@ export interface Scene {
 export class Scenes {
   readonly byId = new Map<number, Scene>();
   private readonly published = new Map<string, { scenes: number; stored: StoredBlob }>();
-  private readonly source: Pick<BlobMemory, 'hold'>;
-  private readonly broadcast: BroadcastRoot;
   private nextId = 0;
 
-  constructor(source: Pick<BlobMemory, 'hold'>, broadcast: BroadcastRoot) {
-    this.source = source;
-    this.broadcast = broadcast;
-  }
+  constructor(
+    private readonly source: Pick<BlobMemory, 'hold'>,
+    private readonly broadcast: BroadcastRoot,
+    private readonly registry: NodeRegistry,
+  ) {}
 
-  /** A scene that some node could not load is offered afresh. */
-  find({ root }: Manifest): Scene | undefined {
-    return [...this.byId.values()].find((scene) => scene.manifest.root === root && scene.failures.size === 0);
-  }
-
-  add(manifest: Manifest): Scene {
+  /** Finds the scene, or offers it to every node. One that some node could not load is offered afresh. */
+  obtain(manifest: Manifest): Scene {
+    for (const scene of this.byId.values()) {
+      if (scene.manifest.root === manifest.root && (scene.failures.size === 0 || scene.readyEngines.size > 0)) return scene;
+    }
     for (const { hash } of manifest.blobs) this.publish(hash);
-    for (const scene of this.byId.values()) if (scene.frames.size === 0) this.remove(scene);
     const scene: Scene = {
       id: this.nextId++,
       manifest,
       encoded: new TextEncoder().encode(JSON.stringify(manifest)),
       frames: new Set(),
+      draws: new Set(),
+      holders: 0,
       readyEngines: new Set(),
       failures: new Map(),
     };
+    for (const { link } of this.registry.nodes) if (link) this.offer(scene, link);
+    void this.dropUnused();
     this.byId.set(scene.id, scene);
     return scene;
   }
 
   offer(scene: Scene, link: WorkerLink): void {
-    const [keepFrom] = this.byId.keys();
-    link.send({ type: 'scene', scene: scene.id, keepFrom }, scene.encoded);
+    link.send({ type: 'scene', scene: scene.id }, scene.encoded);
+  }
+
+  /** Resolves when their blobs have been let go of here. */
+  async dropUnused(): Promise<void> {
+    const unused = [...this.byId.values()].filter((scene) => !isBeingRendered(scene) && scene.holders === 0);
+    for (const { id } of unused) for (const { link } of this.registry.nodes) link?.send({ type: 'drop-scene', scene: id });
+    await Promise.all(unused.flatMap((scene) => this.remove(scene)));
   }
 
   forgetEngine(engine: EngineRecord): void {
@@ -68,9 +81,9 @@ export class Scenes {
     for (const scene of this.byId.values()) this.remove(scene);
   }
 
-  private remove(scene: Scene): void {
+  private remove(scene: Scene): unknown[] {
     this.byId.delete(scene.id);
-    for (const { hash } of scene.manifest.blobs) this.withdraw(hash);
+    return scene.manifest.blobs.map(({ hash }) => this.withdraw(hash));
   }
 
   private publish(hash: string): void {
@@ -85,10 +98,10 @@ export class Scenes {
     this.broadcast.publish(hash, stored.bytes);
   }
 
-  private withdraw(hash: string): void {
+  private withdraw(hash: string): Promise<void> | undefined {
     const entry = this.published.get(hash);
     if (!entry || --entry.scenes > 0) return;
     this.published.delete(hash);
-    void this.broadcast.withdraw(hash).then(() => entry.stored.release());
+    return this.broadcast.withdraw(hash).then(() => entry.stored.release());
   }
 }

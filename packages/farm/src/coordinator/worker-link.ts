@@ -1,6 +1,6 @@
 import type { Connection, Memory, Message, Timer } from '@rayfabric/transport';
 import { FarmError, reasonOf } from '../errors.js';
-import { type CoordinatorMessage, type MessageOf, readWorkerMessage, type Traffic } from '../protocol.js';
+import { type MessageOf, readWorkerMessage, type SentMessage, type Traffic } from '../protocol.js';
 import type { StagingSlots } from './staging.js';
 
 /** What a link tells the coordinator about its worker. Nothing follows `lost`. */
@@ -12,6 +12,7 @@ export interface WorkerListener {
   /** The result of a lease that still stands is at the start of `slot`, until this returns. */
   tileLanded(tile: MessageOf<'tile'>, slot: Memory): void;
   tileFailed(leaseId: number, reason: string): void;
+  answered(answer: MessageOf<'drawn' | 'not-drawn'>): void;
   lost(reason: string): void;
 }
 
@@ -55,7 +56,7 @@ export class WorkerLink {
     });
   }
 
-  send(header: CoordinatorMessage, body: Memory | string = ''): void {
+  send(header: SentMessage, body: Memory | string = ''): void {
     this.host.onMessage?.();
     void this.connection.send(body, { header });
   }
@@ -83,6 +84,7 @@ export class WorkerLink {
     if ('traffic' in header && header.traffic) this.reported = header.traffic;
 
     if (header.type === 'tile') this.announce(header, message);
+    else if (header.type === 'drawn' || header.type === 'not-drawn') this.listener.answered(header);
     else if (header.type === 'scene-ready') this.listener.sceneReady(header);
     else if (header.type === 'scene-failed') this.listener.sceneFailed(header);
     else if (this.stands(header.lease)) this.listener.tileFailed(header.lease, header.reason);

@@ -2,7 +2,7 @@ import type { Clock, Timer } from '@rayfabric/transport';
 import { DEFAULT_WAIT_MS } from '../api.js';
 import { FarmError } from '../errors.js';
 import type { NodeRegistry } from './node-registry.js';
-import type { Scene, Scenes } from './scenes.js';
+import { isBeingRendered, type Scene, type Scenes } from './scenes.js';
 
 /** Workers that are starting or rejoining get this long before anything is said. */
 const GRACE_MS = 1000;
@@ -53,7 +53,7 @@ export class WorkerWatchdog {
   lostConnection(reason: string): void {
     const { registry, scenes, onNoUsableWorkers } = this.options;
     this.check();
-    const inUse = [...scenes.byId.values()].filter((scene) => scene.frames.size > 0);
+    const inUse = [...scenes.byId.values()].filter(isBeingRendered);
     if (inUse.length === 0 || ++this.lossesWithoutProgress < MAX_LOSSES_WITHOUT_PROGRESS * registry.nodes.length)
       return;
     this.lossesWithoutProgress = 0;
@@ -67,7 +67,7 @@ export class WorkerWatchdog {
 
   /** Only connected engines have failures, so this also holds when there are none. */
   private isStalled(scene: Scene): boolean {
-    return scene.frames.size > 0 && scene.failures.size === this.options.registry.connectedEngines;
+    return isBeingRendered(scene) && scene.failures.size === this.options.registry.connectedEngines;
   }
 
   private wait(scene: Scene): void {

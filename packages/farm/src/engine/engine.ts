@@ -1,7 +1,7 @@
 import type { BlobInfo, Manifest } from '@rayfabric/tracer';
 import type { Memory } from '@rayfabric/transport';
 import type { EngineInfo } from '../api.js';
-import type { Assignment } from '../protocol.js';
+import type { Assignment, MessageOf } from '../protocol.js';
 
 export interface StoredBlob {
   /** Read-only, and valid until `release`. */
@@ -21,20 +21,36 @@ export interface BlobMemory {
   reserve(blob: BlobInfo): BlobReservation;
 }
 
-export interface RenderedTile {
-  /** Encoded in the assignment's format. */
+export interface Rendered {
+  /** A tile in its assignment's format, or a share of a display frame. */
   readonly bytes: Memory;
   /** Counted, so the same on every machine. */
   readonly work: number;
   /** Added up over the threads. */
   readonly seconds: number;
+  /** To be called once the bytes have been sent. */
+  release?(): void;
 }
 
 export type Cancel = () => void;
+/** Called later and once, unless the work is cancelled first. */
+export type Done = (outcome: Rendered | Error) => void;
+
+export type TileOrder = Assignment & { earlierSums?: Memory };
+export type DrawOrder = MessageOf<'draw'>;
+
+/** The sums of one share of a display frame. */
+export interface EngineShare {
+  /** Adds the order's samples, ahead of any tile. The bytes last until the next call. */
+  refine(order: DrawOrder, done: Done): Cancel;
+  release(): void;
+}
 
 export interface EngineScene {
-  /** Queues a tile, whose work items go to the threads as they come free. `done` is called later and once, unless the tile is cancelled first. */
-  render(assignment: Assignment, done: (outcome: RenderedTile | Error) => void): Cancel;
+  /** Queues a tile, whose work items go to the threads as they come free. */
+  render(order: TileOrder, done: Done): Cancel;
+  /** For the share of this order, and of later ones that continue it. It outlasts the scene's release. */
+  share(order: DrawOrder): EngineShare;
   release(): void;
 }
 

@@ -1,23 +1,38 @@
 import { type Manifest, WORK_PER_SECOND, workItemCount } from '@rayfabric/tracer';
 import type { SimulatedDevice } from '@rayfabric/transport';
 import type { EngineInfo } from '../api.js';
-import type { Assignment } from '../protocol.js';
-import { type Cancel, type Engine, type EngineScene, processorInfo, type RenderedTile } from './engine.js';
+import {
+  type Cancel,
+  type Done,
+  type DrawOrder,
+  type Engine,
+  type EngineScene,
+  processorInfo,
+  type Rendered,
+  type TileOrder,
+} from './engine.js';
 
-export type CountedTile = Omit<RenderedTile, 'seconds'>;
+export type CountedTile = Pick<Rendered, 'bytes' | 'work'>;
+/** Asked for as soon as an order arrives. The simulated clock waits for a promise when the work's turn comes. */
+type Counted = CountedTile | Promise<CountedTile>;
+
+export interface SimulatedShare {
+  refine(order: DrawOrder): Counted;
+  release(): void;
+}
 
 export interface SimulatedProcessor {
   threads: number;
   /** 1 is a thread that does `WORK_PER_SECOND`. Like a real node, it does not tell the coordinator. */
   speed: number;
-  /** Asked as soon as a lease arrives. The simulated clock waits for a promise when the tile's turn comes. */
-  tile(assignment: Assignment, manifest: Manifest): CountedTile | Promise<CountedTile>;
+  tile(order: TileOrder, manifest: Manifest): Counted;
+  share(order: DrawOrder, manifest: Manifest): SimulatedShare;
   onBusyThreads?(count: number): void;
 }
 
 interface QueuedTile {
   readonly tile: CountedTile | Error | Promise<CountedTile | Error>;
-  readonly done: (outcome: RenderedTile | Error) => void;
+  readonly done: Done;
   /** Its work is shared equally by this many threads, each as it comes free. */
   readonly parts: number;
   unstartedParts: number;
@@ -28,7 +43,7 @@ interface QueuedTile {
 /** Threads on the simulated clock. A tile occupies them for as long as its counted work would take. */
 export class SimulatedEngine implements Engine {
   readonly info: EngineInfo;
-  private readonly waiting = new Set<QueuedTile>();
+  private readonly waiting = { shares: new Set<QueuedTile>(), tiles: new Set<QueuedTile>() };
   private busyThreads = 0;
 
   constructor(
@@ -39,21 +54,28 @@ export class SimulatedEngine implements Engine {
   }
 
   open(manifest: Manifest): EngineScene {
+    const { processor, waiting } = this;
     return {
-      render: (assignment, done) =>
-        this.enqueue(this.processor.tile(assignment, manifest), workItemCount(assignment), done),
+      render: (order, done) => this.enqueue(waiting.tiles, processor.tile(order, manifest), workItemCount(order), done),
+      share: (first) => {
+        const share = processor.share(first, manifest);
+        return {
+          refine: (order, done) => this.enqueue(waiting.shares, share.refine(order), workItemCount(order), done),
+          release: () => share.release(),
+        };
+      },
       release() {},
     };
   }
 
-  private enqueue(counted: CountedTile | Promise<CountedTile>, workItems: number, done: QueuedTile['done']): Cancel {
+  private enqueue(queue: Set<QueuedTile>, counted: Counted, workItems: number, done: Done): Cancel {
     const tile = counted instanceof Promise ? counted.catch((error: Error) => error) : counted;
     const parts = Math.min(workItems, this.info.threads);
     const queued = { tile, done, parts, unstartedParts: parts, runningParts: 0, cancelled: false };
-    this.waiting.add(queued);
+    queue.add(queued);
     this.fillThreads();
     return () => {
-      this.waiting.delete(queued);
+      queue.delete(queued);
       this.busyThreads -= queued.runningParts;
       Object.assign(queued, { cancelled: true, runningParts: 0 });
       this.fillThreads();
@@ -61,14 +83,16 @@ export class SimulatedEngine implements Engine {
   }
 
   private fillThreads(): void {
-    for (const queued of this.waiting) {
-      const parts = Math.min(queued.unstartedParts, this.info.threads - this.busyThreads);
-      if (parts === 0) break;
-      this.busyThreads += parts;
-      queued.runningParts += parts;
-      queued.unstartedParts -= parts;
-      if (queued.unstartedParts === 0) this.waiting.delete(queued);
-      void this.run(queued, parts);
+    for (const queue of [this.waiting.shares, this.waiting.tiles]) {
+      for (const queued of queue) {
+        const parts = Math.min(queued.unstartedParts, this.info.threads - this.busyThreads);
+        if (parts === 0) break;
+        this.busyThreads += parts;
+        queued.runningParts += parts;
+        queued.unstartedParts -= parts;
+        if (queued.unstartedParts === 0) queue.delete(queued);
+        void this.run(queued, parts);
+      }
     }
     this.processor.onBusyThreads?.(this.busyThreads);
   }

@@ -1,7 +1,15 @@
-import { encodeTile } from '@rayfabric/film';
-import { ADAPTIVE_PATCH, type PackedScene, type Rect, type Tracer, workItemCount } from '@rayfabric/tracer';
-import type { Assignment } from '../protocol.js';
-import { type Engine, processorInfo, type RenderedTile } from './engine.js';
+import { decodeTile, encodeTile } from '@rayfabric/film';
+import type { Manifest, PackedScene, Tracer } from '@rayfabric/tracer';
+import {
+  type Cancel,
+  type Done,
+  type DrawOrder,
+  type Engine,
+  type EngineShare,
+  processorInfo,
+  type Rendered,
+  type TileOrder,
+} from './engine.js';
 
 export function tracerEngine(tracer: Tracer): Engine {
   return {
@@ -9,42 +17,50 @@ export function tracerEngine(tracer: Tracer): Engine {
     open(manifest) {
       const scene = tracer.open(manifest);
       return {
-        render(assignment, done) {
-          const cancelled = new AbortController();
-          const report = (outcome: RenderedTile | Error): void => {
-            if (!cancelled.signal.aborted) done(outcome);
-          };
-          renderTile(tracer, scene, assignment, cancelled.signal).then(report, report);
-          return () => cancelled.abort();
-        },
+        render: (order, done) => cancellable((signal) => renderTile(tracer, scene, order, signal), done),
+        share: (order) => openShare(tracer, manifest, order),
         release: () => scene.release(),
       };
     },
   };
 }
 
-async function renderTile(
-  tracer: Tracer,
-  scene: PackedScene,
-  { settings, format, rect, sampleStart, sampleEnd }: Assignment,
-  signal: AbortSignal,
-): Promise<RenderedTile> {
-  const count = Math.min(tracer.threads, workItemCount({ rect, sampleStart, sampleEnd }));
-  const strips = await Promise.all(
-    stripsOf(rect, count).map((rect) => tracer.render(scene, settings, { rect, sampleStart, sampleEnd }, { signal })),
-  );
-  const total = (key: 'work' | 'seconds'): number => strips.reduce((sum, strip) => sum + strip[key], 0);
-  const encoded = strips.map(({ sums }) => encodeTile(sums, sampleEnd - sampleStart, format));
-  return { bytes: count === 1 ? encoded[0] : Buffer.concat(encoded), work: total('work'), seconds: total('seconds') };
+function cancellable(work: (signal: AbortSignal) => Promise<Rendered>, done: Done): Cancel {
+  const cancelled = new AbortController();
+  const report = (outcome: Rendered | Error): void => {
+    if (!cancelled.signal.aborted) done(outcome);
+    else if ('bytes' in outcome) outcome.release?.();
+  };
+  work(cancelled.signal).then(report, report);
+  // A reason of our own spares making an exception and its stack.
+  return () => cancelled.abort(CANCELLED);
 }
 
-function stripsOf(rect: Rect, count: number): Rect[] {
-  if (count === 1) return [rect];
-  const rows = Math.ceil(rect.height / count / ADAPTIVE_PATCH) * ADAPTIVE_PATCH;
-  const bottom = rect.y + rect.height;
-  const strips = [];
-  for (let y = rect.y, end = y - (y % ADAPTIVE_PATCH) + rows; y < bottom; y = end, end += rows) {
-    strips.push({ ...rect, y, height: Math.min(end, bottom) - y });
-  }
-  return strips;
+const CANCELLED = new Error('the work was cancelled');
+
+async function renderTile(tracer: Tracer, scene: PackedScene, order: TileOrder, signal: AbortSignal): Promise<Rendered> {
+  const { settings, format, rect, sampleStart, sampleEnd } = order;
+  const earlierSums = order.earlierSums && decodeTile(order.earlierSums as Uint8Array, sampleStart, 'f32');
+  const work = { rect, sampleStart, sampleEnd, earlierSums };
+  const { sums, ...tile } = await tracer.renderInPlace(scene, settings, work, { signal });
+  return { ...tile, bytes: encodeTile(sums, sampleEnd, format) };
+}
+
+function openShare(tracer: Tracer, manifest: Manifest, { settings, stripes }: DrawOrder): EngineShare {
+  const accumulator = tracer.accumulator(settings, stripes);
+  const scene = tracer.open(manifest);
+  /** A cancelled refinement has the memory until its threads have noticed. */
+  let idle: Promise<unknown> = Promise.resolve();
+  const refine = async ({ sampleStart, sampleEnd, look }: DrawOrder, signal: AbortSignal): Promise<Rendered> => {
+    const effort = accumulator.refine(scene, { sampleStart, sampleEnd, look }, { signal });
+    idle = Promise.allSettled([effort]);
+    return { ...(await effort), bytes: accumulator.pixels };
+  };
+  return {
+    refine: (order, done) => cancellable((signal) => refine(order, signal), done),
+    release() {
+      scene.release();
+      void idle.then(() => accumulator.release());
+    },
+  };
 }

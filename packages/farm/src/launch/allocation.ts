@@ -1,5 +1,6 @@
 // What Slurm and MPI launchers tell a process through its environment.
 import { availableParallelism, cpus } from 'node:os';
+import { isTaskOfStep } from './slurm-task.js';
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -48,8 +49,7 @@ function hydraRank(env: Environment): Rank | undefined {
 }
 
 function slurmRank(env: Environment): Rank | undefined {
-  // Under `srun --pty bash`, the other tasks are idle shells.
-  if (!(Number(env.SLURM_STEP_ID) < FIRST_SPECIAL_STEP) || env.SLURM_PTY_PORT !== undefined) return undefined;
+  if (!(Number(env.SLURM_STEP_ID) < FIRST_SPECIAL_STEP) || !isTaskOfStep(env)) return undefined;
   return {
     launcher: 'srun',
     rank: Number(env.SLURM_PROCID),

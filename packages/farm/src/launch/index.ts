@@ -1,6 +1,11 @@
-export { hostAndPort } from '../addresses.js';
 export { allocatedThreads, findRank, type Rank } from './allocation.js';
-export { type Host, isLoopback, parseHosts, readHostFile } from './hosts.js';
-export { type Invitation, interfaceAddress } from './invitation.js';
+export { describePort, type HostReport, reportOnHost } from './host-report.js';
+export { parseHosts, readHostFile } from './hosts.js';
+export { interfaceAddress } from './invitation.js';
+export { type Launch, openPeers, planLaunch, threadsFor } from './launch.js';
+export { networkFor } from './network.js';
+export type { Peers } from './peers.js';
+export type { ProbeResult } from './probe.js';
 export { followRank, LeadingRank } from './ranks.js';
-export { runInvitedWorker, startRemoteWorkers } from './ssh.js';
+export { DEFAULT_REMOTE_COMMAND, DEFAULT_SSH, runInvitedWorker } from './ssh.js';
+export { Survey } from './survey.js';

@@ -4,7 +4,7 @@ import { hostAndPort } from '../addresses.js';
 import type { WorkerOptions } from '../api.js';
 import { FarmError } from '../errors.js';
 
-const INVITATION_VERSION = 1;
+const LAUNCH_VERSION = 2;
 
 /** All that a launched worker needs in order to join. It holds the token, so it travels only by a private channel. */
 export interface Invitation {
@@ -22,20 +22,20 @@ export interface Invitation {
   threads?: number;
 }
 
-export function encodeInvitation(invitation: Invitation): string {
-  return `${JSON.stringify({ version: INVITATION_VERSION, ...invitation })}\n`;
+/** An invitation or a question, as one line. */
+export function encodeLine(content: object): string {
+  return `${JSON.stringify({ version: LAUNCH_VERSION, ...content })}\n`;
 }
 
-export function decodeInvitation(text: string): Invitation {
-  const { version, ...invitation } = JSON.parse(text);
-  if (version === INVITATION_VERSION) return invitation;
+export function decodeLine<Content>(text: string): Content {
+  const { version, ...content } = JSON.parse(text);
+  if (version === LAUNCH_VERSION) return content;
   throw new FarmError(
     'bad-invitation',
     'the coordinator runs another version of rayfabric; install the same one on every host',
   );
 }
 
-/** `seenAt` is an address from which the coordinator has reached this host, and so the likeliest way back. */
 export function acceptInvitation(invitation: Invitation, seenAt?: string): WorkerOptions {
   const { port, token, transport, tls, threads } = invitation;
   const host =

@@ -41,6 +41,11 @@ export class Rendezvous {
     return readFile(join(this.folder, name), 'utf8');
   }
 
+  /** Undefined if the folder has gone. */
+  list(): Promise<string[] | undefined> {
+    return readdir(this.folder).catch(() => undefined);
+  }
+
   async withdraw(name: string): Promise<void> {
     await rm(join(this.folder, name), { force: true });
   }
@@ -56,7 +61,7 @@ export class Rendezvous {
   ): Promise<string[] | undefined> {
     const deadline = performance.now() + timeoutMs;
     for (;;) {
-      const names = await readdir(this.folder).catch(() => undefined);
+      const names = await this.list();
       if (!names || ready(names) || performance.now() >= deadline || signal?.aborted) return names;
       await sleep(POLL_MS);
     }

@@ -47,6 +47,8 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
     join: { address: remote, token },
     ready: supervise(coordinator, children, listen !== undefined),
     render: (order, signal) => coordinator.render(order, signal).then(() => ({})),
+    draw: (display, request, signal) => display.draw(request, signal),
+    run: (work) => work(),
     async close(closeOptions) {
       const { nodes } = coordinator.statistics();
       const closed = coordinator.close(closeOptions);

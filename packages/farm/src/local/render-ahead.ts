@@ -1,8 +1,7 @@
-import type { Manifest } from '@rayfabric/tracer';
-import type { Cancel, Engine, EngineScene } from '../engine/engine.js';
+import type { FrameOrder } from '../coordinator/frames.js';
+import type { Cancel, Engine, EngineScene, TileOrder } from '../engine/engine.js';
 import type { CountedTile } from '../engine/simulated-engine.js';
 import { FarmError } from '../errors.js';
-import type { Assignment } from '../protocol.js';
 import type { Task } from '../scheduler/tile-queue.js';
 
 /** Tiles rendered before they are leased, for each real thread: enough to keep it busy while one tile runs long. */
@@ -12,6 +11,7 @@ const LOOK_AHEAD = 64;
 
 interface OpenFrame {
   readonly scene: EngineScene;
+  readonly read: FrameOrder['read'];
   /** From when they are first wanted until they are merged, so that a duplicate costs no real time. */
   readonly tiles: Map<string, Promise<CountedTile>>;
   /** Each ends a tile that is being rendered. */
@@ -28,11 +28,11 @@ export class RenderAhead {
 
   constructor(
     private readonly engine: Engine,
-    private readonly upcoming: () => Iterable<Assignment>,
+    private readonly upcoming: () => Iterable<TileOrder>,
   ) {}
 
-  openFrame(frameId: number, manifest: Manifest): void {
-    this.frames.set(frameId, { scene: this.engine.open(manifest), tiles: new Map(), running: new Set() });
+  openFrame({ frameId, manifest, read }: FrameOrder): void {
+    this.frames.set(frameId, { scene: this.engine.open(manifest), read, tiles: new Map(), running: new Set() });
   }
 
   closeFrame(frameId: number): void {
@@ -42,8 +42,8 @@ export class RenderAhead {
     frame?.scene.release();
   }
 
-  tile(assignment: Assignment): Promise<CountedTile> {
-    const tile = this.start(assignment);
+  tile(order: TileOrder): Promise<CountedTile> {
+    const tile = this.start(order);
     this.runAhead();
     return tile;
   }
@@ -56,18 +56,18 @@ export class RenderAhead {
   runAhead(): void {
     const depth = AHEAD_A_THREAD * this.engine.info.threads;
     let seen = 0;
-    for (const assignment of this.upcoming()) {
-      if (seen < depth) void this.start(assignment);
+    for (const order of this.upcoming()) {
+      if (seen < depth) void this.start(order);
       if (++seen === LOOK_AHEAD) return;
     }
   }
 
-  private start(assignment: Assignment): Promise<CountedTile> {
-    const frame = this.frames.get(assignment.frameId);
-    const key = keyOf(assignment);
+  private start(order: TileOrder): Promise<CountedTile> {
+    const frame = this.frames.get(order.frameId);
+    const key = keyOf(order);
     let tile = frame?.tiles.get(key);
     if (!tile) {
-      tile = this.render(frame, assignment);
+      tile = this.render(frame, order);
       frame?.tiles.set(key, tile);
       // A tile that failed is rendered afresh when it is retried.
       tile.catch(() => frame?.tiles.delete(key));
@@ -75,14 +75,17 @@ export class RenderAhead {
     return tile;
   }
 
-  private render(frame: OpenFrame | undefined, assignment: Assignment): Promise<CountedTile> {
+  private render(frame: OpenFrame | undefined, order: TileOrder): Promise<CountedTile> {
     return new Promise((resolve, reject) => {
       const over = (): void => reject(new FarmError('closed', 'the frame is over'));
       if (!frame) return over();
-      const cancelTile = frame.scene.render(assignment, (outcome) => {
+      const { sampleStart, rect, earlierSums = sampleStart > 0 ? frame.read?.(rect) : undefined } = order;
+      const cancelTile = frame.scene.render({ ...order, earlierSums }, (outcome) => {
         frame.running.delete(cancel);
-        if ('bytes' in outcome) resolve(outcome);
-        else reject(outcome);
+        if (!('bytes' in outcome)) return reject(outcome);
+        // Any number of nodes may send it, at any time.
+        resolve({ bytes: (outcome.bytes as Uint8Array).slice(), work: outcome.work });
+        outcome.release?.();
       });
       const cancel = (): void => {
         cancelTile();

@@ -15,6 +15,7 @@ import { serve } from '../worker/worker.js';
 export interface SimulatedNode extends SimulatedProcessor {
   blobs: BlobMemory;
   onEvent?(event: WorkerEvent): void;
+  onMessage?(): void;
 }
 
 /** A simulated fabric with the coordinator on host 0, and node n on host n + 1. */
@@ -50,6 +51,7 @@ export class SimulatedCluster {
       engines: [new SimulatedEngine(this.endpoints[id + 1].device, node)],
       blobs: node.blobs,
       onEvent: node.onEvent ?? (() => {}),
+      onMessage: node.onMessage,
     }));
     const localNodes = workers.map((worker) => ({ ...worker, engines: worker.engines.map(({ info }) => info) }));
     const coordinator = new Coordinator(this.endpoints[0], { ...options, localNodes });

@@ -2,6 +2,7 @@ import type { FarmOptions } from '../api.js';
 import type { FrameOrder } from '../coordinator/frames.js';
 import { tracerEngine } from '../engine/tracer-engine.js';
 import type { LocalNodes } from './local-nodes.js';
+import { RealShares } from './real-shares.js';
 import { RenderAhead } from './render-ahead.js';
 import { SimulatedCluster, type SimulatedNode } from './simulated-cluster.js';
 import { SimulatedMemory } from './simulated-memory.js';
@@ -9,9 +10,11 @@ import { SimulatedMemory } from './simulated-memory.js';
 /** On `sim`: each node is one simulated thread, and the tracer's real threads render for all of them. */
 export async function startSimulatedNodes(options: FarmOptions, nodes: number): Promise<LocalNodes> {
   const { tracer, transport, waitForWorkersMs } = options;
-  const ahead: RenderAhead = new RenderAhead(tracerEngine(tracer), () => coordinator.upcoming());
+  const engine = tracerEngine(tracer);
+  const ahead: RenderAhead = new RenderAhead(engine, () => coordinator.upcoming());
+  const shares = new RealShares(engine);
   const blobs = new SimulatedMemory(tracer.blobs, nodes);
-  const node: SimulatedNode = { threads: 1, speed: 1, blobs, tile: (assignment) => ahead.tile(assignment) };
+  const node: SimulatedNode = { threads: 1, speed: 1, blobs, tile: (order) => ahead.tile(order), share: (order, manifest) => shares.open(order, manifest) };
   const cluster = await SimulatedCluster.create(transport, nodes);
   const { fabric } = cluster;
   const coordinator = await fabric.run(() =>
@@ -27,7 +30,7 @@ export async function startSimulatedNodes(options: FarmOptions, nodes: number): 
         ahead.forget(task);
         order.merge(task, bytes, nodeId);
       };
-      ahead.openFrame(order.frameId, order.manifest);
+      ahead.openFrame(order);
       return fabric.run(async () => {
         const startMs = fabric.clock.now();
         const rendering = coordinator.render({ ...order, merge }, signal);
@@ -37,6 +40,9 @@ export async function startSimulatedNodes(options: FarmOptions, nodes: number): 
         return { simulatedSeconds: (fabric.clock.now() - startMs) / 1000 };
       });
     },
+    draw: (display, request, signal) =>
+      fabric.run(() => display.draw(request, signal).finally(() => shares.cancel(display.id))),
+    run: (work) => fabric.run(work),
     close: () => fabric.run(() => coordinator.close()).finally(() => cluster.close()),
   };
 }

@@ -101,6 +101,7 @@ class Replayer {
       speed,
       blobs: this.synthetic.nodeStore,
       tile: (assignment) => this.synthetic.tile(assignment),
+      share: () => this.synthetic.share(),
       onBusyThreads: (count) => this.record(id, { busyThreads: count }),
       onEvent: (event) => {
         if (event.kind === 'scene') this.countMissingScenes(id, -1, true);

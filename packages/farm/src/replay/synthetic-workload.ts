@@ -1,13 +1,14 @@
 import { tileBytes } from '@rayfabric/film';
-import { type Manifest, WORK_PER_SECOND } from '@rayfabric/tracer';
+import { type Manifest, pixelsIn, runsOf, WORK_PER_SECOND } from '@rayfabric/tracer';
 import type { Endpoint } from '@rayfabric/transport';
 import type { BlobMemory, StoredBlob } from '../engine/engine.js';
-import type { CountedTile } from '../engine/simulated-engine.js';
+import type { CountedTile, SimulatedShare } from '../engine/simulated-engine.js';
 import type { Assignment } from '../protocol.js';
 import { areaOf } from '../scheduler/rects.js';
 import type { Workload } from './api.js';
 
 const HASH_DIGITS = 64;
+const DISPLAY_PIXEL_BYTES = 4;
 
 /** Blobs and tiles that have the right sizes and costs, and nothing in them. */
 export class SyntheticWorkload {
@@ -36,12 +37,22 @@ export class SyntheticWorkload {
     const { blobBytes } = this.workload;
     const name = (serial: number): string => serial.toString().padStart(HASH_DIGITS, '0');
     const blobs = blobBytes.map((size, index) => ({ hash: name(scene * blobBytes.length + index), size }));
-    return { version: 1, root: name(scene), blobs };
+    return { root: name(scene), blobs };
   }
 
   tile({ rect, format }: Assignment): CountedTile {
     const bytes = this.endpoint.allocate(tileBytes(areaOf(rect) * this.channels, format));
     return { bytes, work: this.workload.seconds(rect) * WORK_PER_SECOND };
+  }
+
+  share(): SimulatedShare {
+    const { workload, endpoint } = this;
+    const refine: SimulatedShare['refine'] = ({ stripes }) => {
+      let seconds = 0;
+      for (const { x, y, length } of runsOf(stripes, workload)) seconds += workload.seconds({ x, y, width: length, height: 1 });
+      return { bytes: endpoint.allocate(DISPLAY_PIXEL_BYTES * pixelsIn(stripes)), work: seconds * WORK_PER_SECOND };
+    };
+    return { refine, release() {} };
   }
 
   private sizeOf(hash: string): number {

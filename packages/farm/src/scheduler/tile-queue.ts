@@ -1,5 +1,4 @@
 import type { Rect } from '@rayfabric/film';
-import { sampleBlockEnd } from '@rayfabric/tracer';
 import { Ratio } from './ratio.js';
 import { areaOf, cellsFromCentre, evenRects, halve, type SampleCounts, sampleTotal } from './rects.js';
 import { ASSUMED_SECONDS_PER_SAMPLE, type Fleet, meanPower, type TileLimits, tileLimits } from './tile-size.js';
@@ -96,10 +95,10 @@ export class TileQueue {
     return true;
   }
 
-  /** The tracer takes a prefix of its blocks of samples, or one later block. */
+  /** Each progressive pass doubles the samples. */
   private passOver(rect: Rect, sampleStart: number): Task {
     const { frameId, spp, progressive } = this.plan;
-    const sampleEnd = sampleStart > 0 || progressive ? sampleBlockEnd(sampleStart, spp) : spp;
+    const sampleEnd = progressive ? Math.min(Math.max(1, 2 * sampleStart), spp) : spp;
     return { frameId, rect, sampleStart, sampleEnd };
   }
 

@@ -1,6 +1,6 @@
 import type { BlobInfo } from '@rayfabric/tracer';
 import type { BroadcastMember } from '@rayfabric/transport';
-import type { BlobMemory, StoredBlob } from '../engine/engine.js';
+import type { BlobMemory, BlobReservation, StoredBlob } from '../engine/engine.js';
 import type { DiskCache } from './disk-cache.js';
 
 export interface BlobClaim {
@@ -69,8 +69,18 @@ export class BlobLoader {
     return { stored, fetchedBytes: 0 };
   }
 
+  /** A scene that has just been dropped may still be taking up the room. */
+  private async reserve(blob: BlobInfo): Promise<BlobReservation> {
+    try {
+      return this.store.reserve(blob);
+    } catch {
+      await Promise.all(this.releases.values());
+      return this.store.reserve(blob);
+    }
+  }
+
   private async readCached(blob: BlobInfo, cache: DiskCache): Promise<StoredBlob | undefined> {
-    const reservation = this.store.reserve(blob);
+    const reservation = await this.reserve(blob);
     if (!(reservation.bytes instanceof Uint8Array && (await cache.read(blob, reservation.bytes)))) {
       reservation.cancel();
       return undefined;
@@ -84,7 +94,7 @@ export class BlobLoader {
 
   private async fetch(blob: BlobInfo, signal: AbortSignal): Promise<Arrival> {
     for (let attempt = 1; ; attempt++) {
-      const reservation = this.store.reserve(blob);
+      const reservation = await this.reserve(blob);
       try {
         await this.member.fetch(blob.hash, reservation.bytes, { signal });
       } catch (error) {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { BroadcastMember, Connection, EndpointCounters, Memory, Message } from '@rayfabric/transport';
 import type { WorkerEvent } from '../api.js';
-import type { BlobMemory, Cancel, Engine } from '../engine/engine.js';
+import type { BlobMemory, Cancel, Engine, EngineScene, TileOrder } from '../engine/engine.js';
 import { FarmError, reasonOf } from '../errors.js';
 import {
   fitName,
@@ -14,6 +14,7 @@ import {
 } from '../protocol.js';
 import { BlobLoader } from './blob-loader.js';
 import type { DiskCache } from './disk-cache.js';
+import { WorkerDisplays } from './worker-displays.js';
 import { WorkerScene } from './worker-scene.js';
 
 /** What outlasts a worker's connections. */
@@ -27,11 +28,13 @@ export interface WorkerContext {
   /** Scenes from a connection that was lost. They keep their blobs in memory for the next one to find. */
   readonly retainedScenes: WorkerScene[];
   onEvent(event: WorkerEvent): void;
+  /** Told of each farm message sent or received, so that a simulation can charge for it. */
+  onMessage?(): void;
 }
 
 export type LinkEnd = { done: true } | { done: false; reason: string };
 
-/** A worker's side of one connection: it loads the scenes that it is told of, and renders its leases. */
+/** A worker's side of one connection: it loads the scenes that it is told of, and renders its leases and orders. */
 export class CoordinatorLink {
   readonly ended: Promise<LinkEnd>;
   tiles = 0;
@@ -40,10 +43,11 @@ export class CoordinatorLink {
   private readonly loader: BlobLoader;
   private readonly scenes = new Map<number, WorkerScene>();
   private readonly leases = new Map<number, Cancel>();
+  private readonly displays: WorkerDisplays;
   private readonly countersAtStart: EndpointCounters;
   private reportedTraffic: Traffic | undefined;
   /** Manifests arrive in their own time, but must take effect in order. */
-  private manifests = Promise.resolve();
+  private manifests: Promise<unknown> = Promise.resolve();
   private end: LinkEnd | undefined;
 
   constructor(connection: Connection, member: BroadcastMember, worker: WorkerContext, counters: EndpointCounters) {
@@ -51,9 +55,18 @@ export class CoordinatorLink {
     this.worker = worker;
     this.loader = new BlobLoader(worker.blobs, member, worker.cache);
     this.countersAtStart = counters;
+    this.displays = new WorkerDisplays({
+      connection,
+      send: (message) => this.send(message),
+      notice: (message) => {
+        worker.onMessage?.();
+        return message(this.newTraffic());
+      },
+    });
     this.ended = connection.closed.then(({ message }) => {
       this.end ??= { done: false, reason: message };
       for (const cancel of this.leases.values()) cancel();
+      this.displays.close();
       worker.retainedScenes.push(...this.scenes.values());
       return this.end;
     });
@@ -69,19 +82,30 @@ export class CoordinatorLink {
   }
 
   private receive(message: Message): void {
+    this.worker.onMessage?.();
     const header = readCoordinatorMessage(message.header);
-    if (header.type !== 'scene') message.discard();
+    const hasBody = header.type === 'scene' || (header.type === 'lease' && header.assignment.sampleStart > 0);
+    if (!hasBody) message.discard();
     switch (header.type) {
       case 'welcome':
         this.worker.onEvent({ kind: 'joined', id: header.node });
         break;
       case 'scene':
-        this.manifests = this.manifests
-          .then(async () => this.addScene(header, await message.json()))
-          .catch((error) => this.disconnect(error));
+        this.inTurn(async () => this.addScene(header.scene, await message.json()));
+        break;
+      case 'drop-scene':
+        this.inTurn(() => this.dropScene(header.scene));
+        break;
+      case 'draw':
+        this.displays.draw(header, this.openScene(header.scene, header.engine));
+        break;
+      case 'clear':
+        this.displays.clear(header.display);
         break;
       case 'lease':
-        this.startLease(header);
+        if (this.leases.has(header.lease)) throw new FarmError('protocol', 'a lease is repeated');
+        if (hasBody) this.awaitEarlierSums(header, message).catch((error) => this.disconnect(error));
+        else this.startLease(header, header.assignment);
         break;
       case 'cancel':
         this.leases.get(header.lease)?.();
@@ -93,22 +117,33 @@ export class CoordinatorLink {
     }
   }
 
-  private addScene({ scene: id, keepFrom }: MessageOf<'scene'>, manifest: unknown): void {
+  private inTurn(change: () => unknown): void {
+    this.manifests = this.manifests.then(change).catch((error) => this.disconnect(error));
+  }
+
+  private addScene(id: number, manifest: unknown): void {
     if (this.end) return;
     // The new scene claims its blobs first, so that those it shares with the old ones stay.
     const scene = new WorkerScene(readManifest(manifest), this.loader);
     for (const retained of this.worker.retainedScenes.splice(0)) retained.release();
-    for (const [oldId, old] of this.scenes) {
-      if (oldId !== id && oldId >= keepFrom) continue;
-      old.release();
-      this.scenes.delete(oldId);
-    }
+    this.dropScene(id);
     this.scenes.set(id, scene);
-    void this.openScene(id, scene);
+    void this.loadScene(id, scene);
+  }
+
+  private dropScene(id: number): void {
+    this.scenes.get(id)?.release();
+    this.scenes.delete(id);
+  }
+
+  private openScene(id: number, engine: number): EngineScene {
+    const scene = this.scenes.get(id)?.opened.get(this.worker.engines[engine]);
+    if (!scene) throw new FarmError('protocol', 'it was given work on a scene that is not open');
+    return scene;
   }
 
   /** An engine that cannot take the scene leaves it to the others. */
-  private async openScene(id: number, scene: WorkerScene): Promise<void> {
+  private async loadScene(id: number, scene: WorkerScene): Promise<void> {
     const arrival = scene.arrival();
     const opened = await Promise.all(
       this.worker.engines.map(async (engine, index) => {
@@ -127,16 +162,21 @@ export class CoordinatorLink {
     else scene.release();
   }
 
-  private startLease({ lease, engine, assignment }: MessageOf<'lease'>): void {
-    const scene = this.scenes.get(assignment.scene)?.opened.get(this.worker.engines[engine]);
-    if (!scene || this.leases.has(lease))
-      throw new FarmError('protocol', 'a lease is repeated, or names no open scene');
-    const cancel = scene.render(assignment, (outcome) => {
+  private async awaitEarlierSums(header: MessageOf<'lease'>, message: Message): Promise<void> {
+    this.leases.set(header.lease, () => {});
+    const earlierSums = this.connection.endpoint.allocate(message.byteLength);
+    await message.into(earlierSums);
+    if (this.leases.has(header.lease) && !this.end) this.startLease(header, { ...header.assignment, earlierSums });
+  }
+
+  private startLease({ lease, engine }: MessageOf<'lease'>, order: TileOrder): void {
+    const cancel = this.openScene(order.scene, engine).render(order, (outcome) => {
       this.leases.delete(lease);
       if ('bytes' in outcome) {
         this.tiles++;
-        const { work, seconds, bytes } = outcome;
-        this.send({ type: 'tile', lease, work, seconds, traffic: this.newTraffic() }, bytes);
+        const { work, seconds, bytes, release } = outcome;
+        const sent = this.send({ type: 'tile', lease, work, seconds, traffic: this.newTraffic() }, bytes);
+        if (release) sent.then(release, release);
       } else {
         this.send({ type: 'tile-failed', lease, reason: fitReason(reasonOf(outcome)) });
       }
@@ -158,8 +198,9 @@ export class CoordinatorLink {
     return traffic;
   }
 
-  private send(header: WorkerMessage, body: Memory | string = ''): void {
-    void this.connection.send(body, { header });
+  private send(header: WorkerMessage, body: Memory | string = ''): Promise<void> {
+    this.worker.onMessage?.();
+    return this.connection.send(body, { header });
   }
 
   private disconnect(error: unknown): void {

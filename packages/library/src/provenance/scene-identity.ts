@@ -11,6 +11,7 @@ import {
   type InputFile,
   type Instant,
 } from '@rayfabric/scene';
+import { stagingOf } from '../option-groups.js';
 import type { StagingOptions } from '../options.js';
 
 /** Names one instant of a scene in two ways, either of which is enough to know it again. Plain JSON. */
@@ -23,27 +24,7 @@ export interface SceneIdentity {
   staging?: Record<string, unknown>;
 }
 
-/** A record, so that a new staging option cannot be left out. */
-const STAGING: Record<keyof StagingOptions, true> = {
-  camera: true,
-  lookFrom: true,
-  lookAt: true,
-  fov: true,
-  projection: true,
-  aperture: true,
-  focusDistance: true,
-  env: true,
-  envRotation: true,
-  envStrength: true,
-  cameraLight: true,
-  floor: true,
-  variant: true,
-  animation: true,
-  time: true,
-  maxTextureSize: true,
-};
-
-const MODULE = /\.m?js$/i;
+const MODULE = /\.m?[jt]s$/i;
 
 /** Identifies the instants of one loaded scene. */
 export class SceneIdentifier {
@@ -53,7 +34,6 @@ export class SceneIdentifier {
   /** `path` is the scene's file, if it has one. */
   constructor(
     private readonly path: string | undefined,
-    private readonly options: StagingOptions,
     private readonly framing?: FlattenOptions['framing'],
   ) {}
 
@@ -61,11 +41,11 @@ export class SceneIdentifier {
   async identify(
     flat: FlatScene,
     inputs: readonly InputFile[],
+    options: StagingOptions,
     instant: Instant,
   ): Promise<Omit<SceneIdentity, 'packed'>> {
-    const { path, options, framing } = this;
-    const given = Object.entries(options).filter(([name]) => Object.hasOwn(STAGING, name));
-    const staging = { ...Object.fromEntries(given), time: instant.seconds, turns: instant.turns, framing };
+    const { path, framing } = this;
+    const staging = { ...stagingOf(options), time: instant.seconds, turns: instant.turns, framing };
     if (path === undefined || MODULE.test(path) || inputs.length === 0)
       return { content: this.values.digest(flat), staging };
     this.files ??= digestFiles(path, inputs);

@@ -3,7 +3,7 @@ import { OptionError } from '../errors.js';
 import { outputFiles, saveOutputs } from '../outputs.js';
 import { hashFile } from '../provenance/scene-identity.js';
 import type { FrameJob, Renderer } from '../renderer.js';
-import type { PackedInstant } from '../scene-packer.js';
+import type { Shot } from '../scene/open-scene.js';
 import { findFinished, type Recipe, receiptFolder, writeReceipt } from './receipt.js';
 
 /** Saves a sequence's frames with their receipts, and tells by those which frames a rerun may skip. */
@@ -13,7 +13,7 @@ export class FinishedFrames {
   constructor(private readonly renderer: Pick<Renderer, 'options' | 'look' | 'provenanceOf'>) {}
 
   /** Throws rather than replace a frame that may be right, or keep one that may be wrong. */
-  async isFinished(output: string, scene: PackedInstant): Promise<boolean> {
+  async isFinished(output: string, scene: Shot): Promise<boolean> {
     const { options } = this.renderer;
     const recipe = this.recipeOf(scene);
     const found = await findFinished(outputFiles(output, options), recipe);
@@ -36,7 +36,7 @@ export class FinishedFrames {
     return true;
   }
 
-  saver(output: string, scene: PackedInstant): FrameJob['save'] {
+  saver(output: string, scene: Shot): FrameJob['save'] {
     return async (film, mixed) => {
       const sha256: string[] = [];
       // The drafts are hashed, because by the time a file has its name another command may have replaced it.
@@ -47,7 +47,7 @@ export class FinishedFrames {
     };
   }
 
-  private recipeOf(scene: PackedInstant): Recipe {
+  private recipeOf(scene: Shot): Recipe {
     const { denoise, bitDepth, quality } = this.renderer.options;
     const developing = { ...this.renderer.look, denoise, bitDepth, quality };
     return { provenance: this.renderer.provenanceOf(scene), developing };

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { removeAbandonedDrafts } from '@rayfabric/film';
 import type { Instant } from '@rayfabric/scene';
@@ -7,8 +6,8 @@ import type { CheckedOptions } from '../check-options.js';
 import { OptionError } from '../errors.js';
 import { checkNotInputs, checkOutputs, outputFiles } from '../outputs.js';
 import type { Renderer } from '../renderer.js';
-import type { RenderStatistics } from '../rendering.js';
-import type { ScenePacker } from '../scene-packer.js';
+import type { Rendering, RenderStatistics } from '../rendering.js';
+import type { OpenScene, Shot } from '../scene/open-scene.js';
 import { FinishedFrames } from './finished-frames.js';
 import { framePath, hasFrameNumber } from './frame-path.js';
 import { receiptFolder } from './receipt.js';
@@ -29,6 +28,8 @@ export interface SequenceFrame {
   file: string;
   /** Absent for a frame that was skipped, being finished already. */
   statistics?: RenderStatistics;
+  camera: Rendering['camera'];
+  exposure: number;
 }
 
 /** One frame keeps the farm busy while the last tiles of the one before come in and its file is written. */
@@ -39,9 +40,6 @@ export async function prepareSequence({ first, last, pattern }: Sequence, option
   if (last > first && !hasFrameNumber(pattern)) {
     throw new OptionError(`with --frames, ${pattern} needs #### in its name where the frame's number goes`);
   }
-  await mkdir(dirname(pattern), { recursive: true }).catch((error: Error) => {
-    throw new OptionError(`cannot make the folder for ${pattern}: ${error.message}`);
-  });
   await checkOutputs(framePath(pattern, first), options);
   await removeAbandonedDrafts(receiptFolder(pattern));
   if (options.resume !== undefined) checkResume(options.resume, pattern);
@@ -57,30 +55,52 @@ function checkResume(resume: string, pattern: string): void {
 
 export async function renderSequence(
   renderer: Renderer,
-  packer: ScenePacker,
+  scene: OpenScene,
   sequence: Sequence,
   onFrame: (frame: SequenceFrame) => void,
 ): Promise<void> {
+  const { options } = renderer;
   const failure = new AbortController();
   const { signal } = failure;
   const fail = (error: unknown): void => failure.abort(error);
   const inFlight: Promise<void>[] = [];
-  const resume = renderer.options.resume === undefined ? undefined : true;
+  const resume = options.resume === undefined ? undefined : true;
   const finishedFrames = new FinishedFrames(renderer);
   const frames = Array.from({ length: sequence.last - sequence.first + 1 }, (_, index) => sequence.first + index);
-  const files = frames.flatMap((frame) => outputFiles(framePath(sequence.pattern, frame), renderer.options));
-  checkNotInputs(files, await packer.inputs());
+  const files = frames.flatMap((frame) => outputFiles(framePath(sequence.pattern, frame), options));
+  const exposure = await settleAtFirstFrame(renderer, scene, sequence, files);
+
+  /** Earlier frames hold their versions of whatever moves, and make room only when they must. */
+  async function shotOf(frame: number): Promise<Shot> {
+    const take = (): Promise<Shot> => scene.shot(options, { instant: instantOf(frame, sequence) });
+    const releaseFrames = async (): Promise<void> => {
+      await Promise.all(inFlight.splice(0));
+      await (await renderer.cluster.farm).dropUnusedScenes();
+    };
+    const after = (makeRoom: () => unknown) => async (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'out-of-memory') throw error;
+      await makeRoom();
+      return take();
+    };
+    return take().catch(after(releaseFrames)).catch(after(() => scene.forget()));
+  }
 
   async function start(frame: number): Promise<void> {
-    renderer.options.signal?.throwIfAborted();
     const file = framePath(sequence.pattern, frame);
-    const packed = await packer.pack(instantOf(frame, sequence));
-    if (await finishedFrames.isFinished(file, packed)) return onFrame({ frame, file });
-
+    const shot = await shotOf(frame);
+    const done = { frame, file, camera: shot.summary, exposure };
+    if (await finishedFrames.isFinished(file, shot)) {
+      shot.packed.release();
+      return onFrame(done);
+    }
     if (inFlight.length === FRAMES_IN_FLIGHT) await inFlight.shift();
     const finished = renderer
-      .render(packed, { output: file, stop: signal, resume, save: finishedFrames.saver(file, packed) })
-      .then(({ statistics }) => onFrame({ frame, file, statistics }));
+      .render(shot, { output: file, stop: signal, resume, save: finishedFrames.saver(file, shot) })
+      .then((rendering) => {
+        onFrame({ ...done, statistics: rendering.statistics });
+        // A progressive frame may still be on show.
+        if (!options.progressive) rendering.release();
+      });
     inFlight.push(finished.catch(fail));
   }
 
@@ -88,6 +108,20 @@ export async function renderSequence(
   // Even after a failure: the frames in flight are saving their checkpoints.
   await Promise.all(inFlight);
   signal.throwIfAborted();
+}
+
+/** The lighting and the exposure are chosen at frame 1, so that jobs which share out the frames agree. Gives the exposure. */
+async function settleAtFirstFrame(renderer: Renderer, scene: OpenScene, sequence: Sequence, files: string[]): Promise<number> {
+  const { options } = renderer;
+  const shot = await scene.shot({ ...options, output: undefined }, { instant: instantOf(1, sequence) });
+  try {
+    checkNotInputs(files, shot.inputs);
+    const exposure = options.exposure === 'auto' ? await renderer.meter(shot, options.signal) : options.exposure;
+    renderer.look = { ...renderer.look, exposure };
+    return exposure;
+  } finally {
+    shot.packed.release();
+  }
 }
 
 function instantOf(frame: number, { fps, turnFrames }: Sequence): Instant {

@@ -61,6 +61,11 @@ export function needsDepths(setup: CameraSetup, options: CameraOptions): boolean
   return Boolean(options.cameraLight) || ((options.apertureRadius ?? own?.apertureRadius ?? 0) > 0 && !isFocused);
 }
 
+/** The three.js layers that the camera sees. */
+export function layerMaskOf(setup: Pick<CameraSetup, 'cameras'>, options: CameraOptions): number {
+  return chooseCamera(setup.cameras, options)?.layerMask ?? 1;
+}
+
 /** Turning the camera and the sky the other way looks the same as turning the model, and changes no geometry. */
 export function orbitRadiansOf(turns: number): number {
   return -2 * Math.PI * (turns % 1);

@@ -20,14 +20,10 @@ export class Environments {
   private readonly maps = new FrameCache<Promise<EnvironmentMap | undefined>>();
   private readonly sums = new FrameCache<EnvironmentMap>();
 
-  constructor(
-    private readonly options: FlattenOptions,
-    private readonly warn: WarningListener,
-  ) {}
+  constructor(private readonly warn: WarningListener) {}
 
   /** The skies that the options or else the scene give. It has taken all it needs from the scene when it returns. */
-  async read(scene: Partial<Scene>): Promise<Partial<FlatEnvironment>> {
-    const { environment, up } = this.options;
+  async read(scene: Partial<Scene>, { environment, up }: FlattenOptions): Promise<Partial<FlatEnvironment>> {
     if (environment) return { lighting: standing(await environment, up) };
     const skies = [
       this.skyOf(scene.environment, scene.environmentIntensity, scene.environmentRotation),
@@ -42,8 +38,8 @@ export class Environments {
   complete(
     { lighting: chosen, background: ownBackground }: FlatEnvironment,
     ambient: readonly AmbientSky[],
+    { environmentStrength = 1, environmentRotationDegrees = 0, up }: FlattenOptions,
   ): FlatEnvironment {
-    const { environmentStrength = 1, environmentRotationDegrees = 0, up } = this.options;
     const turn = (sky: FlatSky): FlatSky => turned(sky, MathUtils.degToRad(environmentRotationDegrees), up);
     const sky = turn({ ...chosen, color: scaled(chosen.color, environmentStrength) });
     // Ambient and hemisphere lights are not seen in three, so they are not seen here.

@@ -6,10 +6,10 @@ import { chooseCamera } from '../camera/view.js';
 import { isBlack } from '../color.js';
 import type { FlatMaterial } from '../flat-material.js';
 import type { FlatEnvironment, FlatSky, Model } from '../flat-scene.js';
-import type { FlattenedScene } from '../flattened-scene.js';
+import type { Adjustment, FlattenedScene } from '../flattened-scene.js';
 import { checkDepth } from '../hierarchy.js';
 import { type InputFile, inputsOf } from '../inputs.js';
-import type { FlattenOptions, Instant, SceneSource, WarningListener } from '../options.js';
+import type { CameraOptions, FlattenOptions, Instant, LightingOptions, SceneSource, WarningListener } from '../options.js';
 import { once } from '../warnings.js';
 import { Animator } from './animator.js';
 import { chooseClips, noteOnAlternatives } from './clips.js';
@@ -75,7 +75,7 @@ export class SceneFlattener {
 
   constructor(
     private readonly source: SceneSource,
-    private readonly options: FlattenOptions,
+    private options: FlattenOptions,
   ) {
     const { name = 'the scene', scene, update } = source;
     checkDepth(name, scene);
@@ -84,7 +84,18 @@ export class SceneFlattener {
     this.animator = new Animator(scene, this.clips, this.warn);
     this.meshes = new Meshes(name, !update, this.warn);
     this.textures = new Textures(name, options.maxTextureSize ?? Infinity, this.warn);
-    this.environments = new Environments(options, this.warn);
+    this.environments = new Environments(this.warn);
+  }
+
+  /** How long the motion that is playing lasts. */
+  get durationSeconds(): number {
+    return Math.max(this.animator.durationSeconds, this.source.durationSeconds ?? 0);
+  }
+
+  /** Changes the camera and the lighting, and keeps the meshes and textures. Not during a call of `flatten`. */
+  restage(options: CameraOptions & LightingOptions): void {
+    const { maxTextureSize, animation, framing, up, sceneLights, backfaces } = this.options;
+    this.options = { ...options, maxTextureSize, animation, framing, up, sceneLights, backfaces };
   }
 
   /** Every file that the scene, the models and textures in it, and the environment were read from. */
@@ -102,6 +113,10 @@ export class SceneFlattener {
     // Waiting must neither fail with the last frame nor keep it alive.
     this.queue = Promise.allSettled([flat]).then(() => undefined);
     return flat;
+  }
+
+  adjust(_: Adjustment): Promise<FlattenedScene> {
+    return this.flatten();
   }
 
   /** Nothing but `update` may be awaited before the last snapshot is taken. */
@@ -144,7 +159,7 @@ export class SceneFlattener {
     const alternatives = isDefaultPlaying && noteOnAlternatives(this.source, this.clips);
     if (alternatives) this.warn(alternatives);
     if (scene.fog) this.warn('fog is not supported, and is ignored');
-    const decoded = Promise.all([this.textures.complete(surfaces, pose), this.environments.read(scene)]);
+    const decoded = Promise.all([this.textures.complete(surfaces, pose), this.environments.read(scene, this.options)]);
     // It is awaited later, unless something else has failed first.
     decoded.catch(() => {});
     return {
@@ -161,7 +176,7 @@ export class SceneFlattener {
     const { framing, lookFrom, lookAt, shadowFloor } = this.options;
     const isAutomatic = lookFrom ? !lookAt : !chooseCamera(cameras, this.options);
     const isMeasured = shadowFloor || isAutomatic || (framing === 'turntable' && !lookAt);
-    const durationSeconds = Math.max(this.animator.durationSeconds, this.source.durationSeconds ?? 0);
+    const { durationSeconds } = this;
     const length = isMeasured && durationSeconds > 0 ? FRAMING_SAMPLES : 0;
     return Array.from({ length }, (_, sample) => durationSeconds * ((sample + 1) / FRAMING_SAMPLES));
   }
@@ -191,7 +206,7 @@ export class SceneFlattener {
     const lights = placement.light ? [...snapshot.lights, placement.light] : snapshot.lights;
 
     const chosen = { ...skies, lighting: skies.lighting ?? choices.defaultSky };
-    const { lighting, background } = this.environments.complete(chosen, snapshot.ambient);
+    const { lighting, background } = this.environments.complete(chosen, snapshot.ambient, this.options);
     const turn = (sky: FlatSky): FlatSky => turned(sky, orbitRadiansOf(turns), cameraSetup.up);
     const environment = { lighting: turn(lighting), background: background && turn(background) };
     const flat = { ...model, materials, lights, environment, camera: placement.camera };

@@ -2,7 +2,7 @@ import type { Camera } from './camera';
 import type { Aov } from './channels';
 import type { Filter } from './filter';
 
-/** What is being rendered, and how. src/thread/render.ts writes it, and paths only read it. */
+/** What is being rendered, and how. src/thread/patch.ts writes it, and paths only read it. */
 @unmanaged
 export class Image {
   /** The root of the world's BVH. */
@@ -12,7 +12,6 @@ export class Image {
   height: u32;
   filter: Filter;
   seed: u32;
-  sampleCount: u32;
   bounces: u32;
   /** Infinity for none. */
   clamp: f32;
@@ -20,7 +19,16 @@ export class Image {
   noise: f32;
   /** A bit for each `Aov`. */
   aovs: u32;
+  /** The address of a word that becomes zero when the work is no longer wanted. */
+  wanted: usize;
   transparentBackground: bool;
+  /** Whether pixels take enough samples to repay finding where in the BVH their rays should start. */
+  narrowsBeams: bool;
+
+  /** @inline */
+  get isCancelled(): bool {
+    return load<u32>(this.wanted) === 0;
+  }
 
   /** @inline */
   wants(aov: Aov): bool {

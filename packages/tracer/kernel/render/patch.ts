@@ -6,11 +6,11 @@ import { PIXEL_BYTES, type Pixel } from './pixel';
 import { beginImage, SAMPLE_WINDOW, startSampler } from './sampler';
 import { bindPathState, PATH_STATE_BYTES } from './state';
 
-// Renders the image a patch at a time. Float addition is not associative, so a pixel's samples are always summed in the
-// blocks [0,1) [1,2) [2,4) [4,8)..., each from zero, and the blocks in order: however the work is split, the additions
-// are the same.
+// Renders the image a patch at a time. Float addition is not associative, so a pixel's samples are always added one by
+// one, in order, and a later pass starts from the sums of the earlier. However the work is split, the additions are the same.
 
 export const PATCH_SIDE: u32 = 4;
+export const PATCH_PIXELS: u32 = PATCH_SIDE * PATCH_SIDE;
 /** With fewer samples, a patch that has yet to see its one small bright light would pass for clean. */
 const MIN_ADAPTIVE_SAMPLES: u32 = 32;
 
@@ -22,7 +22,7 @@ export function startRenderer(): void {
   startSampler();
   startFilter();
   image = reserve<Image>();
-  pixels = reserveBytes(PATCH_SIDE * PATCH_SIDE * PIXEL_BYTES);
+  pixels = reserveBytes(PATCH_PIXELS * PIXEL_BYTES);
 }
 
 /** Where the caller writes the `Image`, before `bindImage`. */
@@ -32,7 +32,7 @@ export function imageRecord(): Image {
 
 export function bindImage(): void {
   useFilter(image.filter);
-  beginImage(image.seed, image.sampleCount);
+  beginImage(image.seed);
 }
 
 /** @inline */
@@ -40,25 +40,41 @@ function pixelAt(index: u32): Pixel {
   return changetype<Pixel>(pixels + index * PIXEL_BYTES);
 }
 
+/** Where a patch's `Pixel`s lie, row by row. */
+export function patchPixels(): usize {
+  return pixels;
+}
+
 /**
- * Sums samples `start` to `end` of up to 4 × 4 pixels, and returns the address of the results, row by row. With
- * adaptive sampling, the pixels must be a whole square of the image's grid, as far as the image goes.
+ * Adds samples `start` to `end` to up to `PATCH_PIXELS` pixels. Unless `start` is 0, the caller has put their sums in
+ * place. With adaptive sampling, they must be a whole square of the image's grid, as far as the image goes.
  */
-export function renderPatch(left: u32, top: u32, width: u32, height: u32, start: u32, end: u32): usize {
+export function renderPatch(left: u32, top: u32, width: u32, height: u32, start: u32, end: u32): void {
   const count = width * height;
   for (let i: u32 = 0; i < count; i++) pixelAt(i).begin(image, left + (i % width), top + i / width, start === 0);
-  for (let from = start; from < end; ) {
-    const to: u32 = min(max(1, 2 * from), end);
-    for (let window = from; window < to; window += SAMPLE_WINDOW) {
-      for (let i: u32 = 0; i < count; i++) pixelAt(i).addSamples(image, window, min(window + SAMPLE_WINDOW, to));
-    }
-    let error: f32 = 0;
-    for (let i: u32 = 0; i < count; i++) error += pixelAt(i).endBlock(image, to);
+  if (image.noise > 0) sampleAdaptively(count, end);
+  else addSamples(count, start, end);
+}
+
+function addSamples(count: u32, start: u32, end: u32): void {
+  for (let from = start; from < end && !image.isCancelled; ) {
+    const to: u32 = min(from - (from % SAMPLE_WINDOW) + SAMPLE_WINDOW, end);
+    for (let i: u32 = 0; i < count; i++) pixelAt(i).addSamples(image, from, to);
     from = to;
-    if (to >= MIN_ADAPTIVE_SAMPLES && error < square(image.noise) * <f32>count) {
-      for (let i: u32 = 0; i < count; i++) pixelAt(i).sums.scale(<f32>end / <f32>to, image.aovs);
-      break;
-    }
   }
-  return pixels;
+}
+
+/** Doubles the samples until the patch is clean, and then makes its sums stand for all `end` of them. */
+function sampleAdaptively(count: u32, end: u32): void {
+  let taken: u32 = 0;
+  for (let target = MIN_ADAPTIVE_SAMPLES / 2; target < end; target *= 2) {
+    addSamples(count, taken, target);
+    taken = target;
+    let error: f32 = 0;
+    for (let i: u32 = 0; i < count; i++) error += pixelAt(i).judgeError(taken);
+    if (taken < MIN_ADAPTIVE_SAMPLES || !(error < square(image.noise) * <f32>count)) continue;
+    for (let i: u32 = 0; i < count; i++) pixelAt(i).sums.scale(<f32>end / <f32>taken, image.aovs);
+    return;
+  }
+  addSamples(count, taken, end);
 }

@@ -13,18 +13,15 @@ import { beginPixel, beginSample, sample1d, sample4d } from './sampler';
 import { state } from './state';
 import { countWork, SAMPLE_WORK, takeWork } from './work';
 
-/** With fewer samples, finding where a pixel's rays should start costs more than it saves. */
-const MIN_BEAM_SAMPLES: u32 = 32;
 /** Error is relative to a pixel's luminance plus this, so that black need not be perfect. */
 const DARK: f32 = 0.02;
 
 export const SUMS_OFFSET: u32 = bytesOf<Pixel>();
-const BLOCK_OFFSET: u32 = SUMS_OFFSET + CHANNELS_BYTES;
-const BEAM_OFFSET: u32 = BLOCK_OFFSET + CHANNELS_BYTES;
+const BEAM_OFFSET: u32 = SUMS_OFFSET + CHANNELS_BYTES;
 const NODE_OFFSET: u32 = BEAM_OFFSET + bytesOf<Beam>();
 export const PIXEL_BYTES: u32 = NODE_OFFSET + NODE_BYTES;
 
-/** A pixel being rendered, and the sum of its finished blocks. src/thread/render.ts reads that and `work`. */
+/** A pixel being rendered, and the sum of its samples. src/thread/patch.ts reads that and `work`. */
 @unmanaged
 export class Pixel {
   work: u32;
@@ -35,30 +32,24 @@ export class Pixel {
   private up: f32;
   /** The BVH that holds all that its camera rays can hit. */
   private seen: usize;
+  /** The luminance of its sum when its error was last judged. */
+  private judged: f32;
 
   /** @inline */
   get sums(): Channels {
     return changetype<Channels>(changetype<usize>(this) + SUMS_OFFSET);
   }
 
-  /**
-   * The sum of the block of samples under way.
-   * @inline
-   */
-  private get block(): Channels {
-    return changetype<Channels>(changetype<usize>(this) + BLOCK_OFFSET);
-  }
-
-  /** Each pass over a pixel begins it again, and only the first is charged for that. */
+  /** Each pass over a pixel begins it again, and only the first is charged for that. Later ones find their sums. */
   begin(image: Image, x: u32, y: u32, isFirstPass: bool): void {
-    this.sums.clear(image.aovs);
-    this.block.clear(image.aovs);
+    if (isFirstPass) this.sums.clear(image.aovs);
+    this.judged = 0;
     this.x = x;
     this.y = y;
     this.right = <f32>x + 0.5 - 0.5 * <f32>image.width;
     this.up = <f32>image.height * 0.5 - <f32>y - 0.5;
     this.seen = image.world;
-    if (image.sampleCount >= MIN_BEAM_SAMPLES) {
+    if (image.narrowsBeams) {
       const scale: f32 = 2 / <f32>image.height;
       const beam = changetype<Beam>(changetype<usize>(this) + BEAM_OFFSET);
       // The margin beyond √2 covers the rounding of a sample's place in a very large image.
@@ -87,21 +78,19 @@ export class Pixel {
       camera.generateRay(path, (this.right + getX(offset)) * scale, (this.up + getY(offset)) * scale, getZ(u), getW(u));
       path.begin(camera.apertureRadius > 0 ? sample1d(WAVELENGTH_GROUP) : getZ(u));
       tracePath(path, image, this.seen);
-      this.block.merge(path.result, image.aovs);
+      this.sums.merge(path.result, image.aovs);
     }
     countWork((end - start) * SAMPLE_WORK);
     this.work += min(takeWork(), u32.MAX_VALUE - this.work);
   }
 
   /**
-   * Folds the block into the sum, which then has `samples` samples. Returns the squared relative error of their mean,
-   * judged by how far the block, half of them, was from the rest.
+   * The squared relative error of the mean of its `samples` samples, which have doubled since the last call. It is judged
+   * by how far the later half is from the earlier.
    */
-  endBlock(image: Image, samples: u32): f32 {
-    const before = luminance(this.sums.rgba);
-    const added = luminance(this.block.rgba);
-    this.sums.merge(this.block, image.aovs);
-    this.block.clear(image.aovs);
-    return square((before - added) / (before + added + DARK * <f32>samples));
+  judgeError(samples: u32): f32 {
+    const earlier = this.judged;
+    this.judged = luminance(this.sums.rgba);
+    return square((2 * earlier - this.judged) / (this.judged + DARK * <f32>samples));
   }
 }

@@ -4,7 +4,8 @@ import { inGroupOrder, ORDERED_BITS, ORDERED_GROUPS } from './order';
 import { state } from './state';
 
 // Owen-scrambled Sobol points, four dimensions at a time (Burley 2020). Every group of four takes the samples in an
-// order of its own, which keeps the groups apart. A point depends on the seed, pixel, sample and group alone.
+// order of its own, which keeps the groups apart. A point depends on the seed, pixel, sample and group alone, and not on
+// how many samples there will be.
 //
 // Scrambling is slow, so the image has one scrambled sequence, kept for a window of samples at a time, and each pixel
 // flips bits of its own in it. That leaves a pixel's points Owen-scrambled, and its error unrelated to its neighbours'.
@@ -26,12 +27,11 @@ const MULTIPLIERS_OFFSET: u32 = SAMPLE_WINDOW * ROW_BYTES;
 /** For each byte of a reversed index and each value of that byte, its share of the four reversed coordinates. */
 let tables: usize = 0;
 let imageSeed: u32 = 0;
+let isSeeded = false;
 /** The kept points: a row of groups for each sample of the window, then a row of each group's `multipliers`. */
 let rows: usize = 0;
 /** For each row, the sample that it holds, plus one. */
 let rowSamples: usize = 0;
-/** The bits of a reversed index that the image's sample count can reach; keeping to them keeps the tables in cache. */
-let indexMask: u32 = 0;
 
 /** @inline */
 export function hash(value: u32): u32 {
@@ -84,9 +84,11 @@ export function startSampler(): void {
   }
 }
 
-export function beginImage(seed: u32, sampleCount: u32): void {
+export function beginImage(seed: u32): void {
+  // The kept points serve every image with this seed.
+  if (isSeeded && imageSeed === hash(seed + GOLDEN)) return;
+  isSeeded = true;
   imageSeed = hash(seed + GOLDEN);
-  indexMask = reverseBits(sampleCount > 1 ? u32.MAX_VALUE >> clz(sampleCount - 1) : 0);
   memory.fill(rowSamples, 0, SAMPLE_WINDOW * 4);
   for (let group: u32 = 0; group < KEPT_GROUPS; group++) {
     v128.store(rows + group * 16, multipliers(group), MULTIPLIERS_OFFSET);
@@ -139,7 +141,7 @@ function pointIndex(group: u32, seed: u32): u32 {
 /** The current sample's point of the image's sequence, as floats from 1 to 2. */
 function scrambledPoint(group: u32): v128 {
   const seed = hash(imageSeed + group * GOLDEN);
-  const index = pointIndex(group, seed) & indexMask;
+  const index = pointIndex(group, seed);
   const low = v128.load(tables + (index >> 24) * 16);
   const middle = v128.load(tables + ((index >> 16) & 255) * 16, TABLE_BYTES);
   const high = v128.load(tables + ((index >> 8) & 255) * 16, 2 * TABLE_BYTES);

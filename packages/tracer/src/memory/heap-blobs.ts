@@ -6,6 +6,7 @@ import type { Heap } from './heap.js';
 interface Entry {
   bytes: Uint8Array;
   holders: number;
+  free(): void;
 }
 
 export class HeapBlobs implements Blobs {
@@ -51,12 +52,12 @@ export class HeapBlobs implements Blobs {
   }
 
   /** Takes over an allocation whose hash is known. If the blob is here already, the allocation is freed. */
-  adopt(bytes: Uint8Array, hash: string): HeldBlob {
+  adopt(bytes: Uint8Array, hash: string, free = (): void => this.heap.free(bytes)): HeldBlob {
     let entry = this.entries.get(hash);
     if (entry) {
-      this.heap.free(bytes);
+      free();
     } else {
-      entry = { bytes, holders: 0 };
+      entry = { bytes, holders: 0, free };
       this.entries.set(hash, entry);
       this.totalBytes += bytes.byteLength;
     }
@@ -73,7 +74,7 @@ export class HeapBlobs implements Blobs {
       if (--entry.holders > 0) return;
       this.entries.delete(hash);
       this.totalBytes -= bytes.byteLength;
-      this.heap.free(bytes);
+      entry.free();
     };
     return { hash, size: bytes.byteLength, bytes, release };
   }

@@ -1,4 +1,5 @@
 import { TracerError } from '../errors.js';
+import { FreeList, type Taken } from './free-list.js';
 
 const PAGE_BYTES = 65536;
 const MAX_PAGES = 65536;
@@ -11,62 +12,77 @@ const ALIGNMENT = 64;
 /** Growing interrupts every thread, and untouched pages cost nothing, so memory grows in large steps. */
 const GROWTH_BYTES = 64 * 2 ** 20;
 
-interface Range {
-  start: number;
-  end: number;
-}
-
 const aligned = (size: number): number => Math.max(1, Math.ceil(size / ALIGNMENT)) * ALIGNMENT;
 
-/**
- * A first-fit allocator over the memory that the kernel's threads share; only the main thread uses it. An allocation
- * is a view whose `byteOffset` is its address.
- */
+/** What another thread needs in order to allocate from the same heap. */
+export interface SharedHeap {
+  memory: WebAssembly.Memory;
+  freeList: SharedArrayBuffer;
+}
+
+/** Allocates the memory that the kernel's threads share. An allocation is a view whose `byteOffset` is its address. */
 export class Heap {
-  readonly memory = new WebAssembly.Memory({ initial: STATIC_BYTES / PAGE_BYTES, maximum: MAX_PAGES, shared: true });
-  /** In order of address; no two touch. */
-  private readonly freeRanges: Range[] = [{ start: STATIC_BYTES, end: MEMORY_LIMIT_BYTES }];
-  /** Nothing from here up has ever been handed out, so it is still zero. */
-  private highWater = STATIC_BYTES;
+  readonly memory: WebAssembly.Memory;
+  private readonly freeList: FreeList;
+
+  constructor(shared?: SharedHeap) {
+    this.memory = shared?.memory ?? reserveMemory();
+    this.freeList = shared ? new FreeList(shared.freeList) : FreeList.over(STATIC_BYTES, MEMORY_LIMIT_BYTES);
+  }
+
+  get shared(): SharedHeap {
+    return { memory: this.memory, freeList: this.freeList.buffer };
+  }
 
   /** The bytes hold whatever was there before. */
   allocate(size: number): Uint8Array {
-    const room = aligned(size);
-    const index = this.freeRanges.findIndex(({ start, end }) => end - start >= room);
-    if (index < 0) {
-      throw new TracerError('out-of-memory', `no room for another ${size} bytes in the tracer's 4 GiB of memory`);
-    }
-    const range = this.freeRanges[index];
-    const address = range.start;
-    this.growTo(address + room);
-    range.start += room;
-    if (range.start === range.end) this.freeRanges.splice(index, 1);
-    this.highWater = Math.max(this.highWater, address + room);
-    return new Uint8Array(this.memory.buffer, address, size);
+    return this.view(this.take(size).address, size);
   }
 
   allocateZeroed(size: number): Uint8Array {
-    const untouched = this.highWater;
-    const bytes = this.allocate(size);
-    const used = Math.max(0, Math.min(size, untouched - bytes.byteOffset));
-    Buffer.from(bytes.buffer, bytes.byteOffset, used).fill(0);
+    const { address, usedBytes } = this.take(size);
+    const bytes = this.view(address, size);
+    Buffer.from(bytes.buffer, address, Math.min(size, usedBytes)).fill(0);
     return bytes;
   }
 
   free(bytes: Uint8Array): void {
-    const freed = { start: bytes.byteOffset, end: bytes.byteOffset + aligned(bytes.byteLength) };
-    let first = this.freeRanges.findLastIndex(({ start }) => start < freed.start) + 1;
-    let last = first;
-    if (this.freeRanges[first - 1]?.end === freed.start) freed.start = this.freeRanges[--first].start;
-    if (this.freeRanges[last]?.start === freed.end) freed.end = this.freeRanges[last++].end;
-    this.freeRanges.splice(first, last - first, freed);
+    this.freeList.giveBack(bytes.byteOffset, aligned(bytes.byteLength));
+  }
+
+  /** Of an allocation that any thread has made. */
+  view(address: number, size: number): Uint8Array {
+    const end = address + size;
+    // This thread's buffer may predate another's growth.
+    if (this.memory.buffer.byteLength < end) this.freeList.locked(() => this.growTo(end));
+    return new Uint8Array(this.memory.buffer, address, size);
+  }
+
+  private take(size: number): Taken {
+    const taken = this.freeList.take(aligned(size));
+    if (taken) return taken;
+    throw new TracerError('out-of-memory', `no room for another ${size} bytes in the tracer's 4 GiB of memory`);
   }
 
   private growTo(end: number): void {
-    const size = this.memory.buffer.byteLength;
-    if (end <= size) return;
-    const target = Math.min(MEMORY_LIMIT_BYTES, Math.ceil(end / GROWTH_BYTES) * GROWTH_BYTES);
-    this.memory.grow((target - size) / PAGE_BYTES);
+    const pages = Math.min(MEMORY_LIMIT_BYTES, Math.ceil(end / GROWTH_BYTES) * GROWTH_BYTES) / PAGE_BYTES;
+    try {
+      this.memory.grow(Math.max(0, pages - this.memory.grow(0)));
+    } catch (cause) {
+      const problem = `the system will not give this process ${Math.ceil(end / 2 ** 20)} MiB for the scene and its tiles`;
+      throw new TracerError('out-of-memory', `${problem}; see \`ulimit -d\` and the job's memory limit`, { cause });
+    }
+  }
+}
+
+/** V8 reserves 10 GiB of addresses around a WebAssembly memory, so that it need not check each access. */
+function reserveMemory(): WebAssembly.Memory {
+  try {
+    return new WebAssembly.Memory({ initial: STATIC_BYTES / PAGE_BYTES, maximum: MAX_PAGES, shared: true });
+  } catch (cause) {
+    const problem = 'WebAssembly needs 10 GiB of address space, of which it uses only what the scene takes';
+    const remedy = 'raise `ulimit -v` (under Slurm, VSizeFactor), or set NODE_OPTIONS=--disable-wasm-trap-handler';
+    throw new TracerError('out-of-memory', `${problem}; ${remedy}`, { cause });
   }
 }
 

@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import type { FlatScene, Vector } from '@rayfabric/scene';
 import type { HeldBlob } from '../api.js';
-import { hashOf, type Manifest, type Root, SCENE_FORMAT_VERSION } from '../manifest.js';
-import { allFinished } from '../pool.js';
+import { hashOf, type Manifest, type Root } from '../manifest.js';
+import { allFinished } from '../all-finished.js';
 import type { Runtime } from '../runtime.js';
 import { type Arrangement, arrange } from './arrangement.js';
 import { buildBvhs } from './bvh.js';
@@ -45,7 +45,7 @@ export class Packer {
     const sizes = new Map(this.held.map(({ hash, size }) => [hash, size]));
     // Blobs finish in any order, and the manifest must not show it.
     const blobs = [...sizes].map(([hash, size]) => ({ hash, size })).sort((a, b) => (a.hash < b.hash ? -1 : 1));
-    return { version: SCENE_FORMAT_VERSION, root: rootHash, blobs };
+    return { root: rootHash, blobs };
   }
 
   release(): void {
@@ -67,7 +67,7 @@ export class Packer {
       this.blobsOf(lights.maps, packEnvironmentMap),
     ]);
     return {
-      version: SCENE_FORMAT_VERSION,
+      origin,
       camera: singles[0],
       instances: singles[1],
       materials: singles[2],

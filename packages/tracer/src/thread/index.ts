@@ -1,11 +1,11 @@
+import type { InstanceBindings } from '../jobs/job.js';
 import { hashOf } from '../manifest.js';
 import { bufferTo, kernel } from './kernel.js';
-import type { InstanceBindings } from './render.js';
 
-// The tasks of the pool's threads. The main thread owns all memory: tasks are told where to read and write.
+// The tasks of the pool's threads. They allocate nothing: they are told where to read and write.
 
 // Piscina wants a default.
-export { render, render as default } from './render.js';
+export { serve, serve as default } from './serve.js';
 
 /** References in the kernel's memory. */
 export interface Run {

@@ -19,7 +19,8 @@ interface Kernel {
   bindLights(lights: number, maps: number): void;
   imageRecord(): number;
   bindImage(): void;
-  renderPatch(left: number, top: number, width: number, height: number, start: number, end: number): number;
+  patchPixels(): number;
+  renderPatch(left: number, top: number, width: number, height: number, start: number, end: number): void;
 }
 
 export interface ThreadData {
@@ -29,6 +30,8 @@ export interface ThreadData {
   scratchBytes: number;
   /** Counts the scratches that threads have taken. */
   taken: Int32Array;
+  boardAddress: number;
+  boardSlots: number;
 }
 
 const { memory, scratches, scratchBytes, taken }: ThreadData = workerData;

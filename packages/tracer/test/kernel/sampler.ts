@@ -10,7 +10,7 @@ export function start(scratch: usize, bytes: usize): void {
 
 /** Writes four floats for each of a pixel's samples. */
 export function writePoints(target: usize, seed: u32, pixel: u32, count: u32, group: u32): void {
-  beginImage(seed, count);
+  beginImage(seed);
   beginPixel(pixel, 0);
   for (let sample: u32 = 0; sample < count; sample++) {
     beginSample(sample);

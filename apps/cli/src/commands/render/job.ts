@@ -1,47 +1,42 @@
 import { resolve } from 'node:path';
+import type { Peers } from '@rayfabric/farm/launch';
 import {
   type CheckedOptions,
+  Cluster,
   checkOptions,
   checkOutputs,
+  type OpenScene,
   prepareSequence,
   Renderer,
   renderSequence,
   type Sequence,
 } from '@rayfabric/library';
 import type { Ending, JobWatcher } from '@rayfabric/viewer';
+import { clusterOptionsOf } from '../../flags/cluster.js';
 import { renderOptionsOf } from '../../flags/picture.js';
-import { tlsOf } from '../../flags/tls.js';
-import { idleFlags } from '../../flags/transport.js';
+import { transportOptionsOf } from '../../flags/transport.js';
 import { endingOf } from '../../live-page.js';
-import { warn } from '../../terminal/output.js';
+import { startedFarm } from '../../started-farm.js';
+import { tell, warn } from '../../terminal/output.js';
 import { UsageError } from '../../usage-error.js';
 import { DEFAULT_FPS, type RenderFlags } from './flags.js';
-import type { Launcher } from './launcher.js';
 import { type FrameOutcome, followProgress, type Outcome } from './report.js';
 import { startWatching } from './watch.js';
 
 /** Everything from checking the outputs to saving the last frame. */
-export async function runJob(
-  scene: string,
-  flags: RenderFlags,
-  launcher: Launcher,
-  interrupted: AbortSignal,
-): Promise<Outcome> {
-  const failure = new AbortController();
+export async function runJob(file: string, flags: RenderFlags, signal: AbortSignal, ranks?: Peers): Promise<Outcome> {
   const warnings: string[] = [];
   const watch = Boolean(flags.watch || flags.watchAt);
   let watcher: JobWatcher | undefined;
   const options = checkOptions({
     progressive: watch,
     ...renderOptionsOf(flags),
-    ...launcher.options,
+    ...clusterOptionsOf(flags),
     output: flags.output,
     resume: flags.resume,
     keepCheckpoint: flags.keepCheckpoint,
-    tls: tlsOf(flags),
-    waitSeconds: flags.wait,
-    leaseSeconds: flags.lease,
-    signal: AbortSignal.any([interrupted, failure.signal]),
+    signal,
+    onNotice: tell,
     onWarning(message) {
       warnings.push(message);
       warn(message);
@@ -51,37 +46,39 @@ export async function runJob(
   const sequence = sequenceOf(flags, options);
   await (sequence ? prepareSequence(sequence, options) : checkOutputs(flags.output, options));
 
-  const renderer = await Renderer.open(options, launcher);
+  const cluster = new Cluster(options, ranks);
   let ending: Ending = { phase: 'finished' };
   try {
-    const transport = renderer.farm.statistics().transport.name;
-    for (const name of idleFlags(flags, transport)) options.onWarning(`${name} has no effect on ${transport}`);
-    const progress = followProgress(
-      renderer.farm,
-      sequence ? sequence.last - sequence.first + 1 : 1,
-      Boolean(options.listen),
-    );
-    if (watch) watcher = await startWatching(scene, flags, renderer, sequence);
+    const scene = cluster.openFile(file, options.onWarning, sequence && (sequence.turnFrames ? 'turntable' : 'animation'));
+    const renderer = await Renderer.create(cluster, options);
+    const farm = await startedFarm(cluster, flags, ranks !== undefined);
+    const progress = followProgress(farm, sequence ? sequence.last - sequence.first + 1 : 1);
+    if (watch) watcher = await startWatching(file, flags, farm, renderer, sequence);
     for (const message of warnings) watcher?.warn(message);
-    const onFrame = ({ frame, file, statistics }: FrameOutcome): void => {
+    const frames: FrameOutcome[] = [];
+    const onFrame = (outcome: FrameOutcome): void => {
+      const { frame, statistics } = outcome;
+      const path = resolve(outcome.file);
+      frames[sequence ? (frame as number) - sequence.first : 0] = { ...outcome, file: path };
       if (!statistics) progress.skip();
-      watcher?.frameDone({ number: frame, file, skipped: !statistics });
+      watcher?.frameDone({ number: frame, file: path, skipped: !statistics });
     };
-    await launcher.start(renderer.farm, (reason) => failure.abort(reason));
-    const { frames, seconds } = sequence
-      ? await renderFrames(scene, renderer, sequence, onFrame)
-      : await renderStill(scene, renderer, flags.output);
-    if (!sequence) onFrame(frames[0]);
+    const startedMs = performance.now();
+    let loadedMs: number | undefined;
+    farm.once('frame', () => (loadedMs = performance.now()));
+    await (sequence ? renderSequence(renderer, scene, sequence, onFrame) : renderStill(renderer, scene, flags.output, onFrame));
     progress.finish();
-    return { frames, seconds, warnings, ...renderer.farm.statistics() };
+    loadedMs ??= performance.now();
+    const render = sequence ? (performance.now() - loadedMs) / 1000 : (frames[0].statistics?.seconds as number);
+    const asksForFarm = options.nodes !== undefined || Object.keys(transportOptionsOf(flags)).length > 0;
+    return { frames, seconds: { load: (loadedMs - startedMs) / 1000, render }, warnings, options, asksForFarm, ...farm.statistics() };
   } catch (error) {
     ending = endingOf(error);
     throw error;
   } finally {
     await watcher?.close(ending);
     // SIGTERM is how a job is pre-empted, so its workers wait for the rerun.
-    await renderer.close({ suspended: interrupted.reason?.signal === 'SIGTERM' });
-    await launcher.stop?.();
+    await cluster.close({ suspended: signal.reason?.signal === 'SIGTERM' });
   }
 }
 
@@ -103,31 +100,7 @@ function sequenceOf(
   };
 }
 
-type Rendered = Pick<Outcome, 'frames' | 'seconds'>;
-
-const secondsSince = (ms: number): number => (performance.now() - ms) / 1000;
-
-async function renderStill(scene: string, renderer: Renderer, output: string): Promise<Rendered> {
-  const startedMs = performance.now();
-  const packed = await (await renderer.load(scene)).pack({ seconds: renderer.options.time });
-  const load = secondsSince(startedMs);
-  const { statistics } = await renderer.render(packed, { output });
-  return { frames: [{ file: resolve(output), statistics }], seconds: { load, render: statistics.seconds } };
-}
-
-async function renderFrames(
-  scene: string,
-  renderer: Renderer,
-  sequence: Sequence,
-  onFrame: (frame: FrameOutcome) => void,
-): Promise<Rendered> {
-  const startedMs = performance.now();
-  const packer = await renderer.load(scene, sequence.turnFrames ? 'turntable' : 'animation');
-  const load = secondsSince(startedMs);
-  const frames: FrameOutcome[] = [];
-  await renderSequence(renderer, packer, sequence, ({ frame, file, statistics }) => {
-    frames[frame - sequence.first] = { frame, file: resolve(file), statistics };
-    onFrame(frames[frame - sequence.first]);
-  });
-  return { frames, seconds: { load, render: secondsSince(startedMs) - load } };
+async function renderStill(renderer: Renderer, scene: OpenScene, file: string, onFrame: (frame: FrameOutcome) => void): Promise<void> {
+  const { statistics, camera, exposure } = await renderer.render(await scene.shot(renderer.options), { output: file });
+  onFrame({ file, statistics, camera, exposure });
 }

@@ -1,11 +1,12 @@
 import type { Farm, FarmStatistics } from '@rayfabric/farm';
-import type { RenderStatistics } from '@rayfabric/library';
+import type { Rendering, RenderOptions, RenderStatistics } from '@rayfabric/library';
+import { asFlags } from '../../terminal/as-flags.js';
 import { tell } from '../../terminal/output.js';
 import { ProgressBar } from '../../terminal/progress.js';
 import { formatTable } from '../../terminal/table.js';
-import { formatBytes, formatSeconds } from '../../terminal/units.js';
+import { formatBytes, formatSeconds, plural } from '../../terminal/units.js';
 
-export interface FrameOutcome {
+export interface FrameOutcome extends Pick<Rendering, 'camera' | 'exposure'> {
   /** Absent for a still. */
   frame?: number;
   file: string;
@@ -17,15 +18,17 @@ export interface Outcome extends FarmStatistics {
   frames: FrameOutcome[];
   seconds: { load: number; render: number };
   warnings: string[];
+  options: RenderOptions;
+  /** The user gave nodes or a fabric. Without them, the one simulated node is no concern of theirs. */
+  asksForFarm: boolean;
 }
 
 const MAX_NODES_LISTED = 32;
 
-/** Tells of joins and failures as they happen, and draws the progress of `frameCount` frames. */
+/** Draws the progress of `frameCount` frames. */
 export function followProgress(
   farm: Farm,
   frameCount: number,
-  expectJoiners: boolean,
 ): { skip(): void; finish(): void } {
   const bar = new ProgressBar();
   const fractions = new Map<number, number>();
@@ -36,18 +39,6 @@ export function followProgress(
   };
   // The work begins when there is both a frame and a node, so the later of these counts.
   farm.once('frame', () => bar.start()).once('join', () => bar.start());
-  farm.on('join', ({ node, rejoined }) => {
-    if (expectJoiners || rejoined)
-      tell(
-        `Node ${node.id} (${node.name}) ${rejoined ? 'rejoined' : 'joined'} with ${plural(node.threads, 'thread')}.`,
-      );
-  });
-  farm.on('leave', ({ node, reason, leases }) =>
-    tell(`Lost node ${node.id} (${node.name}): ${reason}. ${plural(leases, 'tile')} will go to others.`),
-  );
-  farm.on('waiting', ({ timeoutMs }) =>
-    tell(`No workers. Waiting up to ${formatSeconds(timeoutMs / 1000)} for one to join.`),
-  );
   farm.on('frame', ({ frameId, resumedTiles, doneSamples, totalSamples }) => {
     fractions.set(frameId, doneSamples / totalSamples);
     skip(doneSamples / totalSamples);
@@ -60,10 +51,6 @@ export function followProgress(
     bar.update(doneFrames / frameCount, frameCount > 1 ? `${Math.floor(doneFrames)} of ${frameCount} frames` : '');
   });
   return { skip: () => skip(1), finish: () => bar.finish() };
-}
-
-function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 function rendered({ frames }: Outcome): RenderStatistics[] {
@@ -79,6 +66,7 @@ function simulatedFrameSeconds(outcome: Outcome): number | undefined {
 export function jsonReport(outcome: Outcome): object {
   const { frames, seconds, nodes, transport, warnings } = outcome;
   const frameSeconds = simulatedFrameSeconds(outcome);
+  const { lookFrom, lookAt, fov, projection } = frames[0].camera;
   const listed = frames.map(({ frame, file, statistics }) => ({
     frame,
     file,
@@ -87,6 +75,8 @@ export function jsonReport(outcome: Outcome): object {
   }));
   return {
     ...(frames[0].frame === undefined ? { output: frames[0].file } : { frames: listed }),
+    camera: { lookFrom, lookAt, fov, projection },
+    exposure: frames[0].exposure,
     seconds: { ...seconds, total: performance.now() / 1000 },
     simulated: frameSeconds === undefined ? undefined : { frameSeconds },
     nodes,
@@ -102,19 +92,39 @@ export function closingReport(outcome: Outcome): string {
   const skipped = frames.length > made ? `, and skipped ${frames.length - made} finished already` : '';
   const files =
     frames.length === 1 && !skipped ? frames[0].file : `${plural(made, 'frame')}${skipped} (${frames[0].file} onwards)`;
-  const frameSeconds = simulatedFrameSeconds(outcome);
-  const faults = transport.rnrNaks + transport.retransmittedBytes > 0;
+  const isFarm = outcome.asksForFarm || transport.name !== 'sim';
   return [
-    made > 0 && nodeTable(outcome),
-    faults &&
-      `${transport.name}: ${plural(transport.rnrNaks, 'RNR NAK')}, ${formatBytes(transport.retransmittedBytes)} resent.`,
-    frameSeconds !== undefined &&
-      `Simulated frame time on ${plural(outcome.nodes.length, 'node')}: ${formatSeconds(frameSeconds)}.`,
-    `Loaded in ${formatSeconds(seconds.load)}, rendered in ${formatSeconds(seconds.render)} over ${transport.name}.`,
+    ...(isFarm && made > 0 ? farmReport(outcome) : []),
+    choices(outcome),
+    `Loaded in ${formatSeconds(seconds.load)}, rendered in ${formatSeconds(seconds.render)}${isFarm ? ` over ${transport.name}` : ''}.`,
     `Wrote ${files}`,
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+function farmReport(outcome: Outcome): (string | false)[] {
+  const { transport, nodes } = outcome;
+  const frameSeconds = simulatedFrameSeconds(outcome);
+  return [
+    nodeTable(outcome),
+    transport.rnrNaks + transport.retransmittedBytes > 0 &&
+      `${transport.name}: ${plural(transport.rnrNaks, 'RNR NAK')}, ${formatBytes(transport.retransmittedBytes)} resent.`,
+    frameSeconds !== undefined && `Simulated frame time on ${plural(nodes.length, 'node')}: ${formatSeconds(frameSeconds)}.`,
+  ];
+}
+
+/** The camera and the exposure, as the flags that would give them. */
+function choices({ frames: [{ camera, exposure }], options }: Outcome): string {
+  const { lookFrom, lookAt, fov, projection, index } = camera;
+  // Enough digits to place the camera within a hundred-thousandth of its distance, however far out the model lies.
+  const distance = Math.hypot(...lookFrom.map((value, axis) => value - lookAt[axis]));
+  const decimals = Math.max(0, Math.min(100, 5 - Math.floor(Math.log10(distance))));
+  const rounded = (point: readonly number[]): number[] => point.map((value) => Number(value.toFixed(decimals)));
+  const pose = { lookFrom: rounded(lookFrom), lookAt: rounded(lookAt), fov, projection: projection === 'perspective' ? undefined : projection };
+  const flags = asFlags({ up: options.up, ...pose, exposure: Number(exposure.toFixed(3)) }).join(' ');
+  const isScenes = index !== undefined && !options.lookFrom;
+  return `Camera${isScenes ? ` ${index} of the scene` : ''}: ${flags}`;
 }
 
 function nodeTable({ nodes, transport }: Outcome): string {

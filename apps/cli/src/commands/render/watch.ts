@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import type { Farm } from '@rayfabric/farm';
 import type { Renderer, Sequence } from '@rayfabric/library';
 import type { JobWatcher } from '@rayfabric/viewer';
 import { servePage } from '../../live-page.js';
@@ -9,11 +10,12 @@ import type { RenderFlags } from './flags.js';
 export async function startWatching(
   scene: string,
   { watchAt }: RenderFlags,
+  farm: Farm,
   renderer: Renderer,
   sequence?: Sequence,
 ): Promise<JobWatcher> {
   const { followFarm, JobWatcher } = await import('@rayfabric/viewer');
-  const { farm, options } = renderer;
+  const { options } = renderer;
   const job = {
     title: basename(scene),
     transport: farm.statistics().transport.name,

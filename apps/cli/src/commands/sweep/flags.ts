@@ -5,7 +5,7 @@ import { type Address, integer, list, type Parser, positive } from '../../flags/
 import { CAMERA_FLAGS, DEVELOPING_FLAGS, FARM_FLAGS, SAMPLING_FLAGS, SCENE_FLAGS } from '../../flags/picture.js';
 import { DEVICE_FLAGS, FABRIC_FLAGS, TRANSPORT_FLAGS } from '../../flags/transport.js';
 import { UsageError } from '../../usage-error.js';
-import { CLUSTER_FLAGS } from '../render/flags.js';
+import { CLUSTER_FLAGS } from '../../flags/cluster.js';
 
 /** The flags that are not settings to sweep, nor `render`'s for the picture. */
 export interface SweepFlags {

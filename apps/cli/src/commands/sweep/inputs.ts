@@ -1,6 +1,6 @@
 // What a sweep runs on: a packed scene for real runs, and a profile for simulated ones.
 import { basename } from 'node:path';
-import { type CheckedOptions, checkOptions, ScenePacker, settingsOf } from '@rayfabric/library';
+import { type CheckedOptions, checkOptions, packFile, settingsOf } from '@rayfabric/library';
 import { obtainProfile, type PreparedScene, type Profile, readProfile, retarget } from '@rayfabric/sweep';
 import { createTracer } from '@rayfabric/tracer';
 import { valuesOf } from '../../flags/flag.js';
@@ -26,8 +26,7 @@ export async function withPreparedScene<T>(
   const settings = settingsOf(picture);
   const tracer = createTracer({ threads: flags.threads });
   try {
-    const { manifest } = await (await ScenePacker.load(scene, picture, tracer)).pack({ seconds: picture.time });
-    return await use({ name: basename(scene), tracer, scene: tracer.open(manifest), settings, region: picture.region });
+    return await use({ name: basename(scene), tracer, scene: await packFile(scene, picture, tracer), settings, region: picture.region });
   } finally {
     await tracer.close();
   }
@@ -45,8 +44,8 @@ export function profileOf(prepared: PreparedScene, flags: SweepFlags, signal: Ab
 
 /** `--size` and `--spp` scale a saved profile. Anything else about the picture would need a new one. */
 export async function savedProfile(path: string, flags: SweepFlags): Promise<Profile> {
-  const { size, spp, ...others } = valuesOf<{ size?: object; spp?: number }>(flags, ...PICTURE_FLAGS);
-  if (Object.keys(others).length > 0 || flags.profileSamples) {
+  const { size, spp, sceneLights, ...others } = valuesOf<{ size?: object; spp?: number; sceneLights?: boolean }>(flags, ...PICTURE_FLAGS);
+  if (Object.keys(others).length > 0 || sceneLights === false || flags.profileSamples) {
     throw new UsageError(
       'a saved profile takes only --size and --spp; to change more, sweep the scene without --profile',
     );

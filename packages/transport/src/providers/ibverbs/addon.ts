@@ -13,6 +13,14 @@ export interface NativePort {
   lmc: number;
   mtu: number;
   maxMessageBytes: number;
+  /** `active_width` and `active_speed`. */
+  width?: number;
+  speed?: number;
+  managerLid?: number;
+  /** `IBV_QPF_GRH_REQUIRED`, as on a virtual function. */
+  needsGid?: boolean;
+  /** The whole table, with zeros in its empty places. */
+  partitionKeys?: number[];
   gids: { index: number; bytes: Buffer; type: number }[];
 }
 
@@ -25,6 +33,8 @@ export interface NativeDeviceInfo {
   /** Reads and atomics that a queue pair may have outstanding. */
   maxReads: number;
   atomics: boolean;
+  sharedReceiveQueues?: boolean;
+  reliableConnections?: boolean;
 }
 
 export interface NativeDevice {

@@ -11,6 +11,12 @@ export interface RdmaPort {
   lid: number;
   lmc: number;
   mtu: number;
+  /** The link's nominal rate. */
+  gigabits: number;
+  /** On InfiniBand, the subnet's prefix and its manager's LID. Ports that differ in it are on different fabrics. */
+  subnet?: string;
+  /** The partitions that the port belongs to. The top bit is set for full membership. */
+  partitionKeys: number[];
   /** `gid` is 32 hexadecimal digits. */
   gids: { index: number; gid: string; type: (typeof GID_TYPES)[number] }[];
 }
@@ -24,6 +30,9 @@ export interface PortOptions {
   device?: string;
   port?: number;
   gidIndex?: number;
+  partitionKey?: number;
+  serviceLevel?: number;
+  trafficClass?: number;
   /** The port's own is used if that is smaller. */
   mtu?: number;
 }
@@ -31,8 +40,11 @@ export interface PortOptions {
 export interface ChosenPort extends RdmaPort {
   device: NativeDeviceInfo;
   maxMessageBytes: number;
-  /** Absent on InfiniBand unless one was asked for: within a subnet, LIDs are enough. */
+  /** Absent on InfiniBand unless the port demands one, or one was asked for: within a subnet, LIDs are enough. */
   gid?: RdmaPort['gids'][number];
+  partitionIndex: number;
+  serviceLevel?: number;
+  trafficClass: number;
 }
 
 const NO_DEVICE_REMEDY =
@@ -57,23 +69,51 @@ export function listDevices(): RdmaDevice[] {
   return findDevices().map(({ name, ports }) => ({ name, ports: ports.map(describePort) }));
 }
 
-function describePort({ port, active, ethernet, lid, lmc, mtu, gids }: NativePort): RdmaPort {
-  const described = gids.map(({ index, bytes, type }) => ({
-    index,
-    gid: bytes.toString('hex'),
-    type: GID_TYPES[type],
-  }));
-  return { port, active, linkLayer: ethernet ? 'ethernet' : 'infiniband', lid, lmc, mtu, gids: described };
+/** By `ibv_port_attr`'s `active_width` and `active_speed`, each a single bit. */
+const LANES: Record<number, number> = { 1: 1, 2: 4, 4: 8, 8: 12, 16: 2 };
+const LANE_GIGABITS: Record<number, number> = { 1: 2.5, 2: 5, 4: 10, 8: 10, 16: 14, 32: 25, 64: 50, 128: 100, 256: 200 };
+const PARTITION_BITS = 0x7fff;
+const PREFIX_DIGITS = 16;
+
+function describePort(native: NativePort): RdmaPort {
+  const { port, active, ethernet, lid, lmc, mtu, width = 1, speed = 1, managerLid = 0, partitionKeys = [] } = native;
+  const gids = native.gids.map(({ index, bytes, type }) => ({ index, gid: bytes.toString('hex'), type: GID_TYPES[type] }));
+  return {
+    port,
+    active,
+    linkLayer: ethernet ? 'ethernet' : 'infiniband',
+    lid,
+    lmc,
+    mtu,
+    gigabits: (LANES[width] ?? 1) * (LANE_GIGABITS[speed] ?? LANE_GIGABITS[1]),
+    ...(!ethernet && { subnet: `${gids[0]?.gid.slice(0, PREFIX_DIGITS)}/${managerLid}` }),
+    partitionKeys: partitionKeys.filter((key) => key & PARTITION_BITS),
+    gids,
+  };
+}
+
+/** InfiniBand before Ethernet, since an adapter's Ethernet port is seldom the cluster's fabric, and then by rate. */
+function byPreference(a: NativePort, b: NativePort): number {
+  return Number(a.ethernet) - Number(b.ethernet) || describePort(b).gigabits - describePort(a).gigabits;
+}
+
+/** Why the device cannot carry reliable connections that we set up ourselves, if it cannot. */
+function obstacleOf({ name, reliableConnections }: NativeDeviceInfo): string | undefined {
+  if (reliableConnections !== false) return undefined;
+  return `${name} has no reliable connections of InfiniBand's kind (EFA, usNIC and iWARP adapters have none)`;
 }
 
 export function choosePort(devices: readonly NativeDeviceInfo[], options: PortOptions): ChosenPort {
   if (devices.length === 0)
     throw new TransportError('no-device', `this machine has no RDMA device; ${NO_DEVICE_REMEDY}`);
   const all = devices.flatMap((device) => device.ports.map((port) => ({ device, port })));
-  const found = all.find(
-    ({ device, port }) =>
-      port.active && (options.device ?? device.name) === device.name && (options.port ?? port.port) === port.port,
-  );
+  const matching = all
+    .filter(({ device, port }) => port.active && (options.device ?? device.name) === device.name && (options.port ?? port.port) === port.port)
+    .sort((a, b) => byPreference(a.port, b.port));
+  const found = matching.find(({ device }) => !obstacleOf(device));
+  if (!found && matching.length > 0) {
+    throw new TransportError('no-device', `${obstacleOf(matching[0].device)}; use the tcp transport`);
+  }
   if (!found) {
     const wanted = `${options.port ? `port ${options.port}` : 'port'}${options.device ? ` on ${options.device}` : ''}`;
     const known = all.map(
@@ -92,15 +132,31 @@ export function choosePort(devices: readonly NativeDeviceInfo[], options: PortOp
     mtu,
     device: found.device,
     maxMessageBytes: found.port.maxMessageBytes,
-    gid: chooseGid(port, options.gidIndex),
+    // The traffic class travels in the global header, which needs a GID.
+    gid: chooseGid(port, options.gidIndex, found.port.needsGid || options.trafficClass !== undefined),
+    partitionIndex: choosePartition(found.port, options.partitionKey),
+    serviceLevel: options.serviceLevel,
+    trafficClass: options.trafficClass ?? 0,
   };
+}
+
+/** Each host has the key at an index of its own. Full membership is preferred, as two limited members cannot talk. */
+function choosePartition({ port, partitionKeys = [] }: NativePort, wanted: number | undefined): number {
+  if (wanted === undefined) return 0;
+  const limited = wanted & PARTITION_BITS;
+  const index = [limited | ~PARTITION_BITS & 0xffff, limited].map((key) => partitionKeys.indexOf(key)).find((at) => at >= 0);
+  if (index !== undefined && limited !== 0) return index;
+  const hex = (key: number): string => `0x${key.toString(16).padStart(4, '0')}`;
+  const known = partitionKeys.filter((key) => key & PARTITION_BITS).map(hex).join(', ');
+  const remedy = "the subnet manager's partitions.conf decides which ports are members";
+  throw new TransportError('no-device', `port ${port} is not in partition ${hex(wanted)}, only in ${known}; ${remedy}`);
 }
 
 const IPV4_PREFIX = '00000000000000000000ffff';
 const LINK_LOCAL_PREFIX = 'fe80';
 
-function chooseGid({ port, gids, linkLayer }: RdmaPort, index: number | undefined): ChosenPort['gid'] {
-  if (index === undefined && linkLayer === 'infiniband') return undefined;
+function chooseGid({ port, gids, linkLayer }: RdmaPort, index: number | undefined, isNeeded = false): ChosenPort['gid'] {
+  if (index === undefined && linkLayer === 'infiniband' && !isNeeded) return undefined;
   // The likeliest to be routed: RoCE v2 on an IPv4 address, and then on a global IPv6 one.
   const v2 = gids.filter(({ type }) => type === 'roce-v2');
   const best =

@@ -1,0 +1,69 @@
+import { type CloseOptions, type Farm, startFarm } from '@rayfabric/farm';
+import { openPeers, type Peers, planLaunch, threadsFor } from '@rayfabric/farm/launch';
+import type { FlattenOptions } from '@rayfabric/scene';
+import { createTracer, type Tracer } from '@rayfabric/tracer';
+import type { CheckedOptions } from './check-options.js';
+import { OptionError } from './errors.js';
+import { FramePool } from './frame-pool.js';
+import { FileScenes } from './scene/file-scenes.js';
+import { OpenScene } from './scene/open-scene.js';
+import { transportOf } from './translate.js';
+
+/** A farm with all that it runs on: the tracer, the thread that reads scenes, and the workers that were launched for it. */
+export class Cluster {
+  readonly tracer: Tracer;
+  /** Resolves when the coordinator is listening. Scenes may be loaded meanwhile. */
+  readonly farm: Promise<Farm>;
+  readonly frames = new FramePool();
+  private readonly files: FileScenes;
+  /** Those that this cluster started, and so must end. */
+  private hosts: Peers | undefined;
+  private closing: Promise<void> | undefined;
+
+  /** `ranks` are the other processes of an srun or mpirun, which the caller closes. */
+  constructor(
+    readonly options: CheckedOptions,
+    ranks?: Peers,
+  ) {
+    const { nodes, listen, hosts, hostfile } = options;
+    if (nodes === 0 && !(listen || hosts || hostfile || ranks)) {
+      throw new OptionError('--nodes 0 leaves nobody to render; add --listen');
+    }
+    this.tracer = createTracer({ threads: threadsFor(options.threads, ranks?.localSize) });
+    this.files = new FileScenes(this.tracer);
+    this.farm = this.start(ranks);
+    // Whoever uses the farm hears of a failure.
+    this.farm.catch(() => {});
+  }
+
+  openFile(file: string | Uint8Array, onWarning: (message: string) => void, framing?: FlattenOptions['framing']): OpenScene {
+    return new OpenScene(this.files.open(file, onWarning, framing), this.tracer);
+  }
+
+  close(options?: CloseOptions): Promise<void> {
+    this.closing ??= this.shutDown(options);
+    return this.closing;
+  }
+
+  private async start(ranks?: Peers): Promise<Farm> {
+    const { options, tracer } = this;
+    const { threads } = tracer;
+    if (!ranks) this.hosts = await openPeers(options);
+    const transport = { heartbeatTimeoutMs: options.leaseSeconds * 1000, ...transportOf(options) };
+    const launch = await planLaunch({ ...options, transport, threads }, ranks ?? this.hosts);
+    const { token, tls, waitSeconds } = options;
+    const farm = await startFarm({ ...launch.options, tracer, threads, token, tls, waitForWorkersMs: waitSeconds * 1000 });
+    farm.on('warning', options.onWarning);
+    await launch.invite(farm, (reason) => farm.fail(reason));
+    return farm;
+  }
+
+  private async shutDown(options?: CloseOptions): Promise<void> {
+    this.files.close();
+    try {
+      await (await this.farm.catch(() => undefined))?.close(options);
+    } finally {
+      await Promise.all([this.tracer.close(), this.hosts?.close()]);
+    }
+  }
+}

@@ -1,0 +1,105 @@
+import { SHARE_ENV, Worker } from 'node:worker_threads';
+import type { FlattenOptions } from '@rayfabric/scene';
+import type { PackerLink, Tracer } from '@rayfabric/tracer';
+import type { LentScene } from '@rayfabric/tracer/packing';
+import { LoaderError } from '../errors.js';
+import type { ReaderMethod, SceneHandle } from './scene-handle.js';
+
+export type ToLoader =
+  | { kind: 'open'; scene: number; file: string | Uint8Array; framing?: FlattenOptions['framing'] }
+  | { kind: 'call'; scene: number; id: number; method: ReaderMethod; argument: unknown }
+  | { kind: 'close'; scene: number };
+
+export type FromLoader = { scene: number; warning: string } | { id: number; result?: unknown; error?: object };
+
+/**
+ * Scenes that come as files or their bytes. They are read on a thread of their own, so that the event loop goes on, an
+ * interrupt is heard at once, and a file that exhausts JavaScript's heap costs an error and not the process.
+ */
+export class FileScenes {
+  private thread: LoaderThread | undefined;
+
+  constructor(private readonly tracer: Tracer) {}
+
+  /** Starts the thread, which takes a moment, ahead of the first scene. */
+  prepare(): LoaderThread {
+    if (!this.thread || this.thread.ended) this.thread = new LoaderThread(this.tracer.linkPacker());
+    return this.thread;
+  }
+
+  open(file: string | Uint8Array, onWarning: (message: string) => void, framing?: FlattenOptions['framing']): SceneHandle {
+    return this.prepare().open(file, onWarning, framing);
+  }
+
+  close(): void {
+    this.thread?.close();
+  }
+}
+
+class LoaderThread {
+  ended: Error | undefined;
+  private readonly worker: Worker;
+  private readonly listeners = new Map<number, (message: string) => void>();
+  private readonly calls = new Map<number, { resolve(result: never): void; reject(error: unknown): void }>();
+  private nextId = 0;
+
+  constructor(private readonly link: PackerLink) {
+    const { invitation } = link;
+    this.worker = new Worker(new URL('./loader-thread.js', import.meta.url), {
+      workerData: invitation,
+      transferList: [invitation.port],
+      // A scene module sees the program's arguments and environment. Its flags for Node, such as --eval, are its own.
+      argv: process.argv.slice(2),
+      env: SHARE_ENV,
+      execArgv: [],
+    });
+    this.worker
+      .on('message', (message: FromLoader) => this.receive(message))
+      .on('error', (error) => this.end(LoaderError.of(error)))
+      .on('exit', (status) => this.end(LoaderError.of(new Error(`it called process.exit(${status})`))))
+      .unref();
+  }
+
+  open(file: string | Uint8Array, onWarning: (message: string) => void, framing?: FlattenOptions['framing']): SceneHandle {
+    const scene = this.nextId++;
+    this.listeners.set(scene, onWarning);
+    const own = typeof file === 'string' ? file : new Uint8Array(file);
+    this.worker.postMessage({ kind: 'open', scene, file: own, framing } satisfies ToLoader, typeof own === 'string' ? [] : [own.buffer]);
+    return {
+      call: (method, argument) =>
+        new Promise((resolve, reject) => {
+          if (this.ended) throw this.ended;
+          const id = this.nextId++;
+          this.calls.set(id, { resolve, reject });
+          this.worker.ref();
+          this.worker.postMessage({ kind: 'call', scene, id, method, argument } satisfies ToLoader);
+        }),
+      close: () => {
+        this.listeners.delete(scene);
+        this.worker.postMessage({ kind: 'close', scene } satisfies ToLoader);
+      },
+    };
+  }
+
+  close(): void {
+    this.end(LoaderError.closed());
+    void this.worker.terminate();
+  }
+
+  private receive(message: FromLoader): void {
+    if ('warning' in message) return this.listeners.get(message.scene)?.(message.warning);
+    const { id, result, error } = message;
+    const call = this.calls.get(id);
+    this.calls.delete(id);
+    if (this.calls.size === 0) this.worker.unref();
+    if (error) return call?.reject(Object.assign(new Error(), error));
+    const { packed } = (result ?? {}) as { packed?: LentScene };
+    call?.resolve((packed ? { ...(result as object), packed: this.link.open(packed) } : result) as never);
+  }
+
+  private end(error: Error): void {
+    this.ended ??= error;
+    for (const { reject } of this.calls.values()) reject(this.ended);
+    this.calls.clear();
+  }
+}

@@ -1,0 +1,10 @@
+import type { SceneSource } from '@rayfabric/scene';
+import type { Tracer } from '@rayfabric/tracer';
+import type { SceneHandle } from './scene-handle.js';
+import { SceneReader } from './scene-reader.js';
+
+/** A scene of the caller's own three.js objects, which only this thread can read. */
+export function openLiveScene(source: SceneSource, tracer: Tracer, onWarning: (message: string) => void): SceneHandle {
+  const reader = new SceneReader({ source: () => source, pack: (flat) => tracer.pack(flat), onWarning });
+  return { call: async (method, argument) => reader[method](argument as never) as never, close() {} };
+}

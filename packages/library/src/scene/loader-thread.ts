@@ -1,0 +1,43 @@
+// The thread on which scene files are read, flattened and packed. `file-scenes.ts` is the other end.
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { loadScene, type SceneSource } from '@rayfabric/scene';
+import { type LentScene, RemotePacker } from '@rayfabric/tracer/packing';
+import type { FromLoader, ToLoader } from './file-scenes.js';
+import { SceneReader } from './scene-reader.js';
+
+const port = parentPort as MessagePort;
+const packer = new RemotePacker(workerData);
+const readers = new Map<number, SceneReader<LentScene>>();
+const post = (message: FromLoader): void => port.postMessage(message);
+
+port.on('message', async (message: ToLoader) => {
+  if (message.kind === 'open') readers.set(message.scene, open(message));
+  else if (message.kind === 'close') readers.delete(message.scene);
+  else post(await call(message));
+});
+
+function open({ scene, file, framing }: Extract<ToLoader, { kind: 'open' }>): SceneReader<LentScene> {
+  const onWarning = (warning: string): void => post({ scene, warning });
+  let loaded: { variant: unknown; source: Promise<SceneSource> } | undefined;
+  return new SceneReader({
+    path: typeof file === 'string' ? file : undefined,
+    framing,
+    source(variant) {
+      if (!loaded || loaded.variant !== variant) loaded = { variant, source: loadScene(file, { variant, onWarning }) };
+      return loaded.source;
+    },
+    pack: (flat) => packer.pack(flat),
+    onWarning,
+  });
+}
+
+async function call({ id, scene, method, argument }: Extract<ToLoader, { kind: 'call' }>): Promise<FromLoader> {
+  try {
+    return { id, result: await readers.get(scene)?.[method](argument as never) };
+  } catch (thrown) {
+    // Cloning an error would lose its own fields.
+    const error: NodeJS.ErrnoException & { badInput?: boolean } = thrown instanceof Error ? thrown : new Error(String(thrown));
+    const { name, message, stack, code, badInput } = error;
+    return { id, error: { name, message, stack, code, badInput } };
+  }
+}

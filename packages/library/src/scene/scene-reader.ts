@@ -1,0 +1,153 @@
+import {
+  type Adjustment,
+  type CameraOptions,
+  type CameraSetup,
+  type CameraSummary,
+  type FlatCamera,
+  type FlattenedScene,
+  type FlattenOptions,
+  type Instant,
+  type LoadedEnvironment,
+  loadEnvironment,
+  type OpenQuestions,
+  type SceneSource,
+  type Vector,
+  type ViewDepths,
+} from '@rayfabric/scene';
+import { depthAt, measureDepths, SceneFlattener } from '@rayfabric/scene/flatten';
+import { worldOrigin } from '@rayfabric/tracer/packing';
+import { stagingOf } from '../option-groups.js';
+import type { StagingOptions } from '../options.js';
+import { SceneIdentifier, type SceneIdentity } from '../provenance/scene-identity.js';
+import { cameraOptionsOf } from '../translate.js';
+
+/** Plain data, as are the results below, since a reader may be on another thread. */
+export interface ReadRequest {
+  options: StagingOptions;
+  aspect: number;
+  instant: Instant;
+  /** Takes a reading of all of the scene's content, for a checkpoint or a receipt. */
+  identifies: boolean;
+}
+
+/** What there is to know of one instant of a scene, beside its blobs. */
+export interface Reading {
+  /** The paths of the files that it was read from. */
+  inputs: string[];
+  identity?: Omit<SceneIdentity, 'packed'>;
+  cameraSetup: CameraSetup;
+  camera: FlatCamera;
+  summary: CameraSummary;
+  variants: readonly string[];
+  durationSeconds: number;
+  /** Absent once they have been answered. */
+  questions?: OpenQuestions;
+}
+
+export interface ReaderOptions<Packed> {
+  /** The scene's file, if it has one. */
+  path?: string;
+  framing?: FlattenOptions['framing'];
+  /** A scene of live objects is given at once, so that it is read before the caller can change it. */
+  source(variant: StagingOptions['variant']): SceneSource | Promise<SceneSource>;
+  pack(scene: FlattenedScene): Promise<Packed>;
+  onWarning(message: string): void;
+}
+
+/** Flattens and packs a scene at any instant and with any options, keeping what has not changed. One call at a time. */
+export class SceneReader<Packed> {
+  private loaded?: { key: string; source: SceneSource; flattener: SceneFlattener };
+  private environment?: { key: string; loading: Promise<LoadedEnvironment> };
+  private last?: { request: ReadRequest; flat: FlattenedScene };
+  private readonly identifier: SceneIdentifier;
+
+  constructor(private readonly host: ReaderOptions<Packed>) {
+    this.identifier = new SceneIdentifier(host.path, host.framing);
+  }
+
+  async read(request: ReadRequest): Promise<Reading & { packed: Packed }> {
+    const options = this.flattenOptions(request);
+    const key = JSON.stringify(stagingOf(request.options, 'model'));
+    if (this.loaded?.key !== key) {
+      const given = this.host.source(request.options.variant);
+      const source = given instanceof Promise ? await given : given;
+      this.loaded = { key, source, flattener: new SceneFlattener(source, options) };
+    }
+    this.loaded.flattener.restage(options);
+    return this.finish(request, await this.loaded.flattener.flatten(request.instant));
+  }
+
+  /** The last reading again, with answers to its questions, which hold for all later ones too. */
+  async adjust(adjustment: Adjustment): Promise<Reading & { packed: Packed }> {
+    return this.finish(this.latest.request, await (this.loaded?.flattener as SceneFlattener).adjust(adjustment));
+  }
+
+  // These ask about the last reading.
+
+  depths(options: CameraOptions): ViewDepths {
+    return measureDepths(this.latest.flat, options);
+  }
+
+  depthAt({ camera, x, y }: { camera: FlatCamera; x: number; y: number }): number {
+    return depthAt(this.latest.flat, camera, x, y);
+  }
+
+  /** Whether it would be packed about another origin for this camera, which changes how its coordinates are rounded. */
+  needsRepacking(camera: FlatCamera): boolean {
+    const { flat } = this.latest;
+    const origins: Vector[] = [worldOrigin(flat), worldOrigin({ ...flat, camera })];
+    return String(origins[0]) !== String(origins[1]);
+  }
+
+  private get latest(): NonNullable<SceneReader<Packed>['last']> {
+    if (!this.last) throw new Error('the scene has not been read');
+    return this.last;
+  }
+
+  private async finish(request: ReadRequest, flat: FlattenedScene): Promise<Reading & { packed: Packed }> {
+    const { source, flattener } = this.loaded as NonNullable<SceneReader<Packed>['loaded']>;
+    this.last = { request, flat };
+    const inputs = await flattener.inputs();
+    const identity = request.identifies ? this.identifier.identify(flat, inputs, request.options, request.instant) : undefined;
+    // Nothing may fail once the blobs are held.
+    identity?.catch(() => {});
+    const packed = await this.host.pack(flat);
+    return {
+      packed,
+      inputs: inputs.map(({ path }) => path),
+      identity: await identity,
+      cameraSetup: flat.cameraSetup,
+      camera: flat.camera,
+      summary: flat.placement.summary,
+      variants: source.variants ?? [],
+      durationSeconds: flattener.durationSeconds,
+      questions: flat.questions,
+    };
+  }
+
+  private flattenOptions({ options, aspect }: ReadRequest): FlattenOptions {
+    return {
+      ...cameraOptionsOf(options, aspect),
+      environment: options.env === undefined ? undefined : this.loadEnvironment(options.env),
+      environmentRotationDegrees: options.envRotation,
+      environmentStrength: options.envStrength,
+      shadowFloor: options.floor,
+      sceneLights: options.sceneLights,
+      backfaces: options.backfaces,
+      up: options.up,
+      maxTextureSize: options.maxTextureSize,
+      animation: options.animation,
+      framing: this.host.framing,
+      onWarning: this.host.onWarning,
+    };
+  }
+
+  private loadEnvironment(env: NonNullable<StagingOptions['env']>): Promise<LoadedEnvironment> {
+    if (this.environment?.key !== String(env)) {
+      this.environment = { key: String(env), loading: loadEnvironment(env) };
+      // It is awaited later, unless something else has failed first.
+      this.environment.loading.catch(() => {});
+    }
+    return this.environment.loading;
+  }
+}
