@@ -25,7 +25,8 @@ export async function asRank(
   const rank = flags.alone ? undefined : findRank();
   if (!rank) return lead();
   const command = [subject, JSON.stringify(flags)];
-  if (rank.rank > 0) return followRank(rank, { command, threads: threadsFor(flags.threads, rank.localSize), signal, onWarning: warn });
+  if (rank.rank > 0)
+    return followRank(rank, { command, threads: threadsFor(flags.threads, rank.localSize), signal, onWarning: warn });
   const ranks = await openPeers({ onWarning: warn }, { rank, command });
   await lead(ranks).finally(() => ranks?.close(signal));
 }

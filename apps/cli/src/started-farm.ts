@@ -10,7 +10,11 @@ import { formatSeconds, plural } from './terminal/units.js';
 /** From so many on, simulating their start and the scene's delivery takes seconds, with no progress to show. */
 const MANY_SIMULATED_NODES = 512;
 
-export async function startedFarm({ farm: starting, options }: Cluster, flags: ClusterFlags, hasRanks: boolean): Promise<Farm> {
+export async function startedFarm(
+  { farm: starting, options }: Cluster,
+  flags: ClusterFlags,
+  hasRanks: boolean,
+): Promise<Farm> {
   const { nodes = 1, listen, hosts, hostfile, onWarning } = options;
   const hasOthers = Boolean(listen || hosts || hostfile || hasRanks);
   if (nodes >= MANY_SIMULATED_NODES && !hasOthers && (transportOptionsOf(flags).transport ?? 'sim') === 'sim') {
@@ -19,13 +23,21 @@ export async function startedFarm({ farm: starting, options }: Cluster, flags: C
   const farm = await starting;
   const transport = farm.statistics().transport.name;
   for (const name of idleFlags(flags, transport)) onWarning(`${name} has no effect on ${transport}`);
-  if (listen && farm.join) tell(`Workers join ${howToJoin(farm.join, { verbs: transport === 'verbs', tls: flags.tls })}`);
+  if (listen && farm.join)
+    tell(`Workers join ${howToJoin(farm.join, { verbs: transport === 'verbs', tls: flags.tls })}`);
   farm.on('join', ({ node, rejoined }) => {
-    if (hasOthers || rejoined) tell(`Node ${node.id} (${node.name}) ${rejoined ? 'rejoined' : 'joined'} with ${plural(node.threads, 'thread')}.`);
+    if (hasOthers || rejoined)
+      tell(
+        `Node ${node.id} (${node.name}) ${rejoined ? 'rejoined' : 'joined'} with ${plural(node.threads, 'thread')}.`,
+      );
   });
   farm.on('leave', ({ node, reason, leases }) =>
-    tell(`Lost node ${node.id} (${node.name}): ${reason}.${leases > 0 ? ` ${plural(leases, 'tile')} will go to others.` : ''}`),
+    tell(
+      `Lost node ${node.id} (${node.name}): ${reason}.${leases > 0 ? ` ${plural(leases, 'tile')} will go to others.` : ''}`,
+    ),
   );
-  farm.on('waiting', ({ timeoutMs }) => tell(`No workers. Waiting up to ${formatSeconds(timeoutMs / 1000)} for one to join.`));
+  farm.on('waiting', ({ timeoutMs }) =>
+    tell(`No workers. Waiting up to ${formatSeconds(timeoutMs / 1000)} for one to join.`),
+  );
   return farm;
 }

@@ -9,7 +9,15 @@ export const CAMERA_TEXT = new RegExp(`^[A-Za-z0-9+/]{${(DOUBLES * 8 * 4) / 3}}$
 export function encodeCamera(camera: Camera): string {
   const { matrix, projection, halfHeight, shift, near, apertureRadius, focusDistance } = camera;
   const doubles = new Float64Array(DOUBLES);
-  doubles.set([Number(projection === 'orthographic'), halfHeight, ...shift, near, apertureRadius, focusDistance, ...matrix]);
+  doubles.set([
+    Number(projection === 'orthographic'),
+    halfHeight,
+    ...shift,
+    near,
+    apertureRadius,
+    focusDistance,
+    ...matrix,
+  ]);
   return Buffer.from(doubles.buffer).toString('base64');
 }
 

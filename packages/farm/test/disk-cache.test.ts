@@ -63,9 +63,7 @@ test('a cache that cannot be written costs a warning', async () => {
 
 test('a manifest cannot name a path', () => {
   const { hash } = blobOf('mesh');
-  expect(() => readManifest({ version: 1, root: hash, blobs: [{ hash: `../${hash}`, size: 1 }] })).toThrow(
-    'blobs.0.hash',
-  );
+  expect(() => readManifest({ root: hash, blobs: [{ hash: `../${hash}`, size: 1 }] })).toThrow('blobs.0.hash');
 });
 
 test('workers that share a folder keep it within its limit, and list it only when it is full', async () => {

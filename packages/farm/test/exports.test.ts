@@ -4,7 +4,7 @@ const EXPORTS = {
   '@rayfabric/farm':
     'ACTIVITIES DEFAULT_WAIT_MS FarmError checkLocalNodes checkTiling evenRects replayFarm runWorker startFarm',
   '@rayfabric/farm/launch':
-    'LeadingRank allocatedThreads findRank followRank hostAndPort interfaceAddress isLoopback parseHosts readHostFile runInvitedWorker startRemoteWorkers',
+    'DEFAULT_REMOTE_COMMAND DEFAULT_SSH LeadingRank Survey allocatedThreads describePort findRank followRank interfaceAddress networkFor openPeers parseHosts planLaunch readHostFile reportOnHost runInvitedWorker threadsFor',
 };
 
 test.each(Object.entries(EXPORTS))('%s exports what it supports', async (entry, names) => {

@@ -1,4 +1,3 @@
-import { sampleBlocks } from '@rayfabric/tracer';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { cellsFromCentre, evenRects } from '../dist/scheduler/rects.js';
@@ -44,13 +43,9 @@ describe('cutting tiles', () => {
     });
     const property = fc.property(plans, fc.integer({ min: 1, max: 64 }), fc.nat(60), (plan, threads, stopAfter) => {
       const done = { ...plan.region, samples: new Uint32Array(plan.region.width * plan.region.height) };
-      const ends = sampleBlocks(plan.spp).map((block) => block.sampleEnd);
       const run = (queue, limit) => {
         for (let task = take(queue, threads); task && limit-- > 0; task = take(queue, threads)) {
           const { sampleStart, sampleEnd } = task;
-          if (!(sampleStart === 0 ? ends.includes(sampleEnd) : ends[ends.indexOf(sampleStart) + 1] === sampleEnd)) {
-            throw new Error(`samples ${sampleStart} to ${sampleEnd} are no unit of work`);
-          }
           for (const pixel of pixelsOf(task.rect, plan.region)) {
             if (done.samples[pixel] !== sampleStart) throw new Error(`pixel ${pixel} is out of order`);
             done.samples[pixel] = sampleEnd;

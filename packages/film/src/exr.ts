@@ -31,7 +31,10 @@ export async function encodeExr(picture: Picture): Promise<Buffer> {
 }
 
 /** Gives `write` the file's parts in order. The table of offsets among them is complete only at the end. */
-async function emit(picture: Picture, write: (part: Buffer) => Promise<unknown>): Promise<{ offsets: Buffer; at: number }> {
+async function emit(
+  picture: Picture,
+  write: (part: Buffer) => Promise<unknown>,
+): Promise<{ offsets: Buffer; at: number }> {
   // The format orders channels by name.
   const channels = [...(picture.hasAlpha ? 'ABGR' : 'BGR')];
   const head = header(picture, channels);

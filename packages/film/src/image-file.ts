@@ -75,7 +75,9 @@ export async function writeImage(path: string, film: Film, options: WriteOptions
 /** The bytes that `writeImage` would write to a file with this ending. */
 export async function encodeFilm(film: Film, ending: string, options: WriteOptions = {}): Promise<Buffer> {
   const format = formatOf(`image.${ending}`).name;
-  return format === 'exr' ? encodeExr(film.linear(options.pass)) : encodeImage(film.display(options.pass), format, options);
+  return format === 'exr'
+    ? encodeExr(film.linear(options.pass))
+    : encodeImage(film.display(options.pass), format, options);
 }
 
 export async function encodeImage(

@@ -54,7 +54,11 @@ export function quantize(picture: Picture, bitDepth: 8 | 16, channels: 3 | 4): U
 }
 
 /** The same, letting the event loop run every few milliseconds. */
-export async function quantizeInTurns(picture: Picture, bitDepth: 8 | 16, channels: 3 | 4): Promise<Uint8Array | Uint16Array> {
+export async function quantizeInTurns(
+  picture: Picture,
+  bitDepth: 8 | 16,
+  channels: 3 | 4,
+): Promise<Uint8Array | Uint16Array> {
   const codes = codesFor(picture, bitDepth, channels);
   const rows = Math.ceil(PIXELS_A_TURN / picture.width);
   for (let y = 0; y < picture.height; y += rows) {

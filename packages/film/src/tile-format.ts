@@ -24,7 +24,7 @@ export function encodeTile(sums: Float32Array, sampleCount: number, format: Tile
 /** `bytes` must start at a multiple of four. The result lasts until the next call; for `f32` it is those bytes. */
 export function decodeTile(bytes: Uint8Array, sampleCount: number, format: TileFormat): Float32Array {
   if (format === 'rgba8') return decodeRgba8(bytes, sampleCount);
-  const floatCount = bytes.length / BYTES_PER_FLOAT[format];
+  const floatCount = bytes.byteLength / BYTES_PER_FLOAT[format];
   if (format === 'f32') return new Float32Array(bytes.buffer, bytes.byteOffset, floatCount);
   return decodeHalves(new Uint16Array(bytes.buffer, bytes.byteOffset, floatCount), sampleCount);
 }

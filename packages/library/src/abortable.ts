@@ -1,5 +1,9 @@
 /** Rejects as soon as the signal aborts. The work goes on, and `discard` then gets its result. */
-export function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined, discard?: (result: T) => void): Promise<T> {
+export function abortable<T>(
+  work: Promise<T>,
+  signal: AbortSignal | undefined,
+  discard?: (result: T) => void,
+): Promise<T> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);

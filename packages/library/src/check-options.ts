@@ -85,7 +85,8 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
 };
 
 /** Options with every default filled in. */
-export type CheckedOptions = RenderOptions & Required<Pick<RenderOptions, keyof typeof DEFAULTS | 'onWarning' | 'onNotice'>>;
+export type CheckedOptions = RenderOptions &
+  Required<Pick<RenderOptions, keyof typeof DEFAULTS | 'onWarning' | 'onNotice'>>;
 
 export function checkOptions(options: RenderOptions): CheckedOptions {
   return changeOptions({ ...DEFAULTS, onWarning: emitWarning, onNotice() {} }, definedIn(options));

@@ -36,7 +36,11 @@ export class Cluster {
     this.farm.catch(() => {});
   }
 
-  openFile(file: string | Uint8Array, onWarning: (message: string) => void, framing?: FlattenOptions['framing']): OpenScene {
+  openFile(
+    file: string | Uint8Array,
+    onWarning: (message: string) => void,
+    framing?: FlattenOptions['framing'],
+  ): OpenScene {
     return new OpenScene(this.files.open(file, onWarning, framing), this.tracer);
   }
 
@@ -52,7 +56,14 @@ export class Cluster {
     const transport = { heartbeatTimeoutMs: options.leaseSeconds * 1000, ...transportOf(options) };
     const launch = await planLaunch({ ...options, transport, threads }, ranks ?? this.hosts);
     const { token, tls, waitSeconds } = options;
-    const farm = await startFarm({ ...launch.options, tracer, threads, token, tls, waitForWorkersMs: waitSeconds * 1000 });
+    const farm = await startFarm({
+      ...launch.options,
+      tracer,
+      threads,
+      token,
+      tls,
+      waitForWorkersMs: waitSeconds * 1000,
+    });
     farm.on('warning', options.onWarning);
     await launch.invite(farm, (reason) => farm.fail(reason));
     return farm;

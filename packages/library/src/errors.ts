@@ -18,7 +18,8 @@ export class LoaderError extends Error {
   }
 
   static of({ code, message }: NodeJS.ErrnoException): LoaderError {
-    if (code !== 'ERR_WORKER_OUT_OF_MEMORY') return new LoaderError('bad-module', true, `the scene's code failed: ${message}`);
+    if (code !== 'ERR_WORKER_OUT_OF_MEMORY')
+      return new LoaderError('bad-module', true, `the scene's code failed: ${message}`);
     const remedy = 'Convert it to GLB, or raise the limit with NODE_OPTIONS=--max-old-space-size=MEBIBYTES';
     return new LoaderError('too-large', true, `reading the scene used up JavaScript's heap. ${remedy}.`);
   }

@@ -7,7 +7,8 @@ export class FramePool {
   private readonly idle: Frame[] = [];
 
   take(shape: Rect & { channels: number }): Frame {
-    const fits = (frame: Frame): boolean => Object.entries(shape).every(([name, value]) => frame[name as keyof Rect] === value);
+    const fits = (frame: Frame): boolean =>
+      Object.entries(shape).every(([name, value]) => frame[name as keyof Rect] === value);
     const index = this.idle.findIndex(fits);
     if (index < 0) return new Frame(shape);
     const [frame] = this.idle.splice(index, 1);

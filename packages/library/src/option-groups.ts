@@ -57,6 +57,8 @@ type Group = (typeof STAGING)[keyof StagingOptions];
 /** The staging options that are set, in a fixed order: all of them, or those of some groups. */
 export function stagingOf(options: StagingOptions, ...groups: Group[]): StagingOptions {
   const names = Object.keys(STAGING) as (keyof StagingOptions)[];
-  const wanted = names.filter((name) => options[name] !== undefined && (groups.length === 0 || groups.includes(STAGING[name])));
+  const wanted = names.filter(
+    (name) => options[name] !== undefined && (groups.length === 0 || groups.includes(STAGING[name])),
+  );
   return Object.fromEntries(wanted.map((name) => [name, options[name]]));
 }

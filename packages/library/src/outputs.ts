@@ -5,9 +5,9 @@ import { dirname, extname, resolve } from 'node:path';
 import {
   checkOutput,
   describeFileError,
-  formatOf,
   type FileOptions,
   type Film,
+  formatOf,
   isDiskFull,
   type Pass,
   removeAbandonedDrafts,

@@ -43,7 +43,11 @@ export interface RenderFarm extends EventEmitter<Pick<FarmEvents, 'join' | 'leav
  * With no camera, the scene's first is used, or else one that frames the model. The camera's vertical field of view is
  * kept, and the image's aspect ratio sets the horizontal one.
  */
-export async function render(scene: SceneInput, camera?: Camera | null, options: RenderOptions = {}): Promise<Rendering> {
+export async function render(
+  scene: SceneInput,
+  camera?: Camera | null,
+  options: RenderOptions = {},
+): Promise<Rendering> {
   checkArguments(scene, camera);
   const checked = checkOptions(options);
   checked.signal?.throwIfAborted();
@@ -138,18 +142,26 @@ class OpenFarm extends EventEmitter<Pick<FarmEvents, 'join' | 'leave'>> implemen
     return options;
   }
 
-  private openScene(input: SceneInput, camera: Camera | null | undefined, { variant, onWarning }: CheckedOptions): OpenScene {
+  private openScene(
+    input: SceneInput,
+    camera: Camera | null | undefined,
+    { variant, onWarning }: CheckedOptions,
+  ): OpenScene {
     checkArguments(input, camera);
     if (isFile(input)) return this.cluster.openFile(input, onWarning);
     if (variant !== undefined) {
       throw new OptionError('a variant is chosen as its file is read; give it to loadModel, or give render the path');
     }
     const { tracer } = this.cluster;
-    return new OpenScene(openLiveScene({ scene: input, cameras: camera ? [camera] : undefined }, tracer, onWarning), tracer);
+    return new OpenScene(
+      openLiveScene({ scene: input, cameras: camera ? [camera] : undefined }, tracer, onWarning),
+      tracer,
+    );
   }
 }
 
-const isFile = (scene: SceneInput): scene is string | Uint8Array => typeof scene === 'string' || scene instanceof Uint8Array;
+const isFile = (scene: SceneInput): scene is string | Uint8Array =>
+  typeof scene === 'string' || scene instanceof Uint8Array;
 
 /** By flags rather than classes, since the caller may have their own copy of three. */
 function checkArguments(scene: SceneInput, camera?: Camera | null): void {

@@ -91,7 +91,14 @@ export class Renderer {
     const { options } = this;
     const { keepCheckpoint: keep, onWarning } = options;
     checkNotInputs(outputFiles(output, options), shot.inputs);
-    const keeping = { output, provenance: this.provenanceOf(shot), resume: resume ?? options.resume, keep, signal, onWarning };
+    const keeping = {
+      output,
+      provenance: this.provenanceOf(shot),
+      resume: resume ?? options.resume,
+      keep,
+      signal,
+      onWarning,
+    };
     return withCheckpoint(frame, keeping, async (checkpoint) => {
       const statistics = await this.sample(shot, frame, signal, checkpoint).finally(() => shot.packed.release());
       // The denoiser works in place, and the checkpoint may still read the sums.
@@ -101,7 +108,12 @@ export class Renderer {
     });
   }
 
-  private async sample(shot: Shot, frame: Frame, signal: AbortSignal, checkpoint?: Checkpoint): Promise<RenderStatistics> {
+  private async sample(
+    shot: Shot,
+    frame: Frame,
+    signal: AbortSignal,
+    checkpoint?: Checkpoint,
+  ): Promise<RenderStatistics> {
     const { region, tile, tilesInFlight, tileFormat, progressive, onProgress } = this.options;
     const tiling = { tile, tilesInFlight, tileFormat, progressive };
     const settings = { ...this.settings, camera: shot.camera };

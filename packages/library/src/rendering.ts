@@ -77,7 +77,8 @@ export function renderingOf({ film, statistics, shot, onRelease }: Developed, op
         checkNotInputs(outputFiles(path, options), inputs);
         return saveOutputs(film, path, options);
       }),
-    encode: (format = 'png', pass = undefined) => reading(pass, () => encodeFilm(film, format, { bitDepth, quality, pass })),
+    encode: (format = 'png', pass = undefined) =>
+      reading(pass, () => encodeFilm(film, format, { bitDepth, quality, pass })),
     release() {
       if (!isReleased && readers === 0) onRelease();
       isReleased = true;

@@ -1,5 +1,11 @@
 export type * from './camera/camera-setup.js';
-export { type CameraPlacement, type CameraSummary, layerMaskOf, needsDepths, placeCamera } from './camera/place-camera.js';
+export {
+  type CameraPlacement,
+  type CameraSummary,
+  layerMaskOf,
+  needsDepths,
+  placeCamera,
+} from './camera/place-camera.js';
 export type { UpAxis } from './camera/up-axis.js';
 export { parseColor } from './color.js';
 export { DEFAULT_MATERIAL } from './default-material.js';

@@ -1,5 +1,14 @@
 export { AOVS, type Aov, channelCount } from '@rayfabric/film/aovs';
-export type { Accumulator, Blobs, HeldBlob, PackedScene, PackerLink, Reservation, Tracer, TracerOptions } from './api.js';
+export type {
+  Accumulator,
+  Blobs,
+  HeldBlob,
+  PackedScene,
+  PackerLink,
+  Reservation,
+  Tracer,
+  TracerOptions,
+} from './api.js';
 export { checkSettings } from './check.js';
 export { TracerError, type TracerErrorCode } from './errors.js';
 export { kernelIdentity } from './identity.js';

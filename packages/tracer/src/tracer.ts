@@ -92,7 +92,12 @@ class PooledTracer implements Tracer {
     return tile;
   }
 
-  async renderInPlace(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<HeldTile> {
+  async renderInPlace(
+    scene: PackedScene,
+    settings: RenderSettings,
+    work: Work,
+    options?: Abortable,
+  ): Promise<HeldTile> {
     checkSettings(settings);
     checkWork(settings, work);
     const { rect, sampleStart, sampleEnd, earlierSums, countPerPixel } = work;
@@ -155,6 +160,9 @@ class PooledTracer implements Tracer {
   }
 }
 
-function viewAs<View>(Type: new (buffer: ArrayBufferLike, offset: number, length: number) => View, bytes: Uint8Array): View {
+function viewAs<View>(
+  Type: new (buffer: ArrayBufferLike, offset: number, length: number) => View,
+  bytes: Uint8Array,
+): View {
   return new Type(bytes.buffer, bytes.byteOffset, bytes.length / 4);
 }

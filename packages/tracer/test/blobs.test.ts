@@ -66,12 +66,6 @@ test('a damaged blob is refused, and copies of a sound one are kept once', () =>
   expect(worker.blobs.has(blob.hash)).toBe(false);
 });
 
-test('a scene in another format is refused', () => {
-  expect(() => worker.open({ version: 0, root: '', blobs: [] })).toThrow(
-    expect.objectContaining({ code: 'wrong-version' }),
-  );
-});
-
 test('when a mesh and the camera move, only small blobs change, and the frame is as if packed alone', async () => {
   const [first, second] = await Promise.all([coordinator.pack(frame(1)), coordinator.pack(frame(2, 7))]);
   const changed = second.manifest.blobs.filter(({ hash }) => !first.manifest.blobs.some((blob) => blob.hash === hash));

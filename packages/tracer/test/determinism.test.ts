@@ -1,4 +1,4 @@
-import { channelCount, type PackedScene, type RenderSettings, sampleBlocks, type Tracer } from '@rayfabric/tracer';
+import { channelCount, type PackedScene, type RenderSettings, type Tracer } from '@rayfabric/tracer';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SETTINGS, useTracer, wholeImage } from './support/render.js';
@@ -32,41 +32,42 @@ const scene = sceneOf(
   { sky: 0.3 },
 );
 
-/** Renders in tiles and passes, and adds them up as the film does. */
+/** Renders in tiles and passes, each pass continuing the sums of the one before. */
 async function assemble(
   tracer: Tracer,
   packed: PackedScene,
   settings: RenderSettings,
   tile: number[],
-  firstPassBlocks: number,
+  perPass: number,
 ) {
   const { width, height, spp } = settings;
   const channels = channelCount(settings);
-  const blocks = sampleBlocks(spp);
-  const later = settings.noise ? [] : blocks.slice(firstPassBlocks);
   const frame = {
     sums: new Float32Array(width * height * channels),
     pixelWork: new Uint32Array(width * height),
     work: 0,
   };
-  for (const pass of [{ sampleStart: 0, sampleEnd: later[0]?.sampleStart ?? spp }, ...later]) {
-    const rects = [];
-    for (let y = 0; y < height; y += tile[1]) {
-      for (let x = 0; x < width; x += tile[0])
-        rects.push({ x, y, width: Math.min(tile[0], width - x), height: Math.min(tile[1], height - y) });
+  const renderTile = async (rect) => {
+    let earlierSums: Float32Array | undefined;
+    for (let sampleStart = 0, sampleEnd = 0; sampleStart < spp; sampleStart = sampleEnd) {
+      sampleEnd = settings.noise ? spp : Math.min(spp, 2 * sampleStart + perPass);
+      const pass = { rect, sampleStart, sampleEnd, earlierSums, countPerPixel: true };
+      const { sums, work, pixelWork } = await tracer.render(packed, settings, pass);
+      earlierSums = sums;
+      frame.work += work;
+      pixelWork?.forEach((count, i) => {
+        const pixel = (rect.y + Math.floor(i / rect.width)) * width + rect.x + (i % rect.width);
+        frame.pixelWork[pixel] += count;
+        frame.sums.set(sums.subarray(i * channels, (i + 1) * channels), pixel * channels);
+      });
     }
-    await Promise.all(
-      rects.map(async (rect) => {
-        const { sums, work, pixelWork } = await tracer.render(packed, settings, { rect, ...pass, countPerPixel: true });
-        frame.work += work;
-        pixelWork?.forEach((count, i) => {
-          const pixel = (rect.y + Math.floor(i / rect.width)) * width + rect.x + (i % rect.width);
-          frame.pixelWork[pixel] += count;
-          for (let c = 0; c < channels; c++) frame.sums[pixel * channels + c] += sums[i * channels + c];
-        });
-      }),
-    );
+  };
+  const rects = [];
+  for (let y = 0; y < height; y += tile[1]) {
+    for (let x = 0; x < width; x += tile[0])
+      rects.push({ x, y, width: Math.min(tile[0], width - x), height: Math.min(tile[1], height - y) });
   }
+  await Promise.all(rects.map(renderTile));
   return frame;
 }
 
@@ -90,9 +91,9 @@ test('any split into tiles, passes and threads gives the same bits and the same 
       anySettings,
       fc.tuple(side, side),
       fc.integer({ min: 1, max: 8 }),
-      async (settings, tile, firstPassBlocks) => {
+      async (settings, tile, perPass) => {
         const whole = await one.tracer.render(here, settings, { ...wholeImage(settings), countPerPixel: true });
-        const split = await assemble(three.tracer, there, settings, tile, firstPassBlocks);
+        const split = await assemble(three.tracer, there, settings, tile, perPass);
         expect(split.sums).toEqual(whole.sums);
         expect(split.pixelWork).toEqual(whole.pixelWork);
         expect(split.work).toBe(whole.work);
@@ -135,11 +136,18 @@ test('another seed gives other noise', async () => {
   expect((await one.render(scene, { seed: 2, spp: 2 })).sums).not.toEqual((await one.render(scene, { spp: 2 })).sums);
 });
 
+test("a pixel's first samples do not depend on how many will follow", async () => {
+  const packed = await one.tracer.pack(scene);
+  const first = (spp) => one.tracer.render(packed, { ...SETTINGS, spp }, { ...wholeImage(SETTINGS), sampleEnd: 5 });
+  const { sums } = await first(5);
+  for (const spp of [6, 64, 1000, 100_000]) expect((await first(spp)).sums).toEqual(sums);
+});
+
 test('a sample range that would add up differently is refused', async () => {
   const packed = await one.tracer.pack(scene);
   const render = (sampleStart: number, sampleEnd: number, noise?: number) =>
     one.tracer.render(packed, { ...SETTINGS, noise }, { ...wholeImage(SETTINGS), sampleStart, sampleEnd });
-  for (const work of [() => render(0, 3), () => render(4, 16), () => render(3, 4), () => render(0, 32, 0.1)]) {
+  for (const work of [() => render(4, 16), () => render(0, 32, 0.1)]) {
     await expect(work()).rejects.toMatchObject({ code: 'bad-settings' });
   }
 });

@@ -43,7 +43,7 @@ describe('a coarse white ball with smooth normals has no dark rim in a white fur
     ['as frosted glass', { ...PANE, thickness: 1, roughness: 0.5 }],
   ])('%s', async (_name, factors, cuts = 8) => {
     const scene = sceneOf([{ mesh: ball(cuts), material: material(factors) }], overhead(), { sky: 1 });
-    const picture = await render(scene, { width: 12, height: 12, spp: 256, bounces: 64 });
+    const picture = await render(scene, { width: 12, height: 12, spp: 512, bounces: 64 });
     expectWithin(picture.mean(), 1, 0.01);
     expect(Math.min(...picture.channel())).toBeGreaterThan(0.9);
   });

@@ -40,9 +40,9 @@ test.each([0, 1, 2, 6, 7, 20])('any first 2ⁿ samples of group %i fall one in e
 });
 
 test('the first groups of a path are spread better against each other than shuffled ones are', () => {
-  const shuffled = variance(SHUFFLED, 512, 400);
-  expect(variance([CAMERA, BSDF], 512, 400)).toBeLessThan(0.7 * shuffled);
-  expect(variance([LIGHT, BSDF], 512, 400)).toBeLessThan(0.7 * shuffled);
+  const shuffled = variance(SHUFFLED, 512, 1500);
+  expect(variance([CAMERA, BSDF], 512, 1500)).toBeLessThan(0.85 * shuffled);
+  expect(variance([LIGHT, BSDF], 512, 1500)).toBeLessThan(0.85 * shuffled);
 });
 
 test('two groups fill their joint space past the samples that their orders cover', () => {

@@ -3,8 +3,10 @@ import type { FlatMesh, FlatScene } from '@rayfabric/scene';
 import { BoxGeometry, CylinderGeometry, Matrix4, Ray, Vector3 } from 'three';
 import { afterAll, describe, expect, test } from 'vitest';
 import { LinkedScene } from '../dist/linked-scene.js';
+import { Heap } from '../dist/memory/heap.js';
 import { PackCache } from '../dist/pack/cache.js';
 import { Packer } from '../dist/pack/packer.js';
+import { Pool } from '../dist/pool.js';
 import { Runtime } from '../dist/runtime.js';
 import { compileKernel } from '../scripts/compile-kernel.js';
 import {
@@ -23,7 +25,8 @@ import {
 const probe = new WebAssembly.Module(
   await compileKernel(fileURLToPath(new URL('kernel/rays.ts', import.meta.url)), { optimize: false }),
 );
-const runtime = new Runtime(1);
+const heap = new Heap();
+const runtime = new Runtime(heap, new Pool(heap, 1));
 afterAll(() => runtime.pool.close());
 const material = lambert(1);
 

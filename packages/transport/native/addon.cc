@@ -9,6 +9,7 @@
 #include "objects.h"
 #include "transitions.h"
 #include "watcher.h"
+#include "windows.h"
 
 using Call = const Napi::CallbackInfo&;
 using Channel = std::unique_ptr<ibv_comp_channel, decltype(&ibv_destroy_comp_channel)>;
@@ -27,6 +28,8 @@ class Device : public Napi::ObjectWrap<Device> {
     return DefineClass(env, "Device", {
         method<&Device::allocateDomain>("allocateDomain"),
         method<&Device::registerMemory>("registerMemory"),
+        method<&Device::allocateWindow>("allocateWindow"),
+        method<&Device::bindWindow>("bindWindow"),
         method<&Device::createCq>("createCq"),
         method<&Device::createSrq>("createSrq"),
         method<&Device::createQp>("createQp"),
@@ -90,6 +93,15 @@ class Device : public Napi::ObjectWrap<Device> {
     region["lkey"] = mr->lkey;
     region["rkey"] = mr->rkey;
     return region;
+  }
+
+  Napi::Value allocateWindow(Call call) {
+    return number(open->objects.add(check("ibv_alloc_mw", ibv_alloc_mw(get<ibv_pd>(call[0]), IBV_MW_TYPE_1))));
+  }
+
+  Napi::Value bindWindow(Call call) {
+    uint64_t offset = call[3].As<Napi::Number>().Int64Value(), length = call[4].As<Napi::Number>().Int64Value();
+    return number(bindAndWait(get<ibv_qp>(call[0]), get<ibv_mw>(call[1]), get<ibv_mr>(call[2]), offset, length));
   }
 
   Napi::Value createCq(Call call) {

@@ -103,6 +103,7 @@ inline Napi::Object describeDevice(Napi::Env env, ibv_device* found) {
   device["maxCompletionQueueDepth"] = attributes.max_cqe;
   device["maxSegments"] = hasSrq ? std::min(attributes.max_sge, attributes.max_srq_sge) : attributes.max_sge;
   device["maxReads"] = std::min(attributes.max_qp_rd_atom, attributes.max_qp_init_rd_atom);
+  device["memoryWindows"] = attributes.max_mw > 0 && (attributes.device_cap_flags & IBV_DEVICE_MEM_WINDOW) != 0;
   device["atomics"] = attributes.atomic_cap != IBV_ATOMIC_NONE;
   return device;
 }

@@ -38,8 +38,12 @@ class Objects {
     entries.erase(found);
   }
 
-  // Newest first: an object is always younger than those that it is made from.
+  // Newest first: an object is younger than those that it is made from. But a window may hold a younger region.
   void clear() {
+    for (auto entry = entries.begin(); entry != entries.end();) {
+      bool isFreed = std::holds_alternative<ibv_mw*>(entry->second.object) && release(entry->second) == 0;
+      entry = isFreed ? entries.erase(entry) : std::next(entry);
+    }
     for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
       if (release(entry->second) != 0) entry->second.memory.SuppressDestruct();
     }
@@ -48,13 +52,14 @@ class Objects {
 
  private:
   struct Entry {
-    std::variant<ibv_pd*, ibv_mr*, ibv_cq*, ibv_srq*, ibv_qp*> object;
+    std::variant<ibv_pd*, ibv_mr*, ibv_mw*, ibv_cq*, ibv_srq*, ibv_qp*> object;
     Napi::ObjectReference memory;
   };
 
   struct Release {
     int operator()(ibv_pd* pd) const { return ibv_dealloc_pd(pd); }
     int operator()(ibv_mr* mr) const { return ibv_dereg_mr(mr); }
+    int operator()(ibv_mw* mw) const { return ibv_dealloc_mw(mw); }
     int operator()(ibv_cq* cq) const { return ibv_destroy_cq(cq); }
     int operator()(ibv_srq* srq) const { return ibv_destroy_srq(srq); }
     int operator()(ibv_qp* qp) const { return ibv_destroy_qp(qp); }

@@ -23,7 +23,13 @@ export type {
   TrafficCounters,
   WriteOptions,
 } from './messaging/api.js';
-export type { BroadcastMember, BroadcastRoot, BroadcastRootOptions, JoinOptions } from './messaging/broadcast/api.js';
+export type {
+  BroadcastMember,
+  BroadcastRoot,
+  BroadcastRootOptions,
+  FetchOptions,
+  JoinOptions,
+} from './messaging/broadcast/api.js';
 export { joinBroadcast } from './messaging/broadcast/member.js';
 export { createBroadcastRoot } from './messaging/broadcast/root.js';
 export { createEndpoint } from './messaging/endpoint.js';

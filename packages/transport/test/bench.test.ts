@@ -30,7 +30,7 @@ test('on SDR, whose data rate is 8 Gb/s, every way of moving large messages is b
   const bench = await benchOn({ transport: 'sim', link: 'SDR' });
   const bytes = 1 << 20;
   for (const plan of PLANS) {
-    const result = await bench.measure({ ...plan, bytes }, { iterations: 4 });
+    const result = await bench.measure({ ...plan, bytes }, { iterations: 24 });
     const oneWay = plan.op === 'read' ? result.roundTripMicroseconds : result.microseconds;
     const bytesPerSecond = plan.test === 'latency' ? bytes / (oneWay / 1e6) : result.bytesPerSecond;
     expect(bytesPerSecond / 1e9).toBeGreaterThan(0.93);

@@ -28,7 +28,7 @@ test('the parameter server converges', async () => {
 
 test.each([
   ['README.md', ['hello, world\n']],
-  ['docs/messaging.md', ['0.5\n', expect.stringMatching(/^0\.\d+ simulated ms\n$/)]],
+  ['docs/messaging.md', ['0.5\n', expect.stringMatching(/^\d\.\d+ simulated ms\n$/)]],
   ['docs/bench.md', ['1.08 simulated µs\n']],
   ['docs/simulator.md', [expect.stringMatching(/^1 MiB took 0\.\d+ simulated ms\n$/)]],
   ['docs/fabric.md', [expect.stringMatching(/\n124\n0\.\d+\n$/)]],

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 
 // Whatever is exported is supported for good, so adding a name is a decision, and removing one is a major release.
 const EXPORTS = {
-  '.': 'OPTION_SPECS TransportError connect connectQueuePair createBroadcastRoot createEndpoint joinBroadcast listDevices listen openDevice openEndpoint realClock resolveLink resolveOptions simulate sliceMemory',
+  '.': 'MEMLOCK_REMEDY OPTION_SPECS TransportError connect connectQueuePair createBroadcastRoot createEndpoint joinBroadcast listDevices listen openDevice openEndpoint realClock resolveLink resolveOptions simulate sliceMemory',
   './bench': 'BENCH_LAYERS BENCH_OPERATIONS BENCH_TESTS MAX_BENCH_BYTES calibrate openBench serveBench',
   './conformance': 'CONFORMANCE_CHECKS',
   './fabric':
@@ -11,17 +11,18 @@ const EXPORTS = {
 };
 
 const TYPES = {
-  '.': `Abortable Access AsyncEvent BroadcastMember BroadcastRoot BroadcastRootOptions Capabilities Clock
-    CompletionOpcode CompletionQueue CompletionQueueOptions CompletionStatus ConnectOptions Connection
+  '.': `Abortable Access AsyncEvent AtomicOptions BroadcastMember BroadcastRoot BroadcastRootOptions Capabilities
+    Clock CompletionOpcode CompletionQueue CompletionQueueOptions CompletionStatus ConnectOptions Connection
     ConnectionManager ConnectionMemory ConnectionScheme ControlChannel Device DeviceCounters DialOptions
-    Endpoint EndpointCounters Faults Heal JoinOptions LinkCalibration ListenOptions Listener Loan Memory
-    MemoryRegion Message MessagingOptions OptionSpec PathAttributes Payload PortCounters
-    ProtectionDomain QueuePair QueuePairAddress QueuePairCounters QueuePairOptions QueuePairState
-    QueuePairTransition RdmaDevice RdmaOptions RdmaPort ReadMode ReceiveRequest RecoveryMode
-    RemoteMemory ResolvedOptions RetryAttributes RunOptions SecurityOptions Segment SendOpcode
-    SendOptions SendRequest Server ServerOptions SharedReceiveQueue SharedReceiveQueueOptions
-    SimulatedDevice SimulatedEndpoint SimulatedFabric SimulatedFabricOptions Simulation SizeOnlyMemory
-    Timer TimerOptions TrafficCounters TransportErrorCode TransportName TransportOptions WorkCompletion`,
+    Endpoint EndpointCounters Faults FetchOptions Heal JoinOptions LinkCalibration ListenOptions Listener
+    Loan LoanAccess Memory MemoryRegion MemoryWindow Message MessagingOptions OptionSpec PathAttributes
+    Payload PortCounters ProtectionDomain QueuePair QueuePairAddress QueuePairCounters QueuePairOptions
+    QueuePairState QueuePairTransition RdmaDevice RdmaOptions RdmaPart RdmaPort ReadMode ReceiveRequest
+    RecoveryMode Registration RemoteMemory RemotePlace ResolvedOptions RetryAttributes Rows RunOptions
+    SecurityOptions Segment SendOpcode SendOptions SendRequest Server ServerOptions SharedReceiveQueue
+    SharedReceiveQueueOptions SimulatedDevice SimulatedEndpoint SimulatedFabric SimulatedFabricOptions
+    Simulation SizeOnlyMemory Timer TimerOptions TrafficCounters TransportErrorCode TransportName
+    TransportOptions WorkCompletion WriteOptions`,
   './bench': `Bench BenchOptions BenchServerOptions Effort Measurement Plan`,
   './conformance': `ConformanceCheck`,
   './fabric': `ConnectionMemoryOptions ConnectionMemoryRow DrawingOptions FabricNode GoodputOptions GoodputRow Link

@@ -1,6 +1,7 @@
 // Booting is slow, so everything that needs an RDMA device runs in one guest, in this order.
 import assert from 'node:assert/strict';
 import { CONFORMANCE_CHECKS } from '@rayfabric/transport/conformance';
+import { REGISTRATION_SCENARIOS } from '../../../packages/transport/test/messaging/registration-scenarios.js';
 import { command } from './command.js';
 import { devices } from './devices.js';
 import { lifetimes } from './lifetimes.js';
@@ -22,6 +23,7 @@ export const SCENARIOS = {
   ...conformance('conformance', CONFORMANCE_CHECKS),
   ...conformance('busy polling', POLLING_CHECKS, { busyPoll: true }),
   ...messaging,
+  ...Object.fromEntries(Object.entries(REGISTRATION_SCENARIOS).map(([name, run]) => [name, () => run('verbs')])),
   ...lifetimes,
   ...command,
   // Last, since these add and remove devices.

@@ -51,5 +51,7 @@ async function run(flags: DoctorFlags, signal: AbortSignal, ranks?: Peers): Prom
 }
 
 function printFindings(findings: readonly Finding[], heading = ''): void {
-  print(heading + findings.map(({ check, ok, detail }) => `${check.padEnd(9)} ${ok ? 'ok' : 'no'}  ${detail}\n`).join(''));
+  print(
+    heading + findings.map(({ check, ok, detail }) => `${check.padEnd(9)} ${ok ? 'ok' : 'no'}  ${detail}\n`).join(''),
+  );
 }

@@ -6,7 +6,14 @@ import type { Command } from 'commander';
 import { CLUSTER_FLAGS, type ClusterFlags, clusterOptionsOf } from '../flags/cluster.js';
 import { addFlags, flag, valuesOf } from '../flags/flag.js';
 import { type Address, address } from '../flags/parsers.js';
-import { CAMERA_FLAGS, DEVELOPING_FLAGS, FARM_FLAGS, renderOptionsOf, SAMPLING_FLAGS, SCENE_FLAGS } from '../flags/picture.js';
+import {
+  CAMERA_FLAGS,
+  DEVELOPING_FLAGS,
+  FARM_FLAGS,
+  renderOptionsOf,
+  SAMPLING_FLAGS,
+  SCENE_FLAGS,
+} from '../flags/picture.js';
 import { DEVICE_FLAGS, FABRIC_FLAGS, TRANSPORT_FLAGS } from '../flags/transport.js';
 import { endingOf, servePage } from '../live-page.js';
 import { asRank, rankedCommand } from '../ranks.js';
@@ -35,7 +42,16 @@ export function viewCommand(): Command {
   const command = rankedCommand('view')
     .description('Look around a scene in the browser, while a farm renders it.')
     .argument('<scene>', 'anything that `render` takes');
-  addFlags(command, PAGE_FLAGS, ...PICTURE_FLAGS, FARM_FLAGS, CLUSTER_FLAGS, TRANSPORT_FLAGS, FABRIC_FLAGS, DEVICE_FLAGS);
+  addFlags(
+    command,
+    PAGE_FLAGS,
+    ...PICTURE_FLAGS,
+    FARM_FLAGS,
+    CLUSTER_FLAGS,
+    TRANSPORT_FLAGS,
+    FABRIC_FLAGS,
+    DEVICE_FLAGS,
+  );
   return command.addHelpText('after', EXAMPLES).action(async (scene: string, flags: ViewFlags) => {
     const signal = interruption();
     await asRank(scene, flags, signal, (ranks) => serve(scene, flags, signal, ranks));
@@ -48,11 +64,20 @@ async function serve(file: string, flags: ViewFlags, signal: AbortSignal, ranks?
     warn(message);
     session?.dashboard.log('warning', message);
   };
-  const options = checkOptions({ ...renderOptionsOf(flags), ...clusterOptionsOf(flags), signal, onWarning, onNotice: tell });
+  const options = checkOptions({
+    ...renderOptionsOf(flags),
+    ...clusterOptionsOf(flags),
+    signal,
+    onWarning,
+    onNotice: tell,
+  });
   const cluster = new Cluster(options, ranks);
   try {
     const scene = cluster.openFile(file, onWarning);
-    const [farm, viewer] = await Promise.all([startedFarm(cluster, flags, ranks !== undefined), import('@rayfabric/viewer')]);
+    const [farm, viewer] = await Promise.all([
+      startedFarm(cluster, flags, ranks !== undefined),
+      import('@rayfabric/viewer'),
+    ]);
     const job = {
       title: basename(file),
       transport: farm.statistics().transport.name,
@@ -77,7 +102,12 @@ async function serve(file: string, flags: ViewFlags, signal: AbortSignal, ranks?
 
 function renderCommandFor(file: string, flags: ViewFlags, { width, height, ...changes }: RenderOptions): string {
   const { sceneLights, denoise, ...values } = { ...valuesOf<RenderOptions>(flags, ...PICTURE_FLAGS), ...changes };
-  const picture = { ...values, size: { width, height }, sceneLights: sceneLights ? undefined : sceneLights, denoise: denoise || undefined };
+  const picture = {
+    ...values,
+    size: { width, height },
+    sceneLights: sceneLights ? undefined : sceneLights,
+    denoise: denoise || undefined,
+  };
   const scene = file.startsWith('-') ? `./${file}` : file;
   const output = `${basename(file).replace(/\.[^.]*$/, '')}-view.png`;
   return ['rayfabric render', quoted(scene), ...asFlags(picture), '-o', quoted(output)].join(' ');

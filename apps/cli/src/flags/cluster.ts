@@ -4,7 +4,8 @@ import { type FlagGroup, flag, valuesOf } from './flag.js';
 import { type Address, address, number, positive } from './parsers.js';
 import { NO_TLS_FLAG, tlsOf } from './tls.js';
 
-export interface ClusterFlags extends Pick<RenderOptions, 'advertise' | 'interface' | 'hostfile' | 'ssh' | 'remoteCommand' | 'alone' | 'tls'> {
+export interface ClusterFlags
+  extends Pick<RenderOptions, 'advertise' | 'interface' | 'hostfile' | 'ssh' | 'remoteCommand' | 'alone' | 'tls'> {
   listen?: Address;
   hosts?: string;
   wait?: number;
@@ -30,5 +31,11 @@ export const CLUSTER_FLAGS: FlagGroup = {
 
 export function clusterOptionsOf(values: ClusterFlags): RenderOptions {
   const { listen, wait, lease, ...same } = valuesOf<ClusterFlags>(values, CLUSTER_FLAGS);
-  return { ...same, listen: listen && `${listen.host}:${listen.port}`, tls: tlsOf(values), waitSeconds: wait, leaseSeconds: lease };
+  return {
+    ...same,
+    listen: listen && `${listen.host}:${listen.port}`,
+    tls: tlsOf(values),
+    waitSeconds: wait,
+    leaseSeconds: lease,
+  };
 }

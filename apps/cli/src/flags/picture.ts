@@ -56,7 +56,12 @@ export const SCENE_FLAGS: FlagGroup = {
     flag('--env-strength <factor>', 'scales its light', number(0), 1),
     flag('--camera-light [strength]', 'a light at the camera, for interiors', number(0)),
     flag('--no-scene-lights', "leave out the scene's own lights"),
-    choiceFlag('--backfaces <kind>', 'whether light passes single-sided faces from behind', ['auto', 'open', 'solid'], 'auto'),
+    choiceFlag(
+      '--backfaces <kind>',
+      'whether light passes single-sided faces from behind',
+      ['auto', 'open', 'solid'],
+      'auto',
+    ),
     flag('--floor', 'a floor that shows only shadows'),
     flag('--variant <name|index>', 'a glTF material variant', String),
     flag('--animation <name|index>', 'a clip, all or none', String, 'the first'),

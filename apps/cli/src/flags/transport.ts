@@ -5,7 +5,8 @@ import { byteCount, integer, number, probability } from './parsers.js';
 
 const { creditWindow, poolBytes, eagerThreshold, rnrRetries, routing, recovery, read, connections } = OPTION_SPECS;
 
-const partitionKey = (text: string): number => integer(1, 0xffff)(/^\s*0x[\da-f]+\s*$/i.test(text) ? String(Number(text)) : text);
+const partitionKey = (text: string): number =>
+  integer(1, 0xffff)(/^\s*0x[\da-f]+\s*$/i.test(text) ? String(Number(text)) : text);
 
 export const TRANSPORT_FLAGS: FlagGroup = {
   title: 'Transport',

@@ -2,7 +2,14 @@ import type { RenderOptions, View } from '@rayfabric/library';
 import type { Settings, Vector } from '../protocol.js';
 
 const NO_STEERING = { azimuth: undefined, elevation: undefined, margin: undefined };
-const NO_POSE = { ...NO_STEERING, lookFrom: undefined, lookAt: undefined, fov: undefined, projection: undefined, focusDistance: undefined };
+const NO_POSE = {
+  ...NO_STEERING,
+  lookFrom: undefined,
+  lookAt: undefined,
+  fov: undefined,
+  projection: undefined,
+  focusDistance: undefined,
+};
 
 /** The page's settings, as options of `render` on top of those that the command line gave. */
 export class PageSettings {
@@ -31,7 +38,8 @@ export class PageSettings {
       Object.assign(changes, NO_POSE, { camera: camera < 0 ? 'auto' : camera });
       this.pivotDepth = undefined;
     }
-    if (variant !== undefined && variant < variants.length) changes.variant = variant < 0 ? undefined : variants[variant];
+    if (variant !== undefined && variant < variants.length)
+      changes.variant = variant < 0 ? undefined : variants[variant];
     const isOrthographic = view.camera.projection === 'orthographic';
     if (same.lookFrom || same.lookAt) {
       const { lookFrom, lookAt, fov } = { ...this.current(), ...same };
@@ -49,7 +57,9 @@ export class PageSettings {
   }
 
   reset(): void {
-    this.changes = Object.fromEntries(Object.keys(this.changes).map((name) => [name, this.initial[name as keyof RenderOptions]]));
+    this.changes = Object.fromEntries(
+      Object.keys(this.changes).map((name) => [name, this.initial[name as keyof RenderOptions]]),
+    );
     this.pivotDepth = undefined;
   }
 
@@ -58,7 +68,8 @@ export class PageSettings {
     const lookFrom = [...(options.lookFrom ?? view.camera.lookFrom)] as Vector;
     const target = options.lookAt ?? view.camera.lookAt;
     const ahead = target.map((value, axis) => value - lookFrom[axis]);
-    const scale = pivotDepth === undefined || view.camera.projection === 'orthographic' ? 1 : pivotDepth / Math.hypot(...ahead);
+    const scale =
+      pivotDepth === undefined || view.camera.projection === 'orthographic' ? 1 : pivotDepth / Math.hypot(...ahead);
     const { variant } = options;
     const named = view.scene.variants.indexOf(String(variant));
     return {

@@ -48,7 +48,9 @@ export class ViewSession {
     private readonly server: PageServer,
   ) {
     this.size = { width: job.options.width, height: job.options.height };
-    this.dashboard = new Dashboard(server, { title: job.title, simulated: job.transport === 'sim' }, (page) => this.report(page));
+    this.dashboard = new Dashboard(server, { title: job.title, simulated: job.transport === 'sim' }, (page) =>
+      this.report(page),
+    );
     server.on('request', (request, page) => {
       this.handle(request, page).catch((error: Error) => this.dashboard.log('warning', error.message));
     });
@@ -95,7 +97,8 @@ export class ViewSession {
     this.wake?.();
     if (request.kind === 'reset') settings.reset();
     else settings.apply(request.settings);
-    const keepsSamples = request.kind === 'change' && Object.keys(request.settings).every((name) => LOOK_SETTINGS.includes(name));
+    const keepsSamples =
+      request.kind === 'change' && Object.keys(request.settings).every((name) => LOOK_SETTINGS.includes(name));
     if (keepsSamples) this.applySoon();
     else this.move();
   }
@@ -119,7 +122,9 @@ export class ViewSession {
     this.saving.add(page);
     this.dashboard.publish();
     try {
-      const body = await (await this.opened.view.render({ ...this.opened.settings.options, ...this.size })).encode(format);
+      const body = await (await this.opened.view.render({ ...this.opened.settings.options, ...this.size })).encode(
+        format,
+      );
       const name = `${this.job.title.replace(/\.[^.]*$/, '')}.${format === 'jpeg' ? 'jpg' : format}`;
       page.offer('file', () => ({ message: { kind: 'file', name }, body }));
     } finally {
@@ -151,7 +156,10 @@ export class ViewSession {
     this.hasUnapplied = false;
     this.finishing?.abort();
     this.finishing = undefined;
-    const serial = view.set({ ...settings.changes, ...(this.isMoving ? this.resolution.sizeFor(this.size) : this.size) });
+    const serial = view.set({
+      ...settings.changes,
+      ...(this.isMoving ? this.resolution.sizeFor(this.size) : this.size),
+    });
     const inputs = new Map(Array.from(this.server.pages, (page) => [page, page.input]));
     this.applied = { serial, ms: performance.now(), inputs, isShown: false, isMoving: this.isMoving };
   }
@@ -167,7 +175,11 @@ export class ViewSession {
     const { denoise, noise, exposure } = this.opened?.settings.options ?? {};
     const isExact = !(denoise || noise !== undefined || exposure === 'auto');
     const isFinal = frame.final && isWhole;
-    this.publish(frame, frame.pixels, isFinal && isExact ? 'final' : this.applied.isMoving && !isFinal ? 'moving' : 'refining');
+    this.publish(
+      frame,
+      frame.pixels,
+      isFinal && isExact ? 'final' : this.applied.isMoving && !isFinal ? 'moving' : 'refining',
+    );
     if (this.hasUnapplied) this.apply();
     else if (isFinal && !isExact) void this.finish();
   }

@@ -40,7 +40,8 @@ export class Scenes {
   /** Finds the scene, or offers it to every node. One that some node could not load is offered afresh. */
   obtain(manifest: Manifest): Scene {
     for (const scene of this.byId.values()) {
-      if (scene.manifest.root === manifest.root && (scene.failures.size === 0 || scene.readyEngines.size > 0)) return scene;
+      if (scene.manifest.root === manifest.root && (scene.failures.size === 0 || scene.readyEngines.size > 0))
+        return scene;
     }
     for (const { hash } of manifest.blobs) this.publish(hash);
     const scene: Scene = {
@@ -66,7 +67,8 @@ export class Scenes {
   /** Resolves when their blobs have been let go of here. */
   async dropUnused(): Promise<void> {
     const unused = [...this.byId.values()].filter((scene) => !isBeingRendered(scene) && scene.holders === 0);
-    for (const { id } of unused) for (const { link } of this.registry.nodes) link?.send({ type: 'drop-scene', scene: id });
+    for (const { id } of unused)
+      for (const { link } of this.registry.nodes) link?.send({ type: 'drop-scene', scene: id });
     await Promise.all(unused.flatMap((scene) => this.remove(scene)));
   }
 

@@ -105,7 +105,8 @@ export class Display {
     const { balancer, orders } = this.displays;
     const times = new Map<EngineRecord, number>();
     for (const { engine, start, end, samples } of shares) {
-      if (engine) times.set(engine, (times.get(engine) ?? 0) + ((end - start) * (spp - samples)) / balancer.speedOf(engine));
+      if (engine)
+        times.set(engine, (times.get(engine) ?? 0) + ((end - start) * (spp - samples)) / balancer.speedOf(engine));
     }
     const usable = [...scene.readyEngines].filter((engine) => orders.mayOrder(engine) && !failures.has(engine));
     if (usable.length > period) return false;

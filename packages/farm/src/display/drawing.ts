@@ -67,7 +67,8 @@ export class Drawing {
     if (!this.settle) return;
     const engines = this.usableEngines();
     if (engines.length === 0) return this.failIfHopeless();
-    if (accumulation.shares.length === 0) accumulation.shares = balancer.divide({ start: 0, end: accumulation.period }, engines);
+    if (accumulation.shares.length === 0)
+      accumulation.shares = balancer.divide({ start: 0, end: accumulation.period }, engines);
     const isOpen = (share: Share): boolean => !this.drawn.has(share) && !this.pending.has(share);
     accumulation.shares = accumulation.shares.flatMap((share) =>
       isOpen(share) && !share.engine ? balancer.bequeath(share, engines) : share,
@@ -92,7 +93,8 @@ export class Drawing {
   private failIfHopeless(): void {
     const { scene, failures } = this.accumulation;
     const [reason] = failures.values();
-    if (reason && [...scene.readyEngines].every((engine) => failures.has(engine))) this.fail(new FarmError('tile-failed', reason));
+    if (reason && [...scene.readyEngines].every((engine) => failures.has(engine)))
+      this.fail(new FarmError('tile-failed', reason));
   }
 
   private order(share: Share, engine: EngineRecord): void {

@@ -69,7 +69,8 @@ export class Balancer {
     const timed = timings.filter(({ samples, seconds }) => samples > 0 && seconds > 0);
     const rateOf = ({ engine, samples, seconds }: Timing): number => samples / seconds / engine.info.speed;
     const known = ({ engine }: Timing): number => this.efficiencies.get(engine) ?? 1;
-    const unit = timed.reduce((sum, timing) => sum + rateOf(timing), 0) / timed.reduce((sum, timing) => sum + known(timing), 0);
+    const unit =
+      timed.reduce((sum, timing) => sum + rateOf(timing), 0) / timed.reduce((sum, timing) => sum + known(timing), 0);
     for (const timing of timed) {
       const rate = this.efficiencies.has(timing.engine) ? LEARNING_RATE : 1;
       this.believe(timing.engine, (1 - rate) * known(timing) + (rate * rateOf(timing)) / unit);

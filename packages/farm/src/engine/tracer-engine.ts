@@ -38,7 +38,12 @@ function cancellable(work: (signal: AbortSignal) => Promise<Rendered>, done: Don
 
 const CANCELLED = new Error('the work was cancelled');
 
-async function renderTile(tracer: Tracer, scene: PackedScene, order: TileOrder, signal: AbortSignal): Promise<Rendered> {
+async function renderTile(
+  tracer: Tracer,
+  scene: PackedScene,
+  order: TileOrder,
+  signal: AbortSignal,
+): Promise<Rendered> {
   const { settings, format, rect, sampleStart, sampleEnd } = order;
   const earlierSums = order.earlierSums && decodeTile(order.earlierSums as Uint8Array, sampleStart, 'f32');
   const work = { rect, sampleStart, sampleEnd, earlierSums };

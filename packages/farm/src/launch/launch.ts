@@ -17,10 +17,14 @@ export interface PeerOptions extends SshOptions {
 }
 
 /** Starts the hosts' sessions, or meets the other ranks if this is rank 0. Undefined if there are neither. */
-export async function openPeers(options: PeerOptions, leader?: { rank: Rank } & Pick<RankOptions, 'command'>): Promise<Peers | undefined> {
+export async function openPeers(
+  options: PeerOptions,
+  leader?: { rank: Rank } & Pick<RankOptions, 'command'>,
+): Promise<Peers | undefined> {
   const { hosts, hostfile, onWarning } = options;
   if (leader) return LeadingRank.open(leader.rank, { command: leader.command, onWarning });
-  if (hosts !== undefined && hostfile !== undefined) throw new FarmError('bad-option', 'give --hosts or --hostfile, not both');
+  if (hosts !== undefined && hostfile !== undefined)
+    throw new FarmError('bad-option', 'give --hosts or --hostfile, not both');
   if (hostfile !== undefined) return new SshHosts(await readHostFile(hostfile), options);
   return hosts === undefined ? undefined : new SshHosts(parseHosts(String(hosts)), options);
 }
@@ -41,7 +45,10 @@ export interface LaunchOptions extends Partial<Network>, Pick<PeerOptions, 'host
 }
 
 export interface Launch {
-  readonly options: Pick<FarmOptions, 'listen' | 'advertise' | 'transport' | 'nodes' | 'expectedNodes' | 'expectedThreads'>;
+  readonly options: Pick<
+    FarmOptions,
+    'listen' | 'advertise' | 'transport' | 'nodes' | 'expectedNodes' | 'expectedThreads'
+  >;
   /** `fail` is called if no worker can be had. */
   invite(farm: Farm, fail: (reason: FarmError) => void): Promise<void>;
 }
@@ -70,11 +77,17 @@ export async function planLaunch(options: LaunchOptions, peers?: Peers): Promise
   }
   const { nodes = listen && peers.launcher === 'ssh' ? 0 : 1 } = options;
   const own = await chooseTransport(options, peers, network);
-  const expected = { expectedNodes: listen ? undefined : peers.names.length, expectedThreads: peers.expectedThreads(threads) };
+  const expected = {
+    expectedNodes: listen ? undefined : peers.names.length,
+    expectedThreads: peers.expectedThreads(threads),
+  };
   return {
     options: { ...reach, ...expected, nodes, transport: own },
     invite(farm, fail) {
-      const invitation = invitationTo(farm.join as NonNullable<Farm['join']>, network, { ...transport, transport: own.transport });
+      const invitation = invitationTo(farm.join as NonNullable<Farm['join']>, network, {
+        ...transport,
+        transport: own.transport,
+      });
       return peers.invite(invitation, () => {
         if (nodes === 0 && !listen) fail(new FarmError('no-workers', 'every host has failed'));
       });
@@ -87,7 +100,8 @@ async function chooseTransport(options: LaunchOptions, peers: Peers, network: Ne
   const { transport, signal, onNotice, onWarning } = options;
   const asked = transport.transport;
   const areRanks = peers.launcher !== 'ssh';
-  const say = (choice: string): unknown => areRanks && onNotice(`${peers.names.length + 1} ranks from ${peers.launcher}, using ${choice}.`);
+  const say = (choice: string): unknown =>
+    areRanks && onNotice(`${peers.names.length + 1} ranks from ${peers.launcher}, using ${choice}.`);
   if (asked === 'tcp' || (!asked && !areRanks)) {
     say('tcp as asked');
     return { ...transport, transport: 'tcp' };
@@ -100,7 +114,10 @@ async function chooseTransport(options: LaunchOptions, peers: Peers, network: Ne
   }
   if (asked) throw new FarmError('bad-option', `--transport verbs: ${failure}`);
   // Adapters that are there and do not work are a fault. Having none is not.
-  if (answers) onWarning(`RDMA does not work between the ranks, so they use tcp: ${failure}. Run rayfabric doctor the same way for more`);
+  if (answers)
+    onWarning(
+      `RDMA does not work between the ranks, so they use tcp: ${failure}. Run rayfabric doctor the same way for more`,
+    );
   say(answers ? 'tcp' : `tcp, since verbs cannot be used (${failure})`);
   return { ...transport, transport: 'tcp' };
 }

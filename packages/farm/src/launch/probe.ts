@@ -52,7 +52,8 @@ export async function probe({ join, token, tls, transport }: WorkerOptions, meas
     const endpoint = await openEndpoint(transport);
     try {
       const connection = await endpoint.connect(join, { token, tls, protocol: protocol(), signal });
-      const exchange = async (bytes: Uint8Array): Promise<void> => (await connection.request(bytes, { signal })).discard();
+      const exchange = async (bytes: Uint8Array): Promise<void> =>
+        (await connection.request(bytes, { signal })).discard();
       await exchange(new Uint8Array(TRIAL_BYTES));
       return measures ? await measure(exchange) : {};
     } finally {
@@ -74,5 +75,8 @@ async function measure(exchange: (bytes: Uint8Array) => Promise<void>): Promise<
     return times.sort((a, b) => a - b)[times.length >> 1];
   }
   const roundTripMicroseconds = 1000 * (await medianMs(new Uint8Array(1)));
-  return { roundTripMicroseconds, bytesPerSecond: (1000 * MEASURED_BYTES) / (await medianMs(new Uint8Array(MEASURED_BYTES))) };
+  return {
+    roundTripMicroseconds,
+    bytesPerSecond: (1000 * MEASURED_BYTES) / (await medianMs(new Uint8Array(MEASURED_BYTES))),
+  };
 }

@@ -47,7 +47,11 @@ export class Invitee {
     return { failure: failure ?? `it has only ${ports.map(describePort).join(' and ')}, on another network` };
   }
 
-  async work(invitation: Invitation, options: Partial<WorkerOptions>, onTrouble: (reason: string) => void): Promise<void> {
+  async work(
+    invitation: Invitation,
+    options: Partial<WorkerOptions>,
+    onTrouble: (reason: string) => void,
+  ): Promise<void> {
     const invited = this.accept(invitation);
     let reason = `${invited.join} does not answer; if a firewall or another network is in the way, see --interface`;
     const timer = setTimeout(() => {

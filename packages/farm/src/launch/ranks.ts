@@ -64,7 +64,10 @@ export class LeadingRank implements Peers {
     return own * this.followers.length;
   }
 
-  async ask<Asked extends Question>(question: Asked, signal?: AbortSignal): Promise<(Answers[Asked['kind']] | undefined)[]> {
+  async ask<Asked extends Question>(
+    question: Asked,
+    signal?: AbortSignal,
+  ): Promise<(Answers[Asked['kind']] | undefined)[]> {
     const id = randomUUID();
     await this.rendezvous.post(`question-${id}`, encodeLine(question));
     const arrived = await this.gather('rank', this.followers, LATE_RANK_MS, signal);
@@ -84,12 +87,19 @@ export class LeadingRank implements Peers {
     const absent = (await this.gather('rank', this.followers, 0)).filter((note) => note === undefined).length;
     await this.rendezvous.remove();
     if (signal?.aborted) return;
-    for (const [index, trouble] of partings.entries()) if (trouble) this.warn(`${this.names[index]} took no part: ${trouble}`);
-    if (absent > 0) this.warn(`${absent} of ${this.followers.length + 1} ranks never came; is the working folder shared?`);
+    for (const [index, trouble] of partings.entries())
+      if (trouble) this.warn(`${this.names[index]} took no part: ${trouble}`);
+    if (absent > 0)
+      this.warn(`${absent} of ${this.followers.length + 1} ranks never came; is the working folder shared?`);
   }
 
   /** Each of these ranks' note of a kind, once all are there or the time is up. */
-  private async gather(kind: string, ranks: number[], timeoutMs: number, signal?: AbortSignal): Promise<(string | undefined)[]> {
+  private async gather(
+    kind: string,
+    ranks: number[],
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<(string | undefined)[]> {
     const notes = ranks.map((rank) => `${kind}-${rank}`);
     const hasAll = (names: string[]): boolean => notes.every(Set.prototype.has, new Set(names));
     const found = new Set(await this.rendezvous.waitFor(hasAll, timeoutMs, signal));
@@ -105,7 +115,8 @@ export async function followRank(rank: Rank, options: FollowerOptions): Promise<
   const invitee = new Invitee();
   await rendezvous.post(`rank-${rank.rank}`);
   try {
-    if (await answerUntilInvited(rendezvous, invitee, rank, options.signal)) await work(rendezvous, invitee, rank, options);
+    if (await answerUntilInvited(rendezvous, invitee, rank, options.signal))
+      await work(rendezvous, invitee, rank, options);
   } finally {
     // If the folder has gone, nobody is waiting for this.
     await rendezvous.post(`left-${rank.rank}`, invitee.trouble).catch(() => {});
@@ -113,7 +124,12 @@ export async function followRank(rank: Rank, options: FollowerOptions): Promise<
 }
 
 /** Resolves with false if the job ends first. */
-async function answerUntilInvited(rendezvous: Rendezvous, invitee: Invitee, rank: Rank, signal?: AbortSignal): Promise<boolean> {
+async function answerUntilInvited(
+  rendezvous: Rendezvous,
+  invitee: Invitee,
+  rank: Rank,
+  signal?: AbortSignal,
+): Promise<boolean> {
   const answered = new Set<string>();
   const isNews = (name: string): boolean => /^(invitation|finished|question-)/.test(name) && !answered.has(name);
   for (;;) {
@@ -123,7 +139,10 @@ async function answerUntilInvited(rendezvous: Rendezvous, invitee: Invitee, rank
     if (news.length === 0) {
       await rendezvous.remove();
       const remedy = 'Every rank must run in the same shared folder';
-      throw new FarmError('no-coordinator', `rank ${rank.rank} found no word from rank 0 in ${rendezvous.folder}. ${remedy}`);
+      throw new FarmError(
+        'no-coordinator',
+        `rank ${rank.rank} found no word from rank 0 in ${rendezvous.folder}. ${remedy}`,
+      );
     }
     answered.add(news[0]);
     const question = await rendezvous.read(news[0]).catch(() => undefined);

@@ -29,7 +29,9 @@ function readProcess(pid: string | undefined): Process | undefined {
     const stat = readFileSync(`/proc/${Number(pid)}/stat`, 'utf8');
     // The fields after the name, which may itself hold spaces and brackets.
     const [, parent, , , terminal] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    const args = readFileSync(`/proc/${Number(pid)}/cmdline`, 'utf8').split('\0').filter(Boolean);
+    const args = readFileSync(`/proc/${Number(pid)}/cmdline`, 'utf8')
+      .split('\0')
+      .filter(Boolean);
     return { parent, hasTerminal: terminal !== '0', args };
   } catch {
     return undefined;

@@ -98,7 +98,9 @@ export class SshHosts implements Peers {
   }
 
   ask<Asked extends Question>(question: Asked, signal?: AbortSignal): Promise<(Answers[Asked['kind']] | undefined)[]> {
-    return Promise.all(this.sessions.map((session) => session.ask(question, signal) as Promise<Answers[Asked['kind']]>));
+    return Promise.all(
+      this.sessions.map((session) => session.ask(question, signal) as Promise<Answers[Asked['kind']]>),
+    );
   }
 
   async invite(invitation: Invitation, onAllEnded: () => void): Promise<void> {
@@ -127,7 +129,11 @@ function endOf(child: ChildProcess): Promise<string | undefined> {
 }
 
 /** The far end of `SshHosts`. */
-export async function runInvitedWorker(input: Readable, output: Writable, options: Partial<WorkerOptions>): Promise<void> {
+export async function runInvitedWorker(
+  input: Readable,
+  output: Writable,
+  options: Partial<WorkerOptions>,
+): Promise<void> {
   const lines = createInterface({ input });
   const hungUp = new AbortController();
   lines.once('close', () => hungUp.abort());

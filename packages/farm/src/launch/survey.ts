@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import type { TransportOptions } from '@rayfabric/transport';
 import { describePort, type HostReport, reportOnHost, type UsablePort } from './host-report.js';
-import { type Network, invitationTo } from './network.js';
+import { invitationTo, type Network } from './network.js';
 import type { Peers } from './peers.js';
 import { serveProbes } from './probe.js';
 import { type Answers, mayReach } from './questions.js';
@@ -45,7 +45,13 @@ export class Survey {
   }
 
   /** Tries this machine's ports that every peer may be able to reach: InfiniBand first, and the fastest first. */
-  async tryRdma({ measures = false, reports }: { measures?: boolean; reports?: (HostReport | undefined)[] } = {}): Promise<RdmaVerdict> {
+  async tryRdma({
+    measures = false,
+    reports,
+  }: {
+    measures?: boolean;
+    reports?: (HostReport | undefined)[];
+  } = {}): Promise<RdmaVerdict> {
     const { ports, obstacle } = await reportOnHost(this.transport);
     if (ports.length === 0) return { failure: obstacle };
     const theirs = reports ?? (await this.reports());
@@ -53,7 +59,12 @@ export class Survey {
     if (unfit && !measures) return { failure: unfit };
 
     const slowest = (port: UsablePort): number =>
-      Math.min(...theirs.map((report) => (report?.ports.length ? (report.ports.find((each) => mayReach(each, port))?.gigabits ?? 0) : Infinity)), port.gigabits);
+      Math.min(
+        ...theirs.map((report) =>
+          report?.ports.length ? (report.ports.find((each) => mayReach(each, port))?.gigabits ?? 0) : Infinity,
+        ),
+        port.gigabits,
+      );
     const isInfiniBand = ({ linkLayer }: UsablePort): number => Number(linkLayer === 'infiniband');
     const shared = ports.filter((port) => slowest(port) > 0);
     shared.sort((a, b) => isInfiniBand(b) - isInfiniBand(a) || slowest(b) - slowest(a));

@@ -84,7 +84,7 @@ export class RenderAhead {
         frame.running.delete(cancel);
         if (!('bytes' in outcome)) return reject(outcome);
         // Any number of nodes may send it, at any time.
-        resolve({ bytes: (outcome.bytes as Uint8Array).slice(), work: outcome.work });
+        resolve({ bytes: new Uint8Array(outcome.bytes as Uint8Array), work: outcome.work });
         outcome.release?.();
       });
       const cancel = (): void => {

@@ -14,7 +14,13 @@ export async function startSimulatedNodes(options: FarmOptions, nodes: number): 
   const ahead: RenderAhead = new RenderAhead(engine, () => coordinator.upcoming());
   const shares = new RealShares(engine);
   const blobs = new SimulatedMemory(tracer.blobs, nodes);
-  const node: SimulatedNode = { threads: 1, speed: 1, blobs, tile: (order) => ahead.tile(order), share: (order, manifest) => shares.open(order, manifest) };
+  const node: SimulatedNode = {
+    threads: 1,
+    speed: 1,
+    blobs,
+    tile: (order) => ahead.tile(order),
+    share: (order, manifest) => shares.open(order, manifest),
+  };
   const cluster = await SimulatedCluster.create(transport, nodes);
   const { fabric } = cluster;
   const coordinator = await fabric.run(() =>

@@ -49,7 +49,8 @@ export class SyntheticWorkload {
     const { workload, endpoint } = this;
     const refine: SimulatedShare['refine'] = ({ stripes }) => {
       let seconds = 0;
-      for (const { x, y, length } of runsOf(stripes, workload)) seconds += workload.seconds({ x, y, width: length, height: 1 });
+      for (const { x, y, length } of runsOf(stripes, workload))
+        seconds += workload.seconds({ x, y, width: length, height: 1 });
       return { bytes: endpoint.allocate(DISPLAY_PIXEL_BYTES * pixelsIn(stripes)), work: seconds * WORK_PER_SECOND };
     };
     return { refine, release() {} };

@@ -7,6 +7,7 @@ const openMpi = { OMPI_COMM_WORLD_RANK: '2', OMPI_COMM_WORLD_SIZE: '4', OMPI_COM
 
 test.each([
   ['srun', srun, { launcher: 'srun', rank: 5, size: 8, localSize: 3 }],
+  ['srun typed in srun --pty bash', { ...srun, SLURM_PTY_PORT: '4000' }, { launcher: 'srun', rank: 5 }],
   ['Open MPI inside a Slurm step', { ...srun, ...openMpi }, { launcher: 'mpirun', rank: 2, size: 4, localSize: 2 }],
   ['MPICH', { PMI_RANK: '1', PMI_SIZE: '3', MPI_LOCALNRANKS: '1' }, { launcher: 'mpirun', rank: 1, size: 3 }],
 ])('%s gives a rank', (_, env, rank) => {
@@ -16,7 +17,6 @@ test.each([
 test.each([
   ['a batch script', batch],
   ["salloc's shell", { ...srun, SLURM_STEP_ID: '4294967290' }],
-  ['srun --pty bash', { ...srun, SLURM_PTY_PORT: '4000' }],
   ['a step of one task', { ...srun, SLURM_PROCID: '0', SLURM_STEP_NUM_TASKS: '1' }],
 ])('%s waits for nobody', (_, env) => {
   expect(findRank(env)).toBeUndefined();

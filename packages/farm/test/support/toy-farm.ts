@@ -5,7 +5,7 @@ import { simulate } from '@rayfabric/transport';
 import { Coordinator } from '../../dist/coordinator/coordinator.js';
 import { SimulatedEngine } from '../../dist/engine/simulated-engine.js';
 import { serve } from '../../dist/worker/worker.js';
-import { renderToy, ToyTracer } from './toy-tracer.ts';
+import { renderToy, ToyTracer, toyShare } from './toy-tracer.ts';
 
 export const ADDRESS = 'host0:7000';
 
@@ -54,11 +54,13 @@ export class ToyFarm {
     const tile = (assignment, manifest) => {
       const error = fails?.(assignment);
       if (error) return Promise.reject(error);
-      const { sums, work } = renderToy(manifest, assignment.settings, assignment);
-      return { bytes: encodeTile(sums, assignment.sampleEnd - assignment.sampleStart, assignment.format), work };
+      const { settings, sampleStart, sampleEnd, format } = assignment;
+      const earlierSums = assignment.earlierSums && decodeTile(assignment.earlierSums, sampleStart, 'f32');
+      const { sums, work } = renderToy(manifest, settings, { ...assignment, earlierSums });
+      return { bytes: encodeTile(sums, sampleEnd, format), work };
     };
     const engines = [{ threads, speed }, ...gpus].map(({ declares, refusal, ...processor }) => {
-      const simulated = new SimulatedEngine(endpoint.device, { ...processor, tile });
+      const simulated = new SimulatedEngine(endpoint.device, { ...processor, tile, share: toyShare });
       const open = (manifest) => {
         if (refusal) throw new Error(refusal);
         return { ...simulated.open(manifest), release: tracer.open(manifest).release };
@@ -84,11 +86,11 @@ export class ToyFarm {
     const channels = channelCount(settings);
     const target = frame ?? new Frame({ ...region, channels });
     const merge = (task, bytes, nodeId) => {
-      const samples = task.sampleEnd - task.sampleStart;
-      target.add(task.rect, decodeTile(bytes, samples, 'f32'), samples);
+      target.put(task.rect, decodeTile(bytes, task.sampleEnd, 'f32'), task.sampleEnd);
       onTile?.(task, nodeId);
     };
     const order = { ...rest, frameId: this.framesStarted++, manifest, settings, region, channels, done: frame, merge };
+    order.read = (rect) => target.read(rect);
     await this.coordinator.render(order, signal);
     return target;
   }

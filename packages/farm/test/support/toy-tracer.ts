@@ -2,7 +2,7 @@
 // any other order, twice or for another scene gives other bits.
 import { createHash } from 'node:crypto';
 import { Frame } from '@rayfabric/film';
-import { channelCount, sampleBlocks } from '@rayfabric/tracer';
+import { channelCount, pixelsIn, runsOf } from '@rayfabric/tracer';
 
 export const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
 
@@ -70,7 +70,7 @@ export class ToyTracer {
       return reservation.commit();
     });
     const blobs = held.map(({ hash, size }) => ({ hash, size }));
-    const scene = this.open({ version: 1, root: sha256(JSON.stringify(blobs)), blobs });
+    const scene = this.open({ root: sha256(JSON.stringify(blobs)), blobs });
     for (const blob of held) blob.release();
     return scene;
   }
@@ -81,32 +81,24 @@ export class ToyTracer {
     return { manifest, release: () => held.splice(0).map((blob) => blob.release()) };
   }
 
-  async render(scene, settings, work) {
+  async renderInPlace(scene, settings, work) {
     await new Promise(setImmediate);
     this.rendered.push(work);
-    return renderToy(scene.manifest, settings, work);
+    return { ...renderToy(scene.manifest, settings, work), release() {} };
   }
 }
 
-export function renderToy(manifest, settings, { rect, sampleStart, sampleEnd }) {
-  const blocks = sampleBlocks(settings.spp).filter(
-    (block) => block.sampleStart >= sampleStart && block.sampleEnd <= sampleEnd,
-  );
-  const isUnit = blocks[0]?.sampleStart === sampleStart && blocks.at(-1).sampleEnd === sampleEnd;
-  if (!isUnit || (sampleStart > 0 && blocks.length > 1))
-    throw new Error(`samples ${sampleStart} to ${sampleEnd} are no unit`);
-
+export function renderToy(manifest, settings, { rect, sampleStart, sampleEnd, earlierSums }) {
   const channels = channelCount(settings);
   const salt = Number.parseInt(manifest.root.slice(0, 7), 16) + settings.seed;
-  const sums = new Float32Array(rect.width * rect.height * channels);
+  const sums = sampleStart > 0 ? earlierSums.slice() : new Float32Array(rect.width * rect.height * channels);
   let work = 0;
   for (let y = rect.y, at = 0; y < rect.y + rect.height; y++) {
     for (let x = rect.x; x < rect.x + rect.width; x++) {
       work += (sampleEnd - sampleStart) * 2000 * (1 + (((x >> 3) + (y >> 3)) % 4));
       for (let channel = 0; channel < channels; channel++, at++) {
-        for (const block of blocks) {
-          const bits =
-            Math.imul(salt + x * 7919 + y * 104729 + channel * 31 + block.sampleStart * 977, 0x9e3779b1) >>> 0;
+        for (let sample = sampleStart; sample < sampleEnd; sample++) {
+          const bits = Math.imul(salt + x * 7919 + y * 104729 + channel * 31 + sample * 977, 0x9e3779b1) >>> 0;
           sums[at] += Math.fround(bits / 2 ** 32 / (1 << (bits % 13)));
         }
       }
@@ -114,6 +106,25 @@ export function renderToy(manifest, settings, { rect, sampleStart, sampleEnd }) 
   }
   return { sums, work, seconds: 0.001 };
 }
+
+/** A share of a display frame. A pixel's four bytes are the bits of its first sum, so any slip shows. */
+export function toyShare({ stripes }, manifest) {
+  const sums = new Float32Array(4 * pixelsIn(stripes));
+  const refine = ({ settings, sampleStart, sampleEnd }) => {
+    let work = 0;
+    for (const { index, x, y, length } of runsOf(stripes, settings)) {
+      const earlierSums = sums.subarray(4 * index, 4 * (index + length));
+      const rect = { x, y, width: length, height: 1 };
+      const run = renderToy(manifest, settings, { rect, sampleStart, sampleEnd, earlierSums });
+      earlierSums.set(run.sums);
+      work += run.work;
+    }
+    return { bytes: displayed(sums), work };
+  };
+  return { refine, release() {} };
+}
+
+export const displayed = (sums) => new Uint8Array(sums.filter((_, index) => index % 4 === 0).buffer);
 
 /** The frame as one thread renders it, in one piece. */
 export function renderAlone(
@@ -123,7 +134,7 @@ export function renderAlone(
 ) {
   const frame = new Frame({ ...region, channels: channelCount(settings) });
   const { sums } = renderToy(manifest, settings, { rect: region, sampleStart: 0, sampleEnd: settings.spp });
-  frame.add(region, sums, settings.spp);
+  frame.put(region, sums, settings.spp);
   return frame;
 }
 

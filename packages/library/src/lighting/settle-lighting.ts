@@ -1,2 +1,4 @@
 import type { PackedReading } from '../scene/open-scene.js';
-export async function settleLighting(first: PackedReading, ..._: unknown[]): Promise<PackedReading> { return first; }
+export async function settleLighting(first: PackedReading, ..._: unknown[]): Promise<PackedReading> {
+  return first;
+}

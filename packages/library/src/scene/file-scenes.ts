@@ -27,7 +27,11 @@ export class FileScenes {
     return this.thread;
   }
 
-  open(file: string | Uint8Array, onWarning: (message: string) => void, framing?: FlattenOptions['framing']): SceneHandle {
+  open(
+    file: string | Uint8Array,
+    onWarning: (message: string) => void,
+    framing?: FlattenOptions['framing'],
+  ): SceneHandle {
     return this.prepare().open(file, onWarning, framing);
   }
 
@@ -60,11 +64,18 @@ class LoaderThread {
       .unref();
   }
 
-  open(file: string | Uint8Array, onWarning: (message: string) => void, framing?: FlattenOptions['framing']): SceneHandle {
+  open(
+    file: string | Uint8Array,
+    onWarning: (message: string) => void,
+    framing?: FlattenOptions['framing'],
+  ): SceneHandle {
     const scene = this.nextId++;
     this.listeners.set(scene, onWarning);
     const own = typeof file === 'string' ? file : new Uint8Array(file);
-    this.worker.postMessage({ kind: 'open', scene, file: own, framing } satisfies ToLoader, typeof own === 'string' ? [] : [own.buffer]);
+    this.worker.postMessage(
+      { kind: 'open', scene, file: own, framing } satisfies ToLoader,
+      typeof own === 'string' ? [] : [own.buffer],
+    );
     return {
       call: (method, argument) =>
         new Promise((resolve, reject) => {

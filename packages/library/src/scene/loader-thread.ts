@@ -36,7 +36,8 @@ async function call({ id, scene, method, argument }: Extract<ToLoader, { kind: '
     return { id, result: await readers.get(scene)?.[method](argument as never) };
   } catch (thrown) {
     // Cloning an error would lose its own fields.
-    const error: NodeJS.ErrnoException & { badInput?: boolean } = thrown instanceof Error ? thrown : new Error(String(thrown));
+    const error: NodeJS.ErrnoException & { badInput?: boolean } =
+      thrown instanceof Error ? thrown : new Error(String(thrown));
     const { name, message, stack, code, badInput } = error;
     return { id, error: { name, message, stack, code, badInput } };
   }

@@ -122,8 +122,17 @@ export class OpenScene {
     return !isDraft && (await this.handle.call('needsRepacking', placement.camera)) ? undefined : placement;
   }
 
-  private shotOf({ packed, inputs, identity }: PackedReading, { camera, summary }: Pick<Shot, 'camera' | 'summary'>): Shot {
+  private shotOf(
+    { packed, inputs, identity }: PackedReading,
+    { camera, summary }: Pick<Shot, 'camera' | 'summary'>,
+  ): Shot {
     const { manifest } = packed;
-    return { packed: this.tracer.open(manifest), camera, summary, inputs, identity: identity && { packed: manifest.root, ...identity } };
+    return {
+      packed: this.tracer.open(manifest),
+      camera,
+      summary,
+      inputs,
+      identity: identity && { packed: manifest.root, ...identity },
+    };
   }
 }

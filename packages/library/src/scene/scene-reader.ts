@@ -108,7 +108,9 @@ export class SceneReader<Packed> {
     const { source, flattener } = this.loaded as NonNullable<SceneReader<Packed>['loaded']>;
     this.last = { request, flat };
     const inputs = await flattener.inputs();
-    const identity = request.identifies ? this.identifier.identify(flat, inputs, request.options, request.instant) : undefined;
+    const identity = request.identifies
+      ? this.identifier.identify(flat, inputs, request.options, request.instant)
+      : undefined;
     // Nothing may fail once the blobs are held.
     identity?.catch(() => {});
     const packed = await this.host.pack(flat);

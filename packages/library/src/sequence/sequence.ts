@@ -82,7 +82,9 @@ export async function renderSequence(
       await makeRoom();
       return take();
     };
-    return take().catch(after(releaseFrames)).catch(after(() => scene.forget()));
+    return take()
+      .catch(after(releaseFrames))
+      .catch(after(() => scene.forget()));
   }
 
   async function start(frame: number): Promise<void> {
@@ -111,7 +113,12 @@ export async function renderSequence(
 }
 
 /** The lighting and the exposure are chosen at frame 1, so that jobs which share out the frames agree. Gives the exposure. */
-async function settleAtFirstFrame(renderer: Renderer, scene: OpenScene, sequence: Sequence, files: string[]): Promise<number> {
+async function settleAtFirstFrame(
+  renderer: Renderer,
+  scene: OpenScene,
+  sequence: Sequence,
+  files: string[],
+): Promise<number> {
   const { options } = renderer;
   const shot = await scene.shot({ ...options, output: undefined }, { instant: instantOf(1, sequence) });
   try {

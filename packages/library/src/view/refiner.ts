@@ -102,7 +102,15 @@ export class Refiner {
     this.abandoned.frames = 0;
     const { width, height, spp } = settings;
     const facts = { serial, seconds: ms / 1000, exposure, camera: shot.summary };
-    this.publish(drawn, { pixels: drawn.pixels, shares: drawn.shares, width, height, samples, final: samples === spp, ...facts });
+    this.publish(drawn, {
+      pixels: drawn.pixels,
+      shares: drawn.shares,
+      width,
+      height,
+      samples,
+      final: samples === spp,
+      ...facts,
+    });
   }
 
   private async takeSubject(): Promise<Subject> {
@@ -116,11 +124,18 @@ export class Refiner {
   }
 
   /** A moving camera keeps the last reading, and is metered again once it has stayed for a frame. */
-  private async exposureFor(renderer: Renderer, shot: Shot, key: string, samples: number, signal: AbortSignal): Promise<number> {
+  private async exposureFor(
+    renderer: Renderer,
+    shot: Shot,
+    key: string,
+    samples: number,
+    signal: AbortSignal,
+  ): Promise<number> {
     const { exposure } = renderer.options;
     if (exposure !== 'auto') return exposure;
     const isAtRest = samples > 1 || samples === renderer.settings.spp;
-    if (!this.metered || (isAtRest && this.metered.key !== key)) this.metered = { exposure: await renderer.meter(shot, signal), key };
+    if (!this.metered || (isAtRest && this.metered.key !== key))
+      this.metered = { exposure: await renderer.meter(shot, signal), key };
     return this.metered.exposure;
   }
 

@@ -38,10 +38,19 @@ export class SceneView implements View {
   }
 
   /** Takes over the scene. Live objects have been read by the time this returns. */
-  static async open(cluster: Cluster, scene: OpenScene, options: CheckedOptions, onClose: (view: View) => void = () => {}): Promise<View> {
+  static async open(
+    cluster: Cluster,
+    scene: OpenScene,
+    options: CheckedOptions,
+    onClose: (view: View) => void = () => {},
+  ): Promise<View> {
     const shot = scene.shot(options);
     try {
-      const [first, farm] = await Promise.all([shot, cluster.farm, Renderer.create(cluster, { ...options, denoise: false })]);
+      const [first, farm] = await Promise.all([
+        shot,
+        cluster.farm,
+        Renderer.create(cluster, { ...options, denoise: false }),
+      ]);
       return new SceneView(cluster, farm, scene, options, first, onClose);
     } catch (error) {
       shot.then(({ packed }) => packed.release()).catch(() => {});
@@ -66,7 +75,9 @@ export class SceneView implements View {
     const options = changeOptions(this.options, changes);
     settingsOf(options);
     const names = Object.keys(changes) as (keyof RenderOptions)[];
-    const keepsSamples = names.every((name) => SAME_SAMPLES.includes(name) || isDeepStrictEqual(options[name], this.options[name]));
+    const keepsSamples = names.every(
+      (name) => SAME_SAMPLES.includes(name) || isDeepStrictEqual(options[name], this.options[name]),
+    );
     this.options = options;
     return this.changed(keepsSamples);
   }
@@ -126,7 +137,14 @@ export class SceneView implements View {
 
   private async subject(): Promise<Subject> {
     const { serial } = this;
-    const options = { ...this.options, output: undefined, region: undefined, noise: undefined, denoise: false, passes: [] };
+    const options = {
+      ...this.options,
+      output: undefined,
+      region: undefined,
+      noise: undefined,
+      denoise: false,
+      passes: [],
+    };
     const renderer = await Renderer.create(this.cluster, options);
     const shot = await this.source.shot(options, { isDraft: true });
     this.hold(shot);

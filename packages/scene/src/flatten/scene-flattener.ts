@@ -9,7 +9,14 @@ import type { FlatEnvironment, FlatSky, Model } from '../flat-scene.js';
 import type { Adjustment, FlattenedScene } from '../flattened-scene.js';
 import { checkDepth } from '../hierarchy.js';
 import { type InputFile, inputsOf } from '../inputs.js';
-import type { CameraOptions, FlattenOptions, Instant, LightingOptions, SceneSource, WarningListener } from '../options.js';
+import type {
+  CameraOptions,
+  FlattenOptions,
+  Instant,
+  LightingOptions,
+  SceneSource,
+  WarningListener,
+} from '../options.js';
 import { once } from '../warnings.js';
 import { Animator } from './animator.js';
 import { chooseClips, noteOnAlternatives } from './clips.js';

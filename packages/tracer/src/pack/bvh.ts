@@ -1,7 +1,7 @@
+import { allFinished } from '../all-finished.js';
 import type { HeldBlob } from '../api.js';
 import { BRANCH_BYTES, GROWTH, REFERENCE, SMALL_COUNT, SMALL_GROWTH } from '../generated/layouts.js';
 import { Arena } from '../memory/heap.js';
-import { allFinished } from '../all-finished.js';
 import type { Runtime } from '../runtime.js';
 import type { Run } from '../thread/index.js';
 import { triangleCount } from './arrangement.js';

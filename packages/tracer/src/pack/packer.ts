@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import type { FlatScene, Vector } from '@rayfabric/scene';
+import { allFinished } from '../all-finished.js';
 import type { HeldBlob } from '../api.js';
 import { hashOf, type Manifest, type Root } from '../manifest.js';
-import { allFinished } from '../all-finished.js';
 import type { Runtime } from '../runtime.js';
 import { type Arrangement, arrange } from './arrangement.js';
 import { buildBvhs } from './bvh.js';

@@ -7,7 +7,7 @@ import { onAbort } from '../promises.js';
 import { showOnly } from '../show-only.js';
 import { checkInteger } from '../verbs/checks.js';
 import type { ControlChannel, Device } from '../verbs/index.js';
-import { bytesOf, checkMemory, type Memory } from '../verbs/memory.js';
+import { checkMemory, type Memory } from '../verbs/memory.js';
 import type {
   Connection,
   ConnectOptions,
@@ -82,8 +82,8 @@ export class DeviceEndpoint implements Endpoint {
 
   register(memory: Memory): Registration {
     this.checkOpen();
-    const bytes = bytesOf(checkMemory(memory, this.device));
-    let pinned = bytes.length > 0 ? this.resources.pinning.cache.keep(bytes) : undefined;
+    const { byteLength } = checkMemory(memory, this.device);
+    let pinned = byteLength > 0 ? this.resources.pinning.cache.keep(memory) : undefined;
     return {
       release() {
         pinned?.release();

@@ -32,7 +32,7 @@ export class Session implements LinkHandler, MessageSource {
   readonly maxAllocationBytes: number;
   private readonly ended = deferred<TransportError>();
   private readonly link: Link;
-  private readonly transfers: Transfers;
+  readonly transfers: Transfers;
   private readonly requests = new Requests();
   private lastId = 0;
   /** Sends and transfers that `close` must wait for. */

@@ -27,6 +27,10 @@ interface Landing extends Transfer {
   open?: { grant: WriteGrant; length: number };
 }
 
+export interface PieceGrant extends WriteGrant {
+  readonly length: number;
+}
+
 export type OneSidedOperation = Omit<RdmaOperation, 'abortable' | 'onSettled'>;
 
 function startTransfer(whole: Memory): Transfer {
@@ -80,6 +84,31 @@ export class Transfers {
     this.landings.set(id, landing);
     this.acceptPiece(id, landing);
     return landing.promise;
+  }
+
+  /** Opens the first piece of `memory` to the peer, when the budget allows. */
+  grantPiece(memory: Memory, signal?: AbortSignal): Promise<PieceGrant> {
+    const { incomingBudget, pieceBytes } = this.pinning;
+    const length = Math.min(pieceBytes, memory.byteLength);
+    const granted = deferred<PieceGrant>();
+    const attempt = (): void => {
+      if (signal?.aborted) return granted.reject(signal.reason);
+      if (!incomingBudget.take(length, attempt)) return;
+      try {
+        const grant = this.grants.open(sliceMemory(memory, 0, length));
+        const revoke = (): void => {
+          grant.revoke();
+          incomingBudget.giveBack(length);
+        };
+        granted.resolve({ ...grant, length, revoke });
+      } catch (error) {
+        incomingBudget.giveBack(length);
+        granted.reject(error);
+      }
+    };
+    onAbort(signal, granted.promise, granted.reject);
+    attempt();
+    return granted.promise;
   }
 
   decline(id: number): void {

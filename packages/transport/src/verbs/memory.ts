@@ -58,7 +58,7 @@ export interface MemoryWindow {
 
 export const NO_BYTES = new Uint8Array(0);
 
-export function withoutContents(byteLength: number): Memory {
+export function withoutContents(byteLength: number): SizeOnlyMemory {
   return { sizeOnly: true, byteLength };
 }
 
@@ -85,6 +85,23 @@ export function checkMemory(memory: Memory, device?: Device): Memory {
 export function sliceMemory(memory: Memory, offset: number, byteLength = memory.byteLength - offset): Memory {
   checkInteger('offset', offset, 0, checkMemory(memory).byteLength);
   checkInteger('byteLength', byteLength, 0, memory.byteLength - offset);
-  if (!ArrayBuffer.isView(memory)) return withoutContents(byteLength);
-  return new Uint8Array(memory.buffer, memory.byteOffset + offset, byteLength);
+  const { backing, start } = placeOf(memory);
+  return partOf(backing, start + offset, byteLength);
+}
+
+/** What memory is a part of. A size that was not sliced from another is its own. */
+export type Backing = ArrayBufferLike | SizeOnlyMemory;
+
+const placesOfSizes = new WeakMap<SizeOnlyMemory, { backing: Backing; start: number }>();
+
+export function placeOf(memory: Memory): { backing: Backing; start: number } {
+  if (ArrayBuffer.isView(memory)) return { backing: memory.buffer, start: memory.byteOffset };
+  return placesOfSizes.get(memory) ?? { backing: memory, start: 0 };
+}
+
+export function partOf(backing: Backing, start: number, byteLength: number): Memory {
+  if (!('sizeOnly' in backing)) return new Uint8Array(backing, start, byteLength);
+  const part: SizeOnlyMemory = { sizeOnly: true, byteLength };
+  placesOfSizes.set(part, { backing, start });
+  return part;
 }

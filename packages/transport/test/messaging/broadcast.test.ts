@@ -170,3 +170,30 @@ test('however members give up and ask again, each ends with the blob, and abando
   );
   await fc.assert(property, { seed: 1, numRuns: 25 });
 });
+
+test.each(['sim', 'tcp'])('on %s a member learns the size, hears of progress, and can stream', (transport) =>
+  withBroadcast(transport, 1, {}, async ({ root, members: [member] }) => {
+    const blob = pattern(9_000_001);
+    root.publish('blob', blob);
+    const reports = [];
+    const bytes = Buffer.alloc(await member.sizeOf('blob'));
+    const onProgress = (arrived, total) => reports.push([arrived, total, bytes[arrived - 1] === blob[arrived - 1]]);
+    await member.fetch('blob', bytes, { onProgress });
+    expect(reports.length).toBeGreaterThan(3);
+    expect(reports.at(-1)).toEqual([blob.length, blob.length, true]);
+    expect(reports.every(([, , hasLanded]) => hasLanded)).toBe(true);
+
+    const parts = [];
+    for await (const part of member.stream('blob')) parts.push(part);
+    expect([parts.length, Buffer.concat(parts).equals(blob)]).toEqual([3, true]);
+    expect(await codeOf(member.sizeOf('other'))).toBe('withdrawn');
+  }),
+);
+
+test('members that may pin little relay many blobs to each other', () =>
+  withBroadcast('sim', 6, { maxPinnedBytes: 2 << 20 }, async ({ root, members }) => {
+    const names = Array.from({ length: 9 }, (_, index) => `blob ${index}`);
+    for (const name of names) root.publish(name, BLOB);
+    const orderFor = (index) => (index % 2 ? names : names.toReversed());
+    await Promise.all(members.flatMap((member, index) => orderFor(index).map((name) => fetchAndCheck(member, name))));
+  }));

@@ -140,7 +140,7 @@ test('another version, or absurd terms, are refused with the reason', async () =
   });
 });
 
-test('a peer that makes an async listener fail loses its connection, and the server lives', async () => {
+test('an async listener that fails costs the request, or else the connection, and the server lives', async () => {
   const { run, endpoint } = await cluster('sim');
   await run(async () => {
     const reasons = [];
@@ -152,12 +152,12 @@ test('a peer that makes an async listener fail loses its connection, and the ser
     const { address } = await endpoint(0).listen({ onConnection });
     const client = endpoint(1);
     (await client.connect(address)).destroy();
-    for (const ask of [(to) => to.request('{'), (to) => to.send('1')]) {
-      const connection = await client.connect(address);
-      connection.send('hello');
-      codeOf(ask(connection));
-      expect((await connection.closed).code).toBe('connection-lost');
-    }
-    expect(await Promise.all(reasons)).toEqual(['connection-lost', 'protocol-violation', 'invalid-state']);
+    const connection = await client.connect(address);
+    connection.send('hello');
+    expect(await codeOf(connection.request('{'))).toBe('request-failed');
+    expect(await (await connection.request('2')).text()).toBe('2');
+    connection.send('1');
+    expect((await connection.closed).code).toBe('connection-lost');
+    expect(await Promise.all(reasons)).toEqual(['connection-lost', 'invalid-state']);
   });
 });

@@ -16,7 +16,9 @@ function parse(stream, sizes) {
   let open = {};
   const parser = new FrameParser({
     begin(header) {
-      open = { fields: { ...header }, pieces: [] };
+      // These two share their bytes with `compare`.
+      const { rowBytes: _rowBytes, stride: _stride, ...fields } = header;
+      open = { fields, pieces: [] };
     },
     payload: (bytes) => open.pieces.push(Buffer.from(bytes)),
     end: () => frames.push({ fields: open.fields, payload: Buffer.concat(open.pieces) }),

@@ -100,15 +100,15 @@ test("a listener without the token cannot pass by echoing the dialler's proof", 
 });
 
 test('another wire version is refused, and both ends learn both versions', async () => {
-  const message = expect.stringMatching(/wire version 2, and this end "" on wire version 1; use the same release/);
+  const message = expect.stringMatching(/wire version 3, and this end "" on wire version 2; use the same release/);
   const listener = await listenOnLoopback();
   const newer = await rawSocket(listener.address);
-  newer.socket.write(`${hello({ rayfabric: 2 })}\n`);
-  expect(JSON.parse(await newer.line(0)).rayfabric).toBe(1);
+  newer.socket.write(`${hello({ rayfabric: 3 })}\n`);
+  expect(JSON.parse(await newer.line(0)).rayfabric).toBe(2);
   await newer.closed;
   expect(listener.refusals).toMatchObject([{ code: 'wrong-version', message }]);
 
-  const address = await bareServer((socket) => socket.write(`${hello({ rayfabric: 2 })}\n`));
+  const address = await bareServer((socket) => socket.write(`${hello({ rayfabric: 3 })}\n`));
   await expect((await openTcp()).dial(address)).rejects.toMatchObject({ code: 'wrong-version', message });
 });
 

@@ -65,7 +65,7 @@ export async function rawSocket(address) {
   return { socket, closed, heard, line: (index) => until(() => lines()[index]) };
 }
 
-export const hello = (fields) => JSON.stringify({ rayfabric: 1, protocol: '', tls: false, nonce: '00', ...fields });
+export const hello = (fields) => JSON.stringify({ rayfabric: 2, protocol: '', tls: false, nonce: '00', ...fields });
 
 /** Passes the handshake, and gives the listener's channel beside the socket. */
 export async function rawPeer({ address, channels }, token = '') {

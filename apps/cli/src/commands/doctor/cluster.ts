@@ -31,10 +31,15 @@ export async function checkCluster(
   return peers.names.map((name, index) => {
     const report = reports[index];
     if (!report) {
-      const remedy = peers.launcher === 'ssh' ? 'see the warning above' : 'every rank must run in the same shared folder';
+      const remedy =
+        peers.launcher === 'ssh' ? 'see the warning above' : 'every rank must run in the same shared folder';
       return { name, checks: [{ check: 'start', ok: false, needed: true, detail: `it did not answer; ${remedy}` }] };
     }
-    const checks = [versionFinding(own, report), ...rdmaFindings(report), probeFinding('tcp', overTcp[index], TCP_REMEDY)];
+    const checks = [
+      versionFinding(own, report),
+      ...rdmaFindings(report),
+      probeFinding('tcp', overTcp[index], TCP_REMEDY),
+    ];
     if (own.ports.length > 0 && report.ports.length > 0) {
       const answer = overRdma ? overRdma[index] : { failure };
       const finding = probeFinding('verbs', answer, RDMA_REMEDY);
@@ -47,12 +52,18 @@ export async function checkCluster(
 
 function versionFinding(own: HostReport, { build, node }: HostReport): Finding {
   const ok = build === own.build;
-  const detail = ok ? `${build}, on Node ${node}` : `${build}, and this machine has ${own.build}; install the same rayfabric on both`;
+  const detail = ok
+    ? `${build}, on Node ${node}`
+    : `${build}, and this machine has ${own.build}; install the same rayfabric on both`;
   return { check: 'version', ok, needed: true, detail };
 }
 
 function probeFinding(check: string, result: ProbeResult | undefined, remedy: string): Finding {
   const { failure, roundTripMicroseconds = 0, bytesPerSecond = 0 } = result ?? { failure: 'it did not answer' };
   if (failure) return { check, ok: false, needed: true, detail: `${failure}; ${remedy}` };
-  return { check, ok: true, detail: `a round trip takes ${roundTripMicroseconds.toFixed(0)} µs, and 1 MiB messages go at ${formatBytes(bytesPerSecond)}/s` };
+  return {
+    check,
+    ok: true,
+    detail: `a round trip takes ${roundTripMicroseconds.toFixed(0)} µs, and 1 MiB messages go at ${formatBytes(bytesPerSecond)}/s`,
+  };
 }

@@ -17,13 +17,17 @@ const AMPLE_MEMLOCK_BYTES = 2 ** 30;
 export function rdmaFindings({ ports, obstacle, memlockBytes }: HostReport): Finding[] {
   const limit = memlockBytes === undefined ? 'unlimited' : formatBytes(memlockBytes);
   const isAmple = memlockBytes === undefined || memlockBytes >= AMPLE_MEMLOCK_BYTES;
-  const described = ports.map((port) => describePort(port) + (port.sharesBuffers ? '' : ', with buffers for each peer as it cannot share them'));
+  const described = ports.map(
+    (port) => describePort(port) + (port.sharesBuffers ? '' : ', with buffers for each peer as it cannot share them'),
+  );
   return [
     { check: 'rdma', ok: !obstacle, detail: obstacle ?? described.join('; ') },
     {
       check: 'memlock',
       ok: isAmple,
-      detail: isAmple ? limit : `${limit} slows --transport verbs, and is too little for a large view; ${MEMLOCK_REMEDY}`,
+      detail: isAmple
+        ? limit
+        : `${limit} slows --transport verbs, and is too little for a large view; ${MEMLOCK_REMEDY}`,
     },
   ];
 }

@@ -9,7 +9,10 @@ export async function checkMachine(transport: TransportOptions): Promise<Finding
   return [
     { ...(await attempt('kernel', checkKernel())), needed: true },
     ...rdmaFindings(await reportOnHost(transport)),
-    await attempt('denoiser', loadDenoiser().then(() => 'Open Image Denoise loads')),
+    await attempt(
+      'denoiser',
+      loadDenoiser().then(() => 'Open Image Denoise loads'),
+    ),
   ];
 }
 
@@ -23,7 +26,10 @@ function attempt(check: string, examination: Promise<string>): Promise<Finding> 
 /** A convex Lambert surface under a uniform sky of 1 has exactly its own albedo as radiance. */
 async function checkKernel(): Promise<string> {
   const albedo = 0.5;
-  const wall = new Mesh(new PlaneGeometry(10, 10), new MeshLambertMaterial({ color: new Color(albedo, albedo, albedo) }));
+  const wall = new Mesh(
+    new PlaneGeometry(10, 10),
+    new MeshLambertMaterial({ color: new Color(albedo, albedo, albedo) }),
+  );
   const view = { lookFrom: [0, 0, 1], lookAt: [0, 0, 0], env: [1, 1, 1] } as const;
   const [red] = (await render(wall, undefined, { ...view, width: 1, height: 1, spp: 1024, threads: 1 })).toFloats();
   if (!(Math.abs(red / albedo - 1) < 0.02))

@@ -49,7 +49,11 @@ export async function runJob(file: string, flags: RenderFlags, signal: AbortSign
   const cluster = new Cluster(options, ranks);
   let ending: Ending = { phase: 'finished' };
   try {
-    const scene = cluster.openFile(file, options.onWarning, sequence && (sequence.turnFrames ? 'turntable' : 'animation'));
+    const scene = cluster.openFile(
+      file,
+      options.onWarning,
+      sequence && (sequence.turnFrames ? 'turntable' : 'animation'),
+    );
     const renderer = await Renderer.create(cluster, options);
     const farm = await startedFarm(cluster, flags, ranks !== undefined);
     const progress = followProgress(farm, sequence ? sequence.last - sequence.first + 1 : 1);
@@ -66,12 +70,21 @@ export async function runJob(file: string, flags: RenderFlags, signal: AbortSign
     const startedMs = performance.now();
     let loadedMs: number | undefined;
     farm.once('frame', () => (loadedMs = performance.now()));
-    await (sequence ? renderSequence(renderer, scene, sequence, onFrame) : renderStill(renderer, scene, flags.output, onFrame));
+    await (sequence
+      ? renderSequence(renderer, scene, sequence, onFrame)
+      : renderStill(renderer, scene, flags.output, onFrame));
     progress.finish();
     loadedMs ??= performance.now();
     const render = sequence ? (performance.now() - loadedMs) / 1000 : (frames[0].statistics?.seconds as number);
     const asksForFarm = options.nodes !== undefined || Object.keys(transportOptionsOf(flags)).length > 0;
-    return { frames, seconds: { load: (loadedMs - startedMs) / 1000, render }, warnings, options, asksForFarm, ...farm.statistics() };
+    return {
+      frames,
+      seconds: { load: (loadedMs - startedMs) / 1000, render },
+      warnings,
+      options,
+      asksForFarm,
+      ...farm.statistics(),
+    };
   } catch (error) {
     ending = endingOf(error);
     throw error;
@@ -100,7 +113,12 @@ function sequenceOf(
   };
 }
 
-async function renderStill(renderer: Renderer, scene: OpenScene, file: string, onFrame: (frame: FrameOutcome) => void): Promise<void> {
+async function renderStill(
+  renderer: Renderer,
+  scene: OpenScene,
+  file: string,
+  onFrame: (frame: FrameOutcome) => void,
+): Promise<void> {
   const { statistics, camera, exposure } = await renderer.render(await scene.shot(renderer.options), { output: file });
   onFrame({ file, statistics, camera, exposure });
 }

@@ -26,10 +26,7 @@ export interface Outcome extends FarmStatistics {
 const MAX_NODES_LISTED = 32;
 
 /** Draws the progress of `frameCount` frames. */
-export function followProgress(
-  farm: Farm,
-  frameCount: number,
-): { skip(): void; finish(): void } {
+export function followProgress(farm: Farm, frameCount: number): { skip(): void; finish(): void } {
   const bar = new ProgressBar();
   const fractions = new Map<number, number>();
   let doneFrames = 0;
@@ -110,7 +107,8 @@ function farmReport(outcome: Outcome): (string | false)[] {
     nodeTable(outcome),
     transport.rnrNaks + transport.retransmittedBytes > 0 &&
       `${transport.name}: ${plural(transport.rnrNaks, 'RNR NAK')}, ${formatBytes(transport.retransmittedBytes)} resent.`,
-    frameSeconds !== undefined && `Simulated frame time on ${plural(nodes.length, 'node')}: ${formatSeconds(frameSeconds)}.`,
+    frameSeconds !== undefined &&
+      `Simulated frame time on ${plural(nodes.length, 'node')}: ${formatSeconds(frameSeconds)}.`,
   ];
 }
 
@@ -121,7 +119,12 @@ function choices({ frames: [{ camera, exposure }], options }: Outcome): string {
   const distance = Math.hypot(...lookFrom.map((value, axis) => value - lookAt[axis]));
   const decimals = Math.max(0, Math.min(100, 5 - Math.floor(Math.log10(distance))));
   const rounded = (point: readonly number[]): number[] => point.map((value) => Number(value.toFixed(decimals)));
-  const pose = { lookFrom: rounded(lookFrom), lookAt: rounded(lookAt), fov, projection: projection === 'perspective' ? undefined : projection };
+  const pose = {
+    lookFrom: rounded(lookFrom),
+    lookAt: rounded(lookAt),
+    fov,
+    projection: projection === 'perspective' ? undefined : projection,
+  };
   const flags = asFlags({ up: options.up, ...pose, exposure: Number(exposure.toFixed(3)) }).join(' ');
   const isScenes = index !== undefined && !options.lookFrom;
   return `Camera${isScenes ? ` ${index} of the scene` : ''}: ${flags}`;

@@ -1,11 +1,11 @@
 import { DEFAULT_REPEATS, type Grid, PROFILE_SAMPLES, STUDIES, type StudyName } from '@rayfabric/sweep';
 import { InvalidArgumentError } from 'commander';
+import { CLUSTER_FLAGS } from '../../flags/cluster.js';
 import { choiceFlag, type Flag, type FlagGroup, flag, keyOf, pick, valuesOf } from '../../flags/flag.js';
 import { type Address, integer, list, type Parser, positive } from '../../flags/parsers.js';
 import { CAMERA_FLAGS, DEVELOPING_FLAGS, FARM_FLAGS, SAMPLING_FLAGS, SCENE_FLAGS } from '../../flags/picture.js';
 import { DEVICE_FLAGS, FABRIC_FLAGS, TRANSPORT_FLAGS } from '../../flags/transport.js';
 import { UsageError } from '../../usage-error.js';
-import { CLUSTER_FLAGS } from '../../flags/cluster.js';
 
 /** The flags that are not settings to sweep, nor `render`'s for the picture. */
 export interface SweepFlags {

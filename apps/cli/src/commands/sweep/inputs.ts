@@ -26,7 +26,13 @@ export async function withPreparedScene<T>(
   const settings = settingsOf(picture);
   const tracer = createTracer({ threads: flags.threads });
   try {
-    return await use({ name: basename(scene), tracer, scene: await packFile(scene, picture, tracer), settings, region: picture.region });
+    return await use({
+      name: basename(scene),
+      tracer,
+      scene: await packFile(scene, picture, tracer),
+      settings,
+      region: picture.region,
+    });
   } finally {
     await tracer.close();
   }
@@ -44,7 +50,10 @@ export function profileOf(prepared: PreparedScene, flags: SweepFlags, signal: Ab
 
 /** `--size` and `--spp` scale a saved profile. Anything else about the picture would need a new one. */
 export async function savedProfile(path: string, flags: SweepFlags): Promise<Profile> {
-  const { size, spp, sceneLights, ...others } = valuesOf<{ size?: object; spp?: number; sceneLights?: boolean }>(flags, ...PICTURE_FLAGS);
+  const { size, spp, sceneLights, ...others } = valuesOf<{ size?: object; spp?: number; sceneLights?: boolean }>(
+    flags,
+    ...PICTURE_FLAGS,
+  );
   if (Object.keys(others).length > 0 || sceneLights === false || flags.profileSamples) {
     throw new UsageError(
       'a saved profile takes only --size and --spp; to change more, sweep the scene without --profile',

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { checkLocalNodes } from '@rayfabric/farm';
+import { reportOnHost } from '@rayfabric/farm/launch';
 import {
   type Cluster,
   type Grid,
@@ -11,7 +12,6 @@ import {
   runSweep,
   type Sweep,
 } from '@rayfabric/sweep';
-import { reportOnHost } from '@rayfabric/farm/launch';
 import { howToJoin } from '../../terminal/join-command.js';
 import { tell, warn } from '../../terminal/output.js';
 import { ProgressBar } from '../../terminal/progress.js';
@@ -82,7 +82,8 @@ async function checkInputs({ runs }: Plan, grid: Grid, flags: SweepFlags, scene?
     throw new UsageError('--tile-format rgba8 has no room for --passes or --floor; use f16 or f32');
   }
   const verbs = runs.find(({ transport }) => transport === 'verbs');
-  const obstacle = verbs && (await reportOnHost({ device: verbs.device, port: verbs.port, gidIndex: verbs.gidIndex })).obstacle;
+  const obstacle =
+    verbs && (await reportOnHost({ device: verbs.device, port: verbs.port, gidIndex: verbs.gidIndex })).obstacle;
   if (obstacle) throw new UsageError(obstacle);
 }
 

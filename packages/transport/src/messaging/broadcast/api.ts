@@ -28,12 +28,21 @@ export interface BroadcastRoot {
   withdraw(name: string): Promise<void>;
 }
 
+export interface FetchOptions extends Abortable {
+  /** Told whenever more of the blob is in memory, from its start on. */
+  onProgress?(arrivedBytes: number, totalBytes: number): void;
+}
+
 export interface BroadcastMember {
+  /** Rejects with `withdrawn` if the blob is not published. */
+  sizeOf(name: string, options?: Abortable): Promise<number>;
+  /** A blob of any size in parts of up to 4 MiB, for `pipeline`. They come from the root, and are not relayed. */
+  stream(name: string, options?: Abortable): AsyncIterable<Uint8Array>;
   /**
    * Fills `memory`, which must be of the blob's size, and relays it to other members until `withdraw`. A relay that
    * dies or stalls is replaced. If this rejects, the memory is neither read nor written any more.
    */
-  fetch(name: string, memory: Memory, options?: Abortable): Promise<void>;
+  fetch(name: string, memory: Memory, options?: FetchOptions): Promise<void>;
   /** Offers a blob that this member already has. Optional: it only adds a source. */
   publish(name: string, memory: Memory): void;
   /** Stops relaying a blob. Once this resolves, its memory is no longer read. */

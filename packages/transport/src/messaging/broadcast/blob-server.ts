@@ -44,7 +44,11 @@ export class BlobServer {
     if (header.type === 'cancel') this.blobs.get(header.name)?.stopUploadsTo(channel);
     if (header.type !== 'pull') return;
     const served = this.blobs.get(header.name);
-    if (served?.memory.byteLength === header.byteLength && header.offset < header.byteLength)
+    if (
+      served?.memory.byteLength === header.byteLength &&
+      header.offset < header.end &&
+      header.end <= header.byteLength
+    )
       served.startUpload(channel, header, message);
     else message.reply('', { header: false });
   }

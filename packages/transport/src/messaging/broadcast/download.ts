@@ -21,12 +21,13 @@ export class Download {
   /** Resolves when there is an instruction that has not been followed yet. */
   private instructed = deferred();
   private attempt: AbortController | undefined;
-  private pulling: { source: ServiceChannel; id: number } | undefined;
+  private pulling: { source: ServiceChannel; id: number; end: number } | undefined;
 
   constructor(
     private readonly host: DownloadHost,
     private readonly name: string,
     private readonly served: ServedBlob,
+    private readonly onArrived: (byteLength: number) => void = ignore,
   ) {}
 
   /** Settles only when nothing can write to the memory any more. */
@@ -50,7 +51,7 @@ export class Download {
 
   onProgress({ id, arrived }: HeaderOf<'progress'>): void {
     // The last bytes count only with the reply, after which the source no longer writes.
-    const isProgress = arrived > this.served.arrived && arrived < this.served.memory.byteLength;
+    const isProgress = arrived > this.served.arrived && arrived < (this.pulling?.end ?? 0);
     if (isProgress && id === this.pulling?.id) this.advance(this.pulling.source, arrived);
   }
 
@@ -72,6 +73,7 @@ export class Download {
     if (blob?.header !== undefined || blob?.byteLength !== served.memory.byteLength)
       throw withdrawn(name, blob?.header);
     await blob.into(served.memory);
+    this.onArrived(blob.byteLength);
   }
 
   private async pullFromNextSource(): Promise<void> {
@@ -84,7 +86,8 @@ export class Download {
     this.attempt = new AbortController();
     const { signal } = this.attempt;
     try {
-      await this.pull(address === '' ? root : await this.host.channelTo(address, signal), signal);
+      const source = address === '' ? root : await this.host.channelTo(address, signal);
+      while (this.served.arrived < this.served.memory.byteLength) await this.pull(source, signal);
     } catch (error) {
       if (signal.aborted) return;
       if (address === '') throw error;
@@ -96,11 +99,11 @@ export class Download {
     const { host, name, served } = this;
     const { arrived: offset, memory } = served;
     const { byteLength } = memory;
-    const loan = source.connection.endpoint.lend(sliceMemory(memory, offset, byteLength - offset), { write: true });
-    const { address, rkey } = loan.remote;
-    const terms = { id: host.nextPullId(), offset, address, rkey, chunkBytes: host.chunkBytes() };
-    this.pulling = { source, id: terms.id };
+    const { address, rkey, length, revoke } = await source.grant(sliceMemory(memory, offset), signal);
+    const terms = { id: host.nextPullId(), offset, end: offset + length, address, rkey, chunkBytes: host.chunkBytes() };
+    this.pulling = { source, ...terms };
     try {
+      signal.throwIfAborted();
       // Revoking a key under a write costs its connection. The one to the root is the caller's, so the root is awaited.
       const answer = source.request(
         { type: 'pull', name, byteLength, ...terms },
@@ -108,16 +111,17 @@ export class Download {
       );
       onAbort(signal, answer, () => source.send({ type: 'cancel', name }));
       if ((await answer).header !== true) throw withdrawn(name);
-      this.advance(source, byteLength);
+      this.advance(source, terms.end);
     } finally {
       this.pulling = undefined;
-      loan.revoke();
+      revoke();
     }
   }
 
   private advance(source: ServiceChannel, arrived: number): void {
     source.countWritten(arrived - this.served.arrived);
     this.served.advanceTo(arrived);
+    this.onArrived(arrived);
   }
 }
 

@@ -4,10 +4,11 @@ import { showOnly } from '../../show-only.js';
 import type { SecurityOptions } from '../../verbs/index.js';
 import { checkMemory, type Memory } from '../../verbs/memory.js';
 import type { Abortable, Connection, Server } from '../api.js';
-import type { BroadcastMember, JoinOptions } from './api.js';
+import type { BroadcastMember, FetchOptions, JoinOptions } from './api.js';
 import { BlobServer, ServedBlob } from './blob-server.js';
 import { Download, type DownloadHost, withdrawn } from './download.js';
 import { checkName, MIN_CHUNK_BYTES, ServiceChannel, type ServiceHeader, SMALL_BLOB_BYTES } from './protocol.js';
+import { streamBlob } from './stream-blob.js';
 
 /** Each level of the tree lags by a chunk, so this many keeps eight levels to a quarter of the whole transfer. */
 const CHUNKS_PER_BATCH = 32;
@@ -59,9 +60,26 @@ class Member implements BroadcastMember, DownloadHost {
     await this.sendJoin(this.root, signal);
   }
 
-  async fetch(name: string, memory: Memory, { signal }: Abortable = {}): Promise<void> {
+  async sizeOf(name: string, { signal }: Abortable = {}): Promise<number> {
+    checkName(name);
+    const { header } = await this.root.request({ type: 'size', name }, signal);
+    if (!Number.isSafeInteger(header)) throw withdrawn(name, 'is not published');
+    return header as number;
+  }
+
+  async *stream(name: string, options: Abortable = {}): AsyncGenerator<Uint8Array> {
+    yield* streamBlob(this, name, await this.sizeOf(name, options), options.signal);
+  }
+
+  async fetch(name: string, memory: Memory, { signal, onProgress }: FetchOptions = {}): Promise<void> {
     signal?.throwIfAborted();
-    const download = new Download(this, name, this.addBlob(name, memory, 0));
+    const download: Download = new Download(this, name, this.addBlob(name, memory, 0), (arrived) => {
+      try {
+        onProgress?.(arrived, memory.byteLength);
+      } catch (error) {
+        download.fail(error);
+      }
+    });
     if (this.downloads.size === 0) this.batchBytes = 0;
     this.batchBytes += memory.byteLength;
     const finished = download

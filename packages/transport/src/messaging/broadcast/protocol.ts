@@ -5,6 +5,7 @@ import { SessionConnection } from '../connection.js';
 import { contiguousPart } from '../link/rdma-queue.js';
 import { MessageFlag } from '../link/wire.js';
 import type { Session } from '../session.js';
+import type { PieceGrant } from '../transfers.js';
 
 /** The headers of a broadcast's service messages. Members talk to the root, and pull from the root or each other. */
 export type ServiceHeader =
@@ -21,6 +22,8 @@ export type ServiceHeader =
   | { type: 'missing'; name: string; reason: string }
   /** Member to root, as a request, for a small blob. The reply's body is the blob, or its header says why not. */
   | { type: 'get'; name: string; byteLength: number }
+  /** Member to root, as a request. The reply's header is the blob's size, if it is published. */
+  | { type: 'size'; name: string }
   /** Member to source, as a request. The reply's header is `true` once it is all written, and `false` if it will not be. */
   | ({ type: 'pull'; name: string; byteLength: number } & PullTerms)
   /** Source to member: pull `id` has written the blob up to here. */
@@ -28,10 +31,11 @@ export type ServiceHeader =
   /** Member to source: write no more. */
   | { type: 'cancel'; name: string };
 
-/** Write the blob from `offset` on to `address`, with this key, in chunks of this size. */
+/** Write the blob from `offset` up to `end` to `address`, with this key, in chunks of this size. */
 interface PullTerms {
   id: number;
   offset: number;
+  end: number;
   address: number;
   rkey: number;
   chunkBytes: number;
@@ -64,15 +68,17 @@ const FIELDS = new Map<unknown, Record<string, (value: unknown) => boolean>>([
       byteLength: isCount,
       id: isCount,
       offset: isCount,
+      end: isCount,
       address: isAddress,
       rkey: isKey,
       chunkBytes: isCount,
     },
   ],
   ['progress', { name: isText, id: isCount, arrived: isCount }],
+  ['size', { name: isText }],
   ['cancel', { name: isText }],
 ]);
-const REQUESTS: readonly ServiceHeader['type'][] = ['join', 'get', 'pull'];
+const REQUESTS: readonly ServiceHeader['type'][] = ['join', 'get', 'size', 'pull'];
 
 function headerOf(message: Message): ServiceHeader | undefined {
   const header = Object(message.header);
@@ -122,6 +128,11 @@ export class ServiceChannel {
       rkey,
       onOrdered: onLanded,
     });
+  }
+
+  /** Lets the peer write to the start of `memory`: to as much of it as may be pinned at once. */
+  grant(memory: Memory, signal?: AbortSignal): Promise<PieceGrant> {
+    return this.session.transfers.grantPiece(memory, signal);
   }
 
   /** Counts bytes that the peer has written here, which this end knows of only from messages. */

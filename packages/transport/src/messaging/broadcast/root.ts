@@ -71,6 +71,9 @@ class Root implements BroadcastRoot {
       case 'get':
         this.onGet(header, message);
         break;
+      case 'size':
+        message.reply('', { header: this.blobServer.blobs.get(header.name)?.memory.byteLength });
+        break;
       case 'want':
         this.onWant(member, header.name, header.byteLength);
         break;

@@ -42,9 +42,9 @@ export class Upload {
   pump(): void {
     const { blob, pull } = this;
     while (!this.stopped && this.writesInFlight < CHUNKS_IN_FLIGHT) {
-      const end = Math.min(blob.memory.byteLength, this.posted + Math.max(MIN_CHUNK_BYTES, pull.chunkBytes));
+      const end = Math.min(pull.end, this.posted + Math.max(MIN_CHUNK_BYTES, pull.chunkBytes));
       if (end > blob.arrived) return;
-      this.stopped = end === blob.memory.byteLength;
+      this.stopped = end === pull.end;
       this.write(end);
     }
     if (!this.stopped || this.writesInFlight > 0) return;
@@ -82,7 +82,7 @@ export class Upload {
       arrived = chunk.end;
       this.chunks.shift();
     }
-    if (arrived === this.blob.memory.byteLength) this.answer(true);
+    if (arrived === this.pull.end) this.answer(true);
     else if (arrived > 0) this.channel.send({ type: 'progress', name: this.pull.name, id: this.pull.id, arrived });
   }
 

@@ -11,6 +11,8 @@ interface Hello {
   version: number;
   provider: string;
   queues: number;
+  /** Its receive buffers serve one queue pair, so there cannot be more. */
+  singleQueue?: boolean;
   eagerThreshold: number;
   heartbeatTimeoutMs: number;
   /** The credits that the other end starts with and can always count on, or 0 if it need not wait for any. */
@@ -76,6 +78,7 @@ async function swapTerms(
     version: WIRE_VERSION,
     provider: device.provider,
     queues: settings.queues,
+    singleQueue: !share.pool.srq || undefined,
     eagerThreshold: settings.eagerThreshold,
     heartbeatTimeoutMs: settings.heartbeatTimeoutMs,
     guaranteedCredits: usesCredits ? share.pool.budget.guaranteed : 0,
@@ -83,7 +86,7 @@ async function swapTerms(
   const theirs = checkHello(await swap(channel, ours), ours, channel.remoteAddress);
   const eagerThreshold = Math.min(ours.eagerThreshold, theirs.eagerThreshold);
   return {
-    queueCount: Math.max(ours.queues, theirs.queues),
+    queueCount: ours.singleQueue || theirs.singleQueue ? 1 : Math.max(ours.queues, theirs.queues),
     eagerThreshold,
     frameBytes: frameBytesFor(eagerThreshold),
     creditTerms: {

@@ -47,10 +47,15 @@ export class QueueSet {
 
   addQueuePair(): QueuePair {
     const { pool } = this.share;
-    const options = { sendCq: this.sendCq, receiveCq: pool.cq, srq: pool.srq, sendDepth: SEND_DEPTH };
+    const receives = pool.srq ? { srq: pool.srq } : { receiveDepth: pool.budget.capacity };
+    const options = { sendCq: this.sendCq, receiveCq: pool.cq, ...receives, sendDepth: SEND_DEPTH };
     const queuePair = this.resources.domain.createQueuePair(options);
     this.queuePairs.push(queuePair);
     this.undestroyed.add(queuePair);
+    if (!pool.srq) {
+      queuePair.modify({ state: 'init' });
+      pool.postOn(queuePair);
+    }
     this.resources.eventHandlers.set(queuePair, (event) => this.onEvent(queuePair, event));
     pool.receivers.set(queuePair.number, (buffer, { status, byteLength, opcode }) => {
       if (status === 'success' && this.handler) {
@@ -82,8 +87,10 @@ export class QueueSet {
     if (this.closed) return;
     this.closed = true;
     this.handler = undefined;
+    const { pool } = this.share;
+    pool.postOn(undefined);
     for (const queuePair of [...this.undestroyed]) {
-      if (queuePair.state === 'reset' || queuePair.state === 'init') this.destroy(queuePair);
+      if (!pool.srq || queuePair.state === 'reset' || queuePair.state === 'init') this.destroy(queuePair);
       else if (queuePair.state !== 'error') queuePair.modify({ state: 'error' });
     }
     this.rdma.close(reason);

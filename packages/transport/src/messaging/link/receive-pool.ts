@@ -2,6 +2,7 @@ import type {
   CompletionQueue,
   Device,
   ProtectionDomain,
+  QueuePair,
   ReceiveRequest,
   SharedReceiveQueue,
   WorkCompletion,
@@ -19,19 +20,25 @@ export interface ReceivePoolOptions {
   onResize: (deltaBytes: number) => void;
 }
 
+export const hasSharedReceiveQueues = (device: Device): boolean => device.capabilities.sharedReceiveQueues !== false;
+
 /** Owns `buffer` until it calls `release`. */
 export type FrameReceiver = (buffer: FrameBuffer, completion: WorkCompletion) => void;
 
-/** Receive buffers on a shared receive queue. There are always as many in service as the budget has promised. */
+/**
+ * Receive buffers on a shared receive queue or, if the device has none, on one queue pair's own. There are always as
+ * many in service as the budget has promised.
+ */
 export class ReceivePool {
   readonly budget: Budget;
-  readonly srq: SharedReceiveQueue;
+  readonly srq: SharedReceiveQueue | undefined;
   readonly cq: CompletionQueue;
   /** By queue-pair number. */
   readonly receivers = new Map<number, FrameReceiver>();
   private readonly buffers: FrameBuffer[] = [];
   private readonly requests: ReceiveRequest[] = [];
   private unposted: ReceiveRequest[] = [];
+  private queue: SharedReceiveQueue | QueuePair | undefined;
   private destroyed = false;
 
   constructor(
@@ -41,8 +48,15 @@ export class ReceivePool {
   ) {
     const depth = options.capacity;
     this.budget = new Budget(depth, options.guaranteedCredits, (promised) => this.growTo(promised));
-    this.srq = domain.createSharedReceiveQueue({ depth });
+    this.srq = hasSharedReceiveQueues(device) ? domain.createSharedReceiveQueue({ depth }) : undefined;
+    this.queue = this.srq;
     this.cq = device.createCompletionQueue({ depth, onCompletions: (completions) => this.dispatch(completions) });
+  }
+
+  /** With no shared receive queue: posts the buffers on this queue pair, or on none from now on. */
+  postOn(queuePair: QueuePair | undefined): void {
+    this.queue = this.srq ?? queuePair;
+    this.repost();
   }
 
   release(buffer: FrameBuffer): void {
@@ -51,8 +65,8 @@ export class ReceivePool {
 
   /** Posts every released buffer, in one batch. This must come before any frame that grants credits for them. */
   readonly repost = (): void => {
-    if (this.unposted.length === 0 || this.destroyed) return;
-    this.srq.postReceive(this.unposted);
+    if (this.unposted.length === 0 || this.destroyed || !this.queue) return;
+    this.queue.postReceive(this.unposted);
     this.unposted = [];
   };
 
@@ -65,7 +79,7 @@ export class ReceivePool {
 
   destroy(): void {
     this.destroyed = true;
-    this.srq.destroy();
+    this.srq?.destroy();
     this.cq.destroy();
     for (const { segment } of this.buffers) segment.region.deregister();
     this.options.onResize(-this.buffers.length * this.options.frameBytes);
@@ -90,7 +104,8 @@ export class ReceivePool {
       this.buffers.push(buffer);
       this.requests.push({ id: buffer.id, segments: [buffer.segment] });
     }
-    this.srq.postReceive(this.requests.slice(firstId));
+    this.unposted = this.unposted.concat(this.requests.slice(firstId));
+    this.repost();
     this.options.onResize(count * frameBytes);
   }
 }

@@ -4,7 +4,7 @@ import type { AsyncEvent, Device, ProtectionDomain, QueuePair } from '../../verb
 import { Pinning } from '../pinning/pinning.js';
 import { type Account, CONTROL_BUFFERS } from './budget.js';
 import { SendPool } from './frame-buffers.js';
-import { ReceivePool } from './receive-pool.js';
+import { hasSharedReceiveQueues, ReceivePool } from './receive-pool.js';
 import { frameBytesFor } from './wire.js';
 
 /** One peer's claim on receive buffers. */
@@ -43,8 +43,8 @@ export class Resources {
   /** Posts a new peer's receives, which must come before it learns where to send. */
   admitPeer(): PoolShare {
     const { buffers, creditWindow, flowControl } = this.settings;
-    const pool =
-      buffers === 'per-peer' ? this.createPool(creditWindow + CONTROL_BUFFERS, creditWindow) : this.openSharedPool();
+    const isShared = buffers === 'shared' && hasSharedReceiveQueues(this.device);
+    const pool = isShared ? this.openSharedPool() : this.createPool(creditWindow + CONTROL_BUFFERS, creditWindow);
     const { budget } = pool;
     const account = budget.open();
     if (!account) throw this.poolExhausted(budget.capacity);

@@ -1,7 +1,7 @@
 import { copyBytes } from '../../copy-bytes.js';
 import type { TransportOptions } from '../../options.js';
 import type { Device, Memory, ProtectionDomain } from '../../verbs/index.js';
-import { bytesOf } from '../../verbs/memory.js';
+import { type Backing, bytesOf, partOf, withoutContents } from '../../verbs/memory.js';
 import { PinBudget } from './pin-budget.js';
 import { type Pinned, RegistrationCache } from './registration-cache.js';
 
@@ -36,8 +36,8 @@ export class Pinning {
   readonly localBudget: PinBudget;
   /** For memory that waits for a peer's Write. */
   readonly incomingBudget: PinBudget;
-  /** By size, which is a power of two. */
-  private readonly idleBounceBuffers = new Map<number, Uint8Array[]>();
+  /** By size, which is a power of two. Those without contents, for a simulation, are under its negative. */
+  private readonly idleBounceBuffers = new Map<number, Backing[]>();
   private idleBounceBytes = 0;
 
   constructor(device: Device, domain: ProtectionDomain, options: TransportOptions) {
@@ -53,10 +53,8 @@ export class Pinning {
 
   /** With `mustCopy` the device never touches the memory itself, which must then fit in a bounce buffer. */
   pinLocal(memory: Memory, isSource: boolean, mustCopy: boolean): LocalMemory {
-    if (!ArrayBuffer.isView(memory)) return this.pinOnce(memory);
-    const bytes = bytesOf(memory);
-    const cached = mustCopy ? undefined : this.cache.find(bytes);
-    return cached ?? (bytes.length <= MAX_BOUNCE_BYTES ? this.bounce(bytes, isSource) : this.pinOnce(bytes));
+    const cached = mustCopy ? undefined : this.cache.find(memory);
+    return cached ?? (memory.byteLength <= MAX_BOUNCE_BYTES ? this.bounce(memory, isSource) : this.pinOnce(memory));
   }
 
   private pinOnce(memory: Memory): Pinned {
@@ -64,15 +62,17 @@ export class Pinning {
     return { region, offset: 0, release: () => region.deregister() };
   }
 
-  private bounce(bytes: Uint8Array, isSource: boolean): LocalMemory {
-    const size = Math.max(MIN_BOUNCE_BYTES, 2 ** Math.ceil(Math.log2(bytes.length)));
-    const idle = this.idleBounceBuffers.get(size) ?? [];
-    this.idleBounceBuffers.set(size, idle);
+  private bounce(memory: Memory, isSource: boolean): LocalMemory {
+    const hasContents = ArrayBuffer.isView(memory);
+    const size = Math.max(MIN_BOUNCE_BYTES, 2 ** Math.ceil(Math.log2(memory.byteLength)));
+    const kind = hasContents ? size : -size;
+    const idle = this.idleBounceBuffers.get(kind) ?? [];
+    this.idleBounceBuffers.set(kind, idle);
     if (idle.length > 0) this.idleBounceBytes -= size;
-    const buffer = idle.pop() ?? new Uint8Array(new ArrayBuffer(size));
-    this.cache.expect(buffer.buffer);
-    const copy = buffer.subarray(0, bytes.length);
-    if (isSource) copyBytes(bytes, copy, 0);
+    const buffer = idle.pop() ?? (hasContents ? new ArrayBuffer(size) : withoutContents(size));
+    this.cache.expect(buffer);
+    const copy = partOf(buffer, 0, memory.byteLength);
+    if (isSource) copyBytes(bytesOf(memory), bytesOf(copy), 0);
     const pinned = this.cache.find(copy) ?? this.pinOnce(copy);
     const release = (): void => {
       pinned.release();
@@ -80,6 +80,6 @@ export class Pinning {
       this.idleBounceBytes += size;
       idle.push(buffer);
     };
-    return { region: pinned.region, offset: pinned.offset, release, copy };
+    return { region: pinned.region, offset: pinned.offset, release, copy: bytesOf(copy) };
   }
 }

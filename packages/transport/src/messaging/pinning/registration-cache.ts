@@ -1,5 +1,6 @@
 import { TransportError } from '../../errors.js';
 import type { Access, Memory, MemoryRegion, ProtectionDomain } from '../../verbs/index.js';
+import { type Backing, partOf, placeOf } from '../../verbs/memory.js';
 
 /** Memory that the device can use, from `offset` in `region` on, until it is released. */
 export interface Pinned {
@@ -9,7 +10,7 @@ export interface Pinned {
 }
 
 interface Entry {
-  readonly buffer: ArrayBufferLike;
+  readonly buffer: Backing;
   /** Where the region starts in the buffer. */
   readonly start: number;
   readonly region: MemoryRegion;
@@ -28,7 +29,7 @@ export class RegistrationCache {
   /** Every registration that the endpoint has made. */
   registrations = 0;
   /** Has every buffer that has been seen, even with no entries. */
-  private readonly byBuffer = new WeakMap<ArrayBufferLike, Set<Entry>>();
+  private readonly byBuffer = new WeakMap<Backing, Set<Entry>>();
   /** The least recently used first. Those that the program asked for are not among them. */
   private readonly evictable = new Set<Entry>();
   private cachedBytes = 0;
@@ -54,14 +55,15 @@ export class RegistrationCache {
   }
 
   /** Keeps exactly this memory registered, outside the budget, until it is released. */
-  keep({ buffer, byteOffset, byteLength }: Uint8Array): Pinned {
-    return this.use(this.add(buffer, byteOffset, byteOffset + byteLength), byteOffset);
+  keep(memory: Memory): Pinned {
+    const { backing, start } = placeOf(memory);
+    return this.use(this.add(backing, start, start + memory.byteLength), start);
   }
 
   /** Gives nothing for memory that is not worth keeping: its buffer is new here, or there is no room for it. */
-  find(bytes: Uint8Array): Pinned | undefined {
-    const { buffer, byteOffset: start } = bytes;
-    const end = start + bytes.length;
+  find(memory: Memory): Pinned | undefined {
+    const { backing: buffer, start } = placeOf(memory);
+    const end = start + memory.byteLength;
     const entries = this.byBuffer.get(buffer);
     if (!entries) {
       this.expect(buffer);
@@ -77,13 +79,13 @@ export class RegistrationCache {
   }
 
   /** Takes the buffer for one that is used again. */
-  expect(buffer: ArrayBufferLike): Set<Entry> {
+  expect(buffer: Backing): Set<Entry> {
     const entries = this.byBuffer.get(buffer) ?? new Set();
     this.byBuffer.set(buffer, entries);
     return entries;
   }
 
-  private admit(buffer: ArrayBufferLike, start: number, end: number): Entry | undefined {
+  private admit(buffer: Backing, start: number, end: number): Entry | undefined {
     // One that shrinks and grows again has new pages, and the adapter would go on using the old.
     if ('resizable' in buffer && buffer.resizable) return undefined;
     const { granuleBytes, budgetBytes } = this;
@@ -97,8 +99,8 @@ export class RegistrationCache {
     return entry;
   }
 
-  private add(buffer: ArrayBufferLike, start: number, end: number): Entry {
-    const region = this.registerMemory(new Uint8Array(buffer, start, end - start), { localWrite: true });
+  private add(buffer: Backing, start: number, end: number): Entry {
+    const region = this.registerMemory(partOf(buffer, start, end - start), { localWrite: true });
     const entry = { buffer, start, region, users: 0 };
     this.expect(buffer).add(entry);
     return entry;

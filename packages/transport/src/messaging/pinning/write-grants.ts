@@ -1,6 +1,5 @@
 import { TransportError } from '../../errors.js';
 import type { Memory, MemoryWindow, ProtectionDomain } from '../../verbs/index.js';
-import { bytesOf } from '../../verbs/memory.js';
 import type { RegistrationCache } from './registration-cache.js';
 
 /** A key with which a peer can write to exactly one piece of memory, until it is revoked. */
@@ -16,6 +15,7 @@ export interface WriteGrant {
  */
 export class WriteGrants {
   private readonly idleWindows: MemoryWindow[] = [];
+  private isClosed = false;
 
   constructor(
     private readonly domain: ProtectionDomain,
@@ -23,28 +23,29 @@ export class WriteGrants {
   ) {}
 
   open(memory: Memory): WriteGrant {
-    const grant = ArrayBuffer.isView(memory) ? this.openWindow(bytesOf(memory)) : undefined;
+    const grant = this.openWindow(memory);
     if (grant) return grant;
     const region = this.cache.registerMemory(memory, { remoteWrite: true });
     return { address: region.address, rkey: region.rkey, revoke: () => region.deregister() };
   }
 
-  /** Call once every grant is revoked. */
   close(): void {
+    this.isClosed = true;
     for (const window of this.idleWindows.splice(0)) window.destroy();
   }
 
-  private openWindow(bytes: Uint8Array): WriteGrant | undefined {
+  private openWindow(memory: Memory): WriteGrant | undefined {
     const window = this.idleWindows.pop() ?? this.domain.allocateMemoryWindow?.();
     if (!window) return undefined;
-    const pinned = this.cache.find(bytes);
+    const pinned = this.cache.find(memory);
     const revoke = (): void => {
       window.unbind();
       pinned?.release();
-      this.idleWindows.push(window);
+      if (this.isClosed) window.destroy();
+      else this.idleWindows.push(window);
     };
     try {
-      if (pinned) return { ...window.bind({ ...pinned, length: bytes.length }), revoke };
+      if (pinned) return { ...window.bind({ ...pinned, length: memory.byteLength }), revoke };
     } catch (error) {
       // A device may refuse a window, for its size say, and still take a region.
       if (!(error instanceof TransportError)) throw error;

@@ -1,7 +1,7 @@
 // The native addon's interface, and the advice that its failures deserve.
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
-import { TransportError } from '../../errors.js';
+import { MEMLOCK_REMEDY, TransportError } from '../../errors.js';
 
 export type Handle = number;
 
@@ -35,6 +35,7 @@ export interface NativeDeviceInfo {
   atomics: boolean;
   sharedReceiveQueues?: boolean;
   reliableConnections?: boolean;
+  memoryWindows?: boolean;
 }
 
 export interface NativeDevice {
@@ -44,6 +45,9 @@ export interface NativeDevice {
     bytes: Uint8Array,
     access: number,
   ): { handle: Handle; address: number; lkey: number; rkey: number };
+  allocateWindow(domain: Handle): Handle;
+  /** Waits for the device, and gives the new key. A length of 0 leaves the window closed. */
+  bindWindow(queuePair: Handle, window: Handle, region: Handle, offset: number, length: number): number;
   createCq(depth: number, notify: boolean): { handle: Handle; depth: number };
   createSrq(domain: Handle, depth: number, maxSegments: number): Handle;
   createQp(
@@ -104,8 +108,7 @@ export function attempt<T>(call: () => T): T {
     const limit = loadAddon().memlockBytes();
     if (limit < Infinity && MEMLOCK_ERRNOS.includes(errno) && /^ibv_(reg|create)/.test(message)) {
       const fault = `${message}, with locked memory limited to ${limit / 1024} KiB`;
-      const remedy = 'raise it with `ulimit -l unlimited`, or set memlock in /etc/security/limits.conf';
-      throw new TransportError('memlock-limit', `${fault}; ${remedy}`, { cause });
+      throw new TransportError('memlock-limit', `${fault}; ${MEMLOCK_REMEDY}`, { cause });
     }
     throw new TransportError('device-failure', message, { cause });
   }

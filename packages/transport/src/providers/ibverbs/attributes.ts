@@ -21,7 +21,13 @@ export function attributesOf(transition: QueuePairTransition, local: ChosenPort,
       return { port: local.port, access, partitionIndex: local.partitionIndex };
     }
     case 'ready-to-receive':
-      return { ...pathAttributes(local, resolvePath({ ...transition, serviceLevel: transition.serviceLevel ?? local.serviceLevel })), maxReads };
+      return {
+        ...pathAttributes(
+          local,
+          resolvePath({ ...transition, serviceLevel: transition.serviceLevel ?? local.serviceLevel }),
+        ),
+        maxReads,
+      };
     case 'ready-to-send':
       return { ...resolveRetry(transition), psn: own.psn, maxReads };
     default:
@@ -55,6 +61,7 @@ function byLid(local: ChosenPort, remote: QueuePairAddress, pathIndex: number): 
 
 function byGid(local: ChosenPort, { gid = '' }: QueuePairAddress): Attributes {
   if (!local.gid) return {};
-  if (/^[\da-f]{32}$/i.test(gid)) return { destinationGid: Buffer.from(gid, 'hex'), gidIndex: local.gid.index, trafficClass: local.trafficClass };
+  if (/^[\da-f]{32}$/i.test(gid))
+    return { destinationGid: Buffer.from(gid, 'hex'), gidIndex: local.gid.index, trafficClass: local.trafficClass };
   throw invalidArgument('the remote address has no GID; the peer must use verbs, with a GID too');
 }

@@ -51,3 +51,5 @@ export const GID_TYPES = ['infiniband', 'roce-v1', 'roce-v2'] as const;
 
 /** Their codes count from 1. */
 export const MTUS = [256, 512, 1024, 2048, 4096];
+
+export const WINDOW_BIND_ACCESS = 16;

@@ -156,13 +156,16 @@ function overVerbs(protocol = 'none'): string {
 }
 
 function capabilitiesOf({ device, maxMessageBytes }: ChosenPort, followsSpecification: boolean): Capabilities {
-  const { maxQueueDepth, maxCompletionQueueDepth, maxSegments, atomics } = device;
+  const { maxQueueDepth, maxCompletionQueueDepth, maxSegments, atomics, sharedReceiveQueues } = device;
+  const limitBytes = loadAddon().memlockBytes();
   return {
     maxMessageBytes,
     maxQueueDepth,
     maxCompletionQueueDepth,
     maxSegments,
     atomics,
+    sharedReceiveQueues,
+    maxPinnedBytes: limitBytes < Infinity ? limitBytes : undefined,
     sizeOnlyMemory: false,
     responderErrorEvents: followsSpecification,
     lengthErrors: followsSpecification,

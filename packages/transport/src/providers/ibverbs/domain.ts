@@ -7,10 +7,12 @@ import type { VerbsDevice } from './device.js';
 import { VerbsQueuePair } from './queue-pair.js';
 import { VerbsRegion } from './region.js';
 import { VerbsSharedReceiveQueue } from './shared-receive-queue.js';
+import { VerbsWindow, WindowBinder } from './window.js';
 
 export class VerbsDomain extends Resource implements ProtectionDomain {
   readonly device: VerbsDevice;
   readonly handle: Handle;
+  private binder: WindowBinder | undefined;
 
   constructor(device: VerbsDevice) {
     device.checkAlive();
@@ -22,6 +24,12 @@ export class VerbsDomain extends Resource implements ProtectionDomain {
 
   registerMemory(memory: Memory, access: Access = {}): VerbsRegion {
     return new VerbsRegion(this, memory, access);
+  }
+
+  allocateMemoryWindow(): VerbsWindow | undefined {
+    if (!this.device.port.device.memoryWindows) return undefined;
+    this.binder ??= new WindowBinder(this);
+    return this.binder.isUsable ? new VerbsWindow(this.binder) : undefined;
   }
 
   createSharedReceiveQueue(options: SharedReceiveQueueOptions): VerbsSharedReceiveQueue {

@@ -71,13 +71,27 @@ export function listDevices(): RdmaDevice[] {
 
 /** By `ibv_port_attr`'s `active_width` and `active_speed`, each a single bit. */
 const LANES: Record<number, number> = { 1: 1, 2: 4, 4: 8, 8: 12, 16: 2 };
-const LANE_GIGABITS: Record<number, number> = { 1: 2.5, 2: 5, 4: 10, 8: 10, 16: 14, 32: 25, 64: 50, 128: 100, 256: 200 };
+const LANE_GIGABITS: Record<number, number> = {
+  1: 2.5,
+  2: 5,
+  4: 10,
+  8: 10,
+  16: 14,
+  32: 25,
+  64: 50,
+  128: 100,
+  256: 200,
+};
 const PARTITION_BITS = 0x7fff;
 const PREFIX_DIGITS = 16;
 
 function describePort(native: NativePort): RdmaPort {
   const { port, active, ethernet, lid, lmc, mtu, width = 1, speed = 1, managerLid = 0, partitionKeys = [] } = native;
-  const gids = native.gids.map(({ index, bytes, type }) => ({ index, gid: bytes.toString('hex'), type: GID_TYPES[type] }));
+  const gids = native.gids.map(({ index, bytes, type }) => ({
+    index,
+    gid: bytes.toString('hex'),
+    type: GID_TYPES[type],
+  }));
   return {
     port,
     active,
@@ -108,7 +122,10 @@ export function choosePort(devices: readonly NativeDeviceInfo[], options: PortOp
     throw new TransportError('no-device', `this machine has no RDMA device; ${NO_DEVICE_REMEDY}`);
   const all = devices.flatMap((device) => device.ports.map((port) => ({ device, port })));
   const matching = all
-    .filter(({ device, port }) => port.active && (options.device ?? device.name) === device.name && (options.port ?? port.port) === port.port)
+    .filter(
+      ({ device, port }) =>
+        port.active && (options.device ?? device.name) === device.name && (options.port ?? port.port) === port.port,
+    )
     .sort((a, b) => byPreference(a.port, b.port));
   const found = matching.find(({ device }) => !obstacleOf(device));
   if (!found && matching.length > 0) {
@@ -144,10 +161,15 @@ export function choosePort(devices: readonly NativeDeviceInfo[], options: PortOp
 function choosePartition({ port, partitionKeys = [] }: NativePort, wanted: number | undefined): number {
   if (wanted === undefined) return 0;
   const limited = wanted & PARTITION_BITS;
-  const index = [limited | ~PARTITION_BITS & 0xffff, limited].map((key) => partitionKeys.indexOf(key)).find((at) => at >= 0);
+  const index = [limited | (~PARTITION_BITS & 0xffff), limited]
+    .map((key) => partitionKeys.indexOf(key))
+    .find((at) => at >= 0);
   if (index !== undefined && limited !== 0) return index;
   const hex = (key: number): string => `0x${key.toString(16).padStart(4, '0')}`;
-  const known = partitionKeys.filter((key) => key & PARTITION_BITS).map(hex).join(', ');
+  const known = partitionKeys
+    .filter((key) => key & PARTITION_BITS)
+    .map(hex)
+    .join(', ');
   const remedy = "the subnet manager's partitions.conf decides which ports are members";
   throw new TransportError('no-device', `port ${port} is not in partition ${hex(wanted)}, only in ${known}; ${remedy}`);
 }
@@ -155,7 +177,11 @@ function choosePartition({ port, partitionKeys = [] }: NativePort, wanted: numbe
 const IPV4_PREFIX = '00000000000000000000ffff';
 const LINK_LOCAL_PREFIX = 'fe80';
 
-function chooseGid({ port, gids, linkLayer }: RdmaPort, index: number | undefined, isNeeded = false): ChosenPort['gid'] {
+function chooseGid(
+  { port, gids, linkLayer }: RdmaPort,
+  index: number | undefined,
+  isNeeded = false,
+): ChosenPort['gid'] {
   if (index === undefined && linkLayer === 'infiniband' && !isNeeded) return undefined;
   // The likeliest to be routed: RoCE v2 on an IPv4 address, and then on a global IPv6 one.
   const v2 = gids.filter(({ type }) => type === 'roce-v2');

@@ -27,11 +27,12 @@ export class TcpDevice extends SoftwareDevice {
   /** Listeners, channels, and dials in progress. */
   private readonly open = new Set<{ close(): void }>();
   private readonly deliveries = new Fifo<() => void>();
-  private readonly spinner: Spinner | undefined;
+  private readonly spinner = new Spinner();
+  private readonly busyPoll: boolean;
 
   constructor({ busyPoll = false }: { busyPoll?: boolean } = {}) {
     super(realClock, { ...SOFTWARE_CAPABILITIES, stridedWrites: true });
-    this.spinner = busyPoll ? new Spinner() : undefined;
+    this.busyPoll = busyPoll;
   }
 
   async listen(options: ListenOptions): Promise<Listener> {
@@ -106,6 +107,11 @@ export class TcpDevice extends SoftwareDevice {
     for (let deliver = this.deliveries.shift(); deliver; deliver = this.deliveries.shift()) deliver();
   };
 
+  private readonly afterRead = (): void => {
+    this.deliver();
+    this.spinner.noteTraffic();
+  };
+
   private async accept(socket: Socket, handshakes: Set<Socket>, options: ListenOptions): Promise<void> {
     const address = formatAddress(socket.remoteAddress ?? '', socket.remotePort ?? 0);
     if (handshakes.size >= MAX_HANDSHAKES) {
@@ -131,11 +137,11 @@ export class TcpDevice extends SoftwareDevice {
     );
     try {
       if (socket.connecting) await once(socket, 'connect');
-      const channel = new TcpChannel(await shakeHands(socket, role, options), this.deliver);
-      this.spinner?.count(+1);
+      const channel = new TcpChannel(await shakeHands(socket, role, options), this.afterRead);
+      if (this.busyPoll) this.spinner.count(+1);
       channel.closed.then(() => {
         this.open.delete(channel);
-        this.spinner?.count(-1);
+        if (this.busyPoll) this.spinner.count(-1);
       });
       this.keep(channel);
       return channel;
