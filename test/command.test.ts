@@ -11,7 +11,8 @@ test('a render writes its picture, talks on stderr alone, and is plain when pipe
   const { status, stdout, stderr } = await startRayfabric(folder, ['render', CORNELL, ...TINY, '-o', 'Pièce #1.PNG'])
     .ended;
   expect({ status, stdout }).toEqual({ status: 0, stdout: '' });
-  expect(stderr).toMatch(/100%.*Simulated frame time.*Wrote .*Pièce #1\.PNG/s);
+  expect(stderr).toMatch(/100%.*--look-from .*rendered in .*Wrote .*Pièce #1\.PNG/s);
+  expect(stderr).not.toMatch(/simulated|node/i);
   expect(stderr.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
   expect(await sharp(join(folder, 'Pièce #1.PNG')).metadata()).toMatchObject({ format: 'png', width: 24, height: 16 });
 });
@@ -25,7 +26,7 @@ test.each([
   [[CORNELL, '--link', 'EDX'], /EDX.*EDR/s],
   [[CORNELL, '--pool-bytes', '1k'], /--pool-bytes is 1024.*--eager-threshold/],
   [[CORNELL, '--size', '99999x99999'], /99999/],
-  [[CORNELL, '-o', 'nowhere/a.png'], /nowhere/],
+  [[CORNELL, '-o', 'old.png/a.png'], /old\.png/],
   [[CORNELL, '--frames', '1-3'], /####/],
   [[CORNELL, '--listen', '0', '--transport', 'sim'], /--transport sim/],
 ])('%j ends with status 2, one message and nothing lost', async (args, message) => {

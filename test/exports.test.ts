@@ -7,34 +7,40 @@ import { RAYFABRIC, ROOT, succeed } from './support/command.js';
 const words = (text) => text.trim().split(/\s+/);
 
 const SAMPLING = 'size spp bounces seed filter region clamp noise';
-const CAMERA = 'camera look-from look-at fov projection aperture focus-distance';
-const STAGING = 'env env-rotation env-strength camera-light floor variant animation time max-texture-size';
+const CAMERA = 'camera look-from look-at fov azimuth elevation margin projection aperture focus-distance';
+const STAGING =
+  'env env-rotation env-strength camera-light floor variant animation time max-texture-size up backfaces no-scene-lights';
 const PICTURE = `${SAMPLING} ${CAMERA} ${STAGING} transparent passes`;
 const TILES = 'nodes threads tile tiles-in-flight tile-format';
 const MESSAGING = 'queues buffers flow-control credit-window pool-bytes eager-threshold rnr-retries mtu';
-const TRANSPORT = `transport ${MESSAGING} device port gid-index busy-poll`;
+const DEVICE = 'device port gid-index partition-key service-level traffic-class busy-poll';
+const TRANSPORT = `transport ${MESSAGING} ${DEVICE}`;
+const LAUNCH = 'hosts hostfile ssh remote-command interface advertise no-tls alone';
 const FABRIC = 'link topology tables routing oversubscription';
 const SIMULATOR = `${FABRIC} loss recovery read connections`;
 
 const FLAGS = {
   render: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json watch watch-at progressive
     exposure tone-mapping backdrop denoise bit-depth quality frames fps turntable turn-frames
-    resume keep-checkpoint listen hosts hostfile ssh remote-command interface advertise lease wait no-tls alone`,
+    resume keep-checkpoint listen ${LAUNCH} lease wait`,
+  view: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} watch-at progressive
+    exposure tone-mapping backdrop denoise bit-depth quality listen ${LAUNCH} lease wait`,
   worker: `${TRANSPORT} join threads name stay wait interface advertise no-tls cache-size`,
   sweep: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json study profile profile-samples
     frames resident target-fps repeats listen workers advertise wait node-threads node-speed frames-in-flight`,
   bench: `${TRANSPORT} ${SIMULATOR} bytes op layer seconds iterations output json listen join no-tls`,
   fabric: `${FABRIC} queues mtu nodes pattern load lanes seed trace svg export json`,
   info: 'variant max-texture-size json',
-  doctor: 'json',
+  doctor: `json ${LAUNCH} ${DEVICE.replace(' busy-poll', '')}`,
 };
 
 const RENDER_OPTIONS = `width height spp bounces seed filter region clamp noise
-  camera lookFrom lookAt fov projection aperture focusDistance
-  env envRotation envStrength cameraLight floor variant animation time maxTextureSize
+  camera lookFrom lookAt fov azimuth elevation margin projection aperture focusDistance
+  env envRotation envStrength cameraLight floor variant animation time maxTextureSize up backfaces sceneLights
   exposure toneMapping transparent backdrop passes denoise bitDepth quality
   nodes threads tile tilesInFlight tileFormat progressive transport listen advertise token tls waitSeconds leaseSeconds
-  output resume keepCheckpoint signal onProgress onWarning`;
+  hosts hostfile ssh remoteCommand interface alone
+  output resume keepCheckpoint signal onProgress onWarning onNotice`;
 
 async function listedInHelp(args, pattern) {
   const { stdout } = await succeed(process.execPath, [RAYFABRIC, ...args, '--help']);
@@ -51,12 +57,14 @@ test.each(Object.keys(FLAGS))('%s has the flags that it always had', async (comm
 });
 
 test('the library exports its functions, their types and the scenes', async () => {
-  expect(Object.keys(await import('rayfabric')).sort()).toEqual(['loadModel', 'loadTexture', 'render']);
+  expect(Object.keys(await import('rayfabric')).sort()).toEqual(['loadModel', 'loadTexture', 'openFarm', 'render']);
 
-  const declarations = readFileSync(join(ROOT, 'index.d.ts'), 'utf8');
-  const types = [...declarations.matchAll(/export type \{(.*?)\}/gs)].flatMap((match) => match[1].match(/\w+/g));
+  const declarations = readFileSync(join(ROOT, 'packages/library/dist/three.d.ts'), 'utf8');
+  const lists = declarations.matchAll(/(?<=export type \{)[^}]*|(?<=[{,] type )\w+/g);
+  const types = [...lists].flatMap(([names]) => names.match(/\w+/g));
   expect(types.sort()).toEqual(
-    words('LoadOptions LoadedScene ModuleContext Progress RenderOptions RenderStatistics Rendering'),
+    words(`FramesOptions LoadOptions LoadedScene ModuleContext OpenOptions Progress RenderFarm RenderOptions
+      RenderStatistics Rendering SceneFacts SceneInput View ViewFrame`),
   );
 
   const { exports } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));

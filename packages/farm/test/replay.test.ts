@@ -49,8 +49,10 @@ describe('a replay', () => {
     const over = async (link) => (await replayFarm({ ...options, tile: 256, transport: { link } })).coordinator;
     const bytes = 16 * MiB;
     expect((await over('100GbE')).busySeconds).toBeGreaterThan(bytes * 0.5e-9);
-    // At worst each of the 16 tiles' slots is registered anew.
-    expect((await over('EDR')).busySeconds).toBeLessThan(1.1 * (16 * 16e-6 + bytes * 0.06e-9));
+    // A slot is registered for its first two tiles, and kept after that.
+    expect((await over('EDR')).busySeconds).toBeGreaterThan(16e-6 + 0.06e-9 * MiB);
+    const later = await replayFarm({ ...options, frames: 40, tile: 256, transport: { link: 'EDR' } });
+    expect(later.coordinator.busySeconds / 39).toBeLessThan(16 * 16e-6);
   });
 
   test('is bound by the link when tiles are cheap, so smaller formats are faster', async () => {

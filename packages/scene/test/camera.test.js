@@ -1,5 +1,5 @@
 import { needsDepths, placeCamera } from '@rayfabric/scene';
-import { measureDepths, SceneFlattener, SceneFlattener } from '@rayfabric/scene/flatten';
+import { measureDepths, SceneFlattener } from '@rayfabric/scene/flatten';
 import fc from 'fast-check';
 import {
   BoxGeometry,

@@ -66,7 +66,10 @@ export class Drawing {
     const { balancer } = this.displays;
     if (!this.settle) return;
     const engines = this.usableEngines();
-    if (engines.length === 0) return this.failIfHopeless();
+    if (engines.length === 0) {
+      this.failIfHopeless();
+      return;
+    }
     if (accumulation.shares.length === 0)
       accumulation.shares = balancer.divide({ start: 0, end: accumulation.period }, engines);
     const isOpen = (share: Share): boolean => !this.drawn.has(share) && !this.pending.has(share);

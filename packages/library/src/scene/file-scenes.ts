@@ -98,14 +98,17 @@ class LoaderThread {
   }
 
   private receive(message: FromLoader): void {
-    if ('warning' in message) return this.listeners.get(message.scene)?.(message.warning);
-    const { id, result, error } = message;
+    if ('warning' in message) this.listeners.get(message.scene)?.(message.warning);
+    else this.settle(message);
+  }
+
+  private settle({ id, result, error }: Extract<FromLoader, { id: number }>): void {
     const call = this.calls.get(id);
     this.calls.delete(id);
     if (this.calls.size === 0) this.worker.unref();
-    if (error) return call?.reject(Object.assign(new Error(), error));
     const { packed } = (result ?? {}) as { packed?: LentScene };
-    call?.resolve((packed ? { ...(result as object), packed: this.link.open(packed) } : result) as never);
+    if (error) call?.reject(Object.assign(new Error(), error));
+    else call?.resolve((packed ? { ...(result as object), packed: this.link.open(packed) } : result) as never);
   }
 
   private end(error: Error): void {

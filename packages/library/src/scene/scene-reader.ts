@@ -79,7 +79,8 @@ export class SceneReader<Packed> {
 
   /** The last reading again, with answers to its questions, which hold for all later ones too. */
   async adjust(adjustment: Adjustment): Promise<Reading & { packed: Packed }> {
-    return this.finish(this.latest.request, await (this.loaded?.flattener as SceneFlattener).adjust(adjustment));
+    const { flattener } = this.loaded as NonNullable<SceneReader<Packed>['loaded']>;
+    return this.finish(this.latest.request, await flattener.adjust(adjustment));
   }
 
   // These ask about the last reading.

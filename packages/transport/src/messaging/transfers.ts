@@ -92,8 +92,8 @@ export class Transfers {
     const length = Math.min(pieceBytes, memory.byteLength);
     const granted = deferred<PieceGrant>();
     const attempt = (): void => {
-      if (signal?.aborted) return granted.reject(signal.reason);
-      if (!incomingBudget.take(length, attempt)) return;
+      if (signal?.aborted) granted.reject(signal.reason);
+      if (signal?.aborted || !incomingBudget.take(length, attempt)) return;
       try {
         const grant = this.grants.open(sliceMemory(memory, 0, length));
         const revoke = (): void => {

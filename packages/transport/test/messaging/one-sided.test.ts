@@ -48,9 +48,9 @@ describe.each(['sim', 'tcp'])('on %s', (transport) => {
 
   test('each failure of a handler rejects its own request, and no other', () =>
     withPair(transport, {}, async (a, b) => {
-      let innocent;
+      const innocent = [];
       b.onMessage(async (message) => {
-        if (message.header === 'innocent') innocent = message;
+        if (message.header === 'innocent') innocent.push(message);
         else if (message.header === 'discard') message.discard();
         else if (message.header === 'fail') message.fail(new Error('out of stock'));
         else await message.json();
@@ -59,7 +59,7 @@ describe.each(['sim', 'tcp'])('on %s', (transport) => {
       await expect(a.request(pattern(70_000), { header: 'discard' })).rejects.toThrow(/it was discarded/);
       await expect(a.request('', { header: 'fail' })).rejects.toThrow(/out of stock/);
       await expect(a.request('{oops')).rejects.toMatchObject({ code: 'request-failed' });
-      innocent.reply('done');
+      innocent[0].reply('done');
       expect(await (await waiting).text()).toBe('done');
     }));
 

@@ -116,14 +116,15 @@ export class FabricDevice extends SoftwareDevice implements SimulatedDevice, End
   }
 
   override issueKey(region: SoftwareRegion): number {
-    const { registerNs, registerByteNs } = this.fabric.settings.adapter;
-    this.processor.occupy(registerNs + region.length * registerByteNs);
-    this.registeredBytes += region.length;
+    const { registerNs, registerByteNs, windowNs } = this.fabric.settings.adapter;
+    this.processor.occupy(region.isWindow ? windowNs : registerNs + region.length * registerByteNs);
+    if (!region.isWindow) this.registeredBytes += region.length;
     return super.issueKey(region);
   }
 
   override revokeKey(rkey: number): void {
-    this.registeredBytes -= this.findRegion(rkey)?.length ?? 0;
+    const region = this.findRegion(rkey);
+    if (region && !region.isWindow) this.registeredBytes -= region.length;
     super.revokeKey(rkey);
   }
 

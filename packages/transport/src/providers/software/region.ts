@@ -10,7 +10,13 @@ export class SoftwareRegion extends Region {
   readonly address: number;
   readonly rkey: number;
 
-  constructor(domain: SoftwareDomain, memory: Memory, access: Access) {
+  /** `isWindow`: it only stands for a key to part of another region, and pins nothing. */
+  constructor(
+    domain: SoftwareDomain,
+    memory: Memory,
+    access: Access,
+    readonly isWindow = false,
+  ) {
     checkRegistrable(memory, domain.device);
     super(domain, memory, access);
     this.domain = domain;

@@ -13,7 +13,7 @@ export class SoftwareWindow extends Window {
 
   protected grant({ region, offset, length }: Segment): { address: number; rkey: number } {
     const memory = region.sizeOnly ? withoutContents(length) : sliceMemory(region.bytes, offset, length);
-    this.part = new SoftwareRegion(this.domain, memory, { remoteWrite: true });
+    this.part = new SoftwareRegion(this.domain, memory, { remoteWrite: true }, true);
     return { address: this.part.address, rkey: this.part.rkey };
   }
 

@@ -8,6 +8,8 @@ export interface AdapterModel {
   /** Processor time to register a memory region, and for each of its bytes. TCP has no need of it. */
   readonly registerNs: number;
   readonly registerByteNs: number;
+  /** Processor time to bind a memory window and to unbind it, waiting for the adapter each time. */
+  readonly windowNs: number;
   /** From the doorbell until the adapter has the work request and its first bytes. */
   readonly doorbellNs: number;
   /** From a packet's arrival until it has crossed the bus, and any completion with it. */
@@ -44,6 +46,8 @@ export const INFINIBAND_ADAPTER: AdapterModel = {
   // UCX's defaults for InfiniBand: MEM_REG_OVERHEAD and MEM_REG_GROWTH.
   registerNs: 16_000,
   registerByteNs: 0.06,
+  // Twice a post, a doorbell and a completion.
+  windowNs: 2 * (70 + 400 + 400),
   doorbellNs: 400,
   receiveNs: 400,
   engines: 8,
@@ -73,6 +77,7 @@ export function tcpStack(costs: { messageNs: number; byteNs: number; receiveNs: 
     byteNs: costs.byteNs,
     registerNs: 0,
     registerByteNs: 0,
+    windowNs: 0,
     doorbellNs: 0,
     receiveNs: costs.receiveNs,
     engines: 1,
