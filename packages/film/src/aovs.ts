@@ -26,6 +26,10 @@ export const AOV_DECLARATIONS = {
   depth: { channels: 1, merge: 'sum', isPass: true },
   /** A shadow catcher's coverage, then the luminance that reaches it without and with the scene in the way. */
   shadow: { channels: 3, merge: 'sum', isPass: false },
+  /** The model's coverage; then the luminance that the first surface emits, that it reflects, and of its colour. */
+  lighting: { channels: 4, merge: 'sum', isPass: false },
+  /** A first surface that the camera may look through: its distance, its material, and 1 if it is a culled back. */
+  passed: { channels: 3, merge: 'nearest', isPass: false },
 } as const satisfies Record<string, AovDeclaration>;
 
 export type Aov = keyof typeof AOV_DECLARATIONS;

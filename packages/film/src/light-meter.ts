@@ -39,6 +39,8 @@ export class LightMeter {
   /** What a viewer would find wrong at an exposure, if anything. */
   fault(stops: number): ExposureFault | undefined {
     const gain = 2 ** stops;
+    // Glass over a backdrop is transparent, and gives no readings.
+    if (this.luminances.length === 0) return undefined;
     if (this.quantile(1) === 0) return 'black';
     if (this.quantile(0.99) * gain < NEARLY_BLACK) return 'dark';
     // A small model against a black void is judged by the model.

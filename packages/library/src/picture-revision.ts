@@ -3,4 +3,4 @@
  * or a new meaning for a channel. A change of noise alone does not raise it. Checkpoints and finished frames of another
  * revision are kept, and used only with `--resume`.
  */
-export const PICTURE_REVISION = 1;
+export const PICTURE_REVISION = 2;

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { type Denoiser, Film, Frame, type Look, loadDenoiser } from '@rayfabric/film';
 import { channelCount, type RenderSettings } from '@rayfabric/tracer';
 import { abortable, linkSignals } from './abortable.js';
@@ -6,6 +7,7 @@ import { type Checkpoint, withCheckpoint } from './checkpoint/checkpoint.js';
 import type { Cluster } from './cluster.js';
 import { exposureHint } from './exposure-hint.js';
 import { checkFrameFits } from './frame-size.js';
+import { whyEmpty } from './lighting/empty-shot.js';
 import { checkNotInputs, outputFiles, saveOutputs } from './outputs.js';
 import { type Provenance, provenanceOf } from './provenance/provenance.js';
 import { type Rendering, type RenderStatistics, renderingOf } from './rendering.js';
@@ -50,11 +52,15 @@ export class Renderer {
     const { signal, unlink } = linkSignals(options.signal, job.stop);
     const { x = 0, y = 0, width, height } = { ...settings, ...options.region };
     try {
+      const emptiness = this.hinted.has('empty')
+        ? undefined
+        : await abortable(whyEmpty(cluster.tracer, shot, settings), signal);
       const frame = cluster.frames.take({ x, y, width, height, channels: channelCount(settings) });
       const { film, statistics } =
         job.output === undefined
           ? { statistics: await this.sample(shot, frame, signal), film: await this.finish(frame) }
           : await this.renderToFile(shot, frame, signal, { ...job, output: job.output });
+      this.hintOnce(film, emptiness, shot.remedy, job.output);
       return renderingOf({ film, statistics, shot, onRelease: () => cluster.frames.giveBack(frame) }, options);
     } finally {
       unlink();
@@ -102,7 +108,7 @@ export class Renderer {
     return withCheckpoint(frame, keeping, async (checkpoint) => {
       const statistics = await this.sample(shot, frame, signal, checkpoint).finally(() => shot.packed.release());
       // The denoiser works in place, and the checkpoint may still read the sums.
-      const film = await this.finish(this.denoiser ? copyOf(frame) : frame, output);
+      const film = await this.finish(this.denoiser ? copyOf(frame) : frame);
       await checkpoint.saveOutput(() => (save ? save(film, checkpoint.mixed) : saveOutputs(film, output, options)));
       return { film, statistics };
     });
@@ -139,18 +145,17 @@ export class Renderer {
     return { seconds, simulatedSeconds, resumedTiles, nodes, transport };
   }
 
-  private async finish(frame: Frame, output?: string): Promise<Film> {
+  private async finish(frame: Frame): Promise<Film> {
     await this.denoiser?.(frame, this.settings.aovs ?? []);
-    const film = this.develop(frame);
-    this.hintOnce(film, output);
-    return film;
+    return this.develop(frame);
   }
 
-  private hintOnce(film: Film, output?: string): void {
-    const fault = film.exposureFault();
+  private hintOnce(film: Film, emptiness?: string, remedy?: string, output?: string): void {
+    const fault = emptiness ? 'empty' : film.exposureFault();
     if (!fault || this.hinted.has(fault)) return;
     this.hinted.add(fault);
-    this.options.onWarning(exposureHint(fault, output));
+    const hint = fault === 'empty' ? `shows nothing of the model: ${emptiness}` : exposureHint(fault, remedy);
+    this.options.onWarning(`${output ? basename(output) : 'the frame'} ${hint}`);
   }
 }
 

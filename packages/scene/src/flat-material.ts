@@ -41,15 +41,25 @@ export type TextureSlot =
   | 'sheenRoughness'
   | 'iridescence'
   | 'iridescenceThickness'
-  | 'anisotropy';
+  | 'anisotropy'
+  | 'diffuseTransmission'
+  | 'diffuseTransmissionColor';
+
+/** Which light passes a surface that the camera and mirrors still see. */
+export type LightPassage = 'none' | 'from-behind' | 'both-ways';
 
 /** glTF's metallic-roughness material with its KHR_materials extensions. Fields mean what glTF's factors mean. */
 export interface FlatMaterial {
   /** A shadow catcher shows only the shadows that fall on it; to the rest of the scene it is its base colour. */
   shading: 'lit' | 'unlit' | 'shadow-catcher';
   doubleSided: boolean;
+  lightPassage: LightPassage;
+  /** It wins over other surfaces in the same place, as with a negative `polygonOffset`. */
+  isDecal: boolean;
   alphaMode: 'opaque' | 'mask' | 'blend';
   alphaCutoff: number;
+  /** With `blend`, alpha below this counts as 0. */
+  blendCutoff: number;
   baseColor: Rgb;
   alpha: number;
   metallic: number;
@@ -65,6 +75,8 @@ export interface FlatMaterial {
   specular: number;
   specularColor: Rgb;
   transmission: number;
+  diffuseTransmission: number;
+  diffuseTransmissionColor: Rgb;
   /** 0 is a thin wall; anything more makes the mesh the boundary of a volume. */
   thickness: number;
   attenuationColor: Rgb;

@@ -70,6 +70,8 @@ export interface FlatSky {
   map?: EnvironmentMap;
   /** World to map space, 3 × 3 column-major. */
   rotation?: readonly number[];
+  /** For a background: the map is stretched over the picture, and not wrapped about the scene. */
+  isBackdrop?: boolean;
 }
 
 export interface FlatEnvironment {

@@ -8,8 +8,8 @@ export interface FlattenedScene extends FlatScene {
   cameraSetup: CameraSetup;
   /** Where the flattener's own options put the camera. */
   placement: CameraPlacement;
-  questions?: OpenQuestions;
+  /** What was added or changed so that the model can be seen. These are no warnings. */
+  notices: readonly string[];
+  /** If the lighting that the user chose leaves the default view dark: a flag that has been seen to light it. */
+  remedy?: string;
 }
-
-export type OpenQuestions = Record<string, never>;
-export type Adjustment = Record<string, never>;

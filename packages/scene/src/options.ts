@@ -1,6 +1,6 @@
 import type { AnimationClip, Camera, Object3D, Texture } from 'three';
 import type { UpAxis } from './camera/up-axis.js';
-import type { FlatSky, Vector } from './flat-scene.js';
+import type { FlatScene, FlatSky, Vector } from './flat-scene.js';
 import type { InputFile } from './inputs.js';
 
 /** Hears once of each thing that cannot be drawn as its author meant it. */
@@ -87,6 +87,15 @@ export interface LightingOptions {
   shadowFloor?: boolean;
 }
 
+/** A pixel that shows the model. Each figure is a luminance. */
+export interface SurveyedPixel {
+  emitted: number;
+  reflected: number;
+  albedo: number;
+  /** The material of a single-sided face that the camera looks through from behind. */
+  behind?: number;
+}
+
 /** The caller checks the numbers' ranges. */
 export interface FlattenOptions extends CameraOptions, LightingOptions {
   /** The scene's vertical, for the automatic camera, the floor, turntables and `environment`. Default 'y'. */
@@ -104,6 +113,8 @@ export interface FlattenOptions extends CameraOptions, LightingOptions {
    * motion, and 'turntable' for every angle too; with these the framing never changes afterwards. Default 'still'.
    */
   framing?: 'still' | 'animation' | 'turntable';
+  /** Renders a small picture of a scene. Without it, only a scene with no light at all gets any added. */
+  survey?(scene: FlatScene): Promise<readonly SurveyedPixel[]>;
   onWarning?: WarningListener;
 }
 

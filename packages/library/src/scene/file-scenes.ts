@@ -1,16 +1,22 @@
 import { SHARE_ENV, Worker } from 'node:worker_threads';
-import type { FlattenOptions } from '@rayfabric/scene';
+import type { FlattenOptions, SurveyedPixel } from '@rayfabric/scene';
 import type { PackerLink, Tracer } from '@rayfabric/tracer';
 import type { LentScene } from '@rayfabric/tracer/packing';
 import { LoaderError } from '../errors.js';
+import { Surveyor } from '../lighting/survey.js';
 import type { ReaderMethod, SceneHandle } from './scene-handle.js';
 
 export type ToLoader =
   | { kind: 'open'; scene: number; file: string | Uint8Array; framing?: FlattenOptions['framing'] }
   | { kind: 'call'; scene: number; id: number; method: ReaderMethod; argument: unknown }
+  | { kind: 'surveyed'; scene: number; pixels: SurveyedPixel[] }
   | { kind: 'close'; scene: number };
 
-export type FromLoader = { scene: number; warning: string } | { id: number; result?: unknown; error?: object };
+export type FromLoader =
+  | { scene: number; warning: string }
+  /** During the call `during`. */
+  | { scene: number; during: number; survey: LentScene }
+  | { id: number; result?: unknown; error?: object };
 
 /**
  * Scenes that come as files or their bytes. They are read on a thread of their own, so that the event loop goes on, an
@@ -23,7 +29,7 @@ export class FileScenes {
 
   /** Starts the thread, which takes a moment, ahead of the first scene. */
   prepare(): LoaderThread {
-    if (!this.thread || this.thread.ended) this.thread = new LoaderThread(this.tracer.linkPacker());
+    if (!this.thread || this.thread.ended) this.thread = new LoaderThread(this.tracer);
     return this.thread;
   }
 
@@ -44,11 +50,16 @@ class LoaderThread {
   ended: Error | undefined;
   private readonly worker: Worker;
   private readonly listeners = new Map<number, (message: string) => void>();
-  private readonly calls = new Map<number, { resolve(result: never): void; reject(error: unknown): void }>();
+  private readonly calls = new Map<
+    number,
+    { resolve(result: never): void; reject(error: unknown): void; surveyor: Surveyor }
+  >();
+  private readonly link: PackerLink;
   private nextId = 0;
 
-  constructor(private readonly link: PackerLink) {
-    const { invitation } = link;
+  constructor(private readonly tracer: Tracer) {
+    this.link = tracer.linkPacker();
+    const { invitation } = this.link;
     this.worker = new Worker(new URL('./loader-thread.js', import.meta.url), {
       workerData: invitation,
       transferList: [invitation.port],
@@ -81,7 +92,7 @@ class LoaderThread {
         new Promise((resolve, reject) => {
           if (this.ended) throw this.ended;
           const id = this.nextId++;
-          this.calls.set(id, { resolve, reject });
+          this.calls.set(id, { resolve, reject, surveyor: new Surveyor(this.tracer) });
           this.worker.ref();
           this.worker.postMessage({ kind: 'call', scene, id, method, argument } satisfies ToLoader);
         }),
@@ -92,14 +103,25 @@ class LoaderThread {
     };
   }
 
-  close(): void {
-    this.end(LoaderError.closed());
+  close(reason: Error = LoaderError.closed()): void {
+    this.end(reason);
     void this.worker.terminate();
   }
 
   private receive(message: FromLoader): void {
     if ('warning' in message) this.listeners.get(message.scene)?.(message.warning);
+    else if ('survey' in message) this.survey(message);
     else this.settle(message);
+  }
+
+  private survey({ scene, during, survey }: Extract<FromLoader, { during: number }>): void {
+    this.calls
+      .get(during)
+      ?.surveyor.survey(this.link.open(survey))
+      .then(
+        (pixels) => this.worker.postMessage({ kind: 'surveyed', scene, pixels } satisfies ToLoader),
+        (error) => this.close(error),
+      );
   }
 
   private settle({ id, result, error }: Extract<FromLoader, { id: number }>): void {
@@ -109,11 +131,15 @@ class LoaderThread {
     const { packed } = (result ?? {}) as { packed?: LentScene };
     if (error) call?.reject(Object.assign(new Error(), error));
     else call?.resolve((packed ? { ...(result as object), packed: this.link.open(packed) } : result) as never);
+    call?.surveyor.release();
   }
 
   private end(error: Error): void {
     this.ended ??= error;
-    for (const { reject } of this.calls.values()) reject(this.ended);
+    for (const { reject, surveyor } of this.calls.values()) {
+      reject(this.ended);
+      surveyor.release();
+    }
     this.calls.clear();
   }
 }

@@ -1,6 +1,6 @@
 // The thread on which scene files are read, flattened and packed. `file-scenes.ts` is the other end.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { loadScene, type SceneSource } from '@rayfabric/scene';
+import { loadScene, type SceneSource, type SurveyedPixel } from '@rayfabric/scene';
 import { type LentScene, RemotePacker } from '@rayfabric/tracer/packing';
 import type { FromLoader, ToLoader } from './file-scenes.js';
 import { SceneReader } from './scene-reader.js';
@@ -8,11 +8,15 @@ import { SceneReader } from './scene-reader.js';
 const port = parentPort as MessagePort;
 const packer = new RemotePacker(workerData);
 const readers = new Map<number, SceneReader<LentScene>>();
+/** By scene: the call that is under way, and who waits for a survey. */
+const calls = new Map<number, number>();
+const surveys = new Map<number, (pixels: SurveyedPixel[]) => void>();
 const post = (message: FromLoader): void => port.postMessage(message);
 
 port.on('message', async (message: ToLoader) => {
   if (message.kind === 'open') readers.set(message.scene, open(message));
   else if (message.kind === 'close') readers.delete(message.scene);
+  else if (message.kind === 'surveyed') surveys.get(message.scene)?.(message.pixels);
   else post(await call(message));
 });
 
@@ -27,11 +31,17 @@ function open({ scene, file, framing }: Extract<ToLoader, { kind: 'open' }>): Sc
       return loaded.source;
     },
     pack: (flat) => packer.pack(flat),
+    survey: (survey) =>
+      new Promise<SurveyedPixel[]>((resolve) => {
+        surveys.set(scene, resolve);
+        post({ scene, during: calls.get(scene) as number, survey });
+      }).finally(() => surveys.delete(scene)),
     onWarning,
   });
 }
 
 async function call({ id, scene, method, argument }: Extract<ToLoader, { kind: 'call' }>): Promise<FromLoader> {
+  calls.set(scene, id);
   try {
     return { id, result: await readers.get(scene)?.[method](argument as never) };
   } catch (thrown) {
@@ -40,5 +50,7 @@ async function call({ id, scene, method, argument }: Extract<ToLoader, { kind: '
       thrown instanceof Error ? thrown : new Error(String(thrown));
     const { name, message, stack, code, badInput } = error;
     return { id, error: { name, message, stack, code, badInput } };
+  } finally {
+    calls.delete(scene);
   }
 }

@@ -9,14 +9,13 @@ import {
 import type { PackedScene, Tracer } from '@rayfabric/tracer';
 import { abortable } from '../abortable.js';
 import type { CheckedOptions } from '../check-options.js';
-import { settleLighting } from '../lighting/settle-lighting.js';
 import { stagingOf } from '../option-groups.js';
 import type { SceneIdentity } from '../provenance/scene-identity.js';
 import { cameraOptionsOf } from '../translate.js';
 import type { SceneHandle } from './scene-handle.js';
 import type { Reading, ReadRequest } from './scene-reader.js';
 
-export type PackedReading = Reading & { packed: PackedScene };
+type PackedReading = Reading & { packed: PackedScene };
 
 /** A packed scene and a camera in it. Release `packed` when you have finished. */
 export interface Shot {
@@ -24,6 +23,9 @@ export interface Shot {
   readonly camera: FlatCamera;
   readonly summary: CameraSummary;
   readonly inputs: readonly string[];
+  readonly bounds: Reading['cameraSetup']['shape']['bounds'];
+  /** A flag that has been seen to light the scene, if its own lighting does not. */
+  readonly remedy?: string;
   /** Only with the `output` option. */
   readonly identity?: SceneIdentity;
 }
@@ -42,6 +44,7 @@ export class OpenScene {
   /** Held until the next is packed, which then rebuilds only what has changed. */
   private current: { key: string; cameraKey: string; layerMask: number; reading: PackedReading } | undefined;
   private queue: Promise<unknown> | undefined;
+  private readonly told = new Set<string>();
   private isClosed = false;
 
   constructor(
@@ -99,8 +102,8 @@ export class OpenScene {
       if (camera && !this.isClosed) return this.shotOf(current.reading, camera);
     }
 
-    const first = await this.handle.call('read', request);
-    const reading = await settleLighting(first, this.handle, this.tracer, options);
+    const reading = await this.handle.call('read', request);
+    for (const notice of reading.notices) if (!this.told.has(notice) && this.told.add(notice)) options.onNotice(notice);
     const shot = this.shotOf(reading, reading);
     const layerMask = layerMaskOf(reading.cameraSetup, cameraOptionsOf(options, aspect));
     this.forget();
@@ -123,7 +126,7 @@ export class OpenScene {
   }
 
   private shotOf(
-    { packed, inputs, identity }: PackedReading,
+    { packed, inputs, identity, cameraSetup, remedy }: PackedReading,
     { camera, summary }: Pick<Shot, 'camera' | 'summary'>,
   ): Shot {
     const { manifest } = packed;
@@ -132,6 +135,8 @@ export class OpenScene {
       camera,
       summary,
       inputs,
+      bounds: cameraSetup.shape.bounds,
+      remedy,
       identity: identity && { packed: manifest.root, ...identity },
     };
   }

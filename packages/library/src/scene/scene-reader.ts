@@ -1,16 +1,16 @@
 import {
-  type Adjustment,
   type CameraOptions,
   type CameraSetup,
   type CameraSummary,
   type FlatCamera,
+  type FlatScene,
   type FlattenedScene,
   type FlattenOptions,
   type Instant,
   type LoadedEnvironment,
   loadEnvironment,
-  type OpenQuestions,
   type SceneSource,
+  type SurveyedPixel,
   type Vector,
   type ViewDepths,
 } from '@rayfabric/scene';
@@ -40,8 +40,8 @@ export interface Reading {
   summary: CameraSummary;
   variants: readonly string[];
   durationSeconds: number;
-  /** Absent once they have been answered. */
-  questions?: OpenQuestions;
+  notices: FlattenedScene['notices'];
+  remedy?: string;
 }
 
 export interface ReaderOptions<Packed> {
@@ -50,7 +50,9 @@ export interface ReaderOptions<Packed> {
   framing?: FlattenOptions['framing'];
   /** A scene of live objects is given at once, so that it is read before the caller can change it. */
   source(variant: StagingOptions['variant']): SceneSource | Promise<SceneSource>;
-  pack(scene: FlattenedScene): Promise<Packed>;
+  pack(scene: FlatScene): Promise<Packed>;
+  /** Takes over the packed scene. */
+  survey(scene: Packed): Promise<SurveyedPixel[]>;
   onWarning(message: string): void;
 }
 
@@ -75,12 +77,6 @@ export class SceneReader<Packed> {
     }
     this.loaded.flattener.restage(options);
     return this.finish(request, await this.loaded.flattener.flatten(request.instant));
-  }
-
-  /** The last reading again, with answers to its questions, which hold for all later ones too. */
-  async adjust(adjustment: Adjustment): Promise<Reading & { packed: Packed }> {
-    const { flattener } = this.loaded as NonNullable<SceneReader<Packed>['loaded']>;
-    return this.finish(this.latest.request, await flattener.adjust(adjustment));
   }
 
   // These ask about the last reading.
@@ -124,7 +120,8 @@ export class SceneReader<Packed> {
       summary: flat.placement.summary,
       variants: source.variants ?? [],
       durationSeconds: flattener.durationSeconds,
-      questions: flat.questions,
+      notices: flat.notices,
+      remedy: flat.remedy,
     };
   }
 
@@ -141,6 +138,7 @@ export class SceneReader<Packed> {
       maxTextureSize: options.maxTextureSize,
       animation: options.animation,
       framing: this.host.framing,
+      survey: async (trial) => this.host.survey(await this.host.pack(trial)),
       onWarning: this.host.onWarning,
     };
   }

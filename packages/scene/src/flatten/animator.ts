@@ -20,6 +20,7 @@ interface Channel {
   interpolant: Interpolant;
 }
 
+type ParseTrackNameResults = ReturnType<typeof PropertyBinding.parseTrackName>;
 type Properties = Record<string | number, unknown>;
 
 /** Plays clips into poses. They run together, and start again together when the longest ends. */
@@ -64,13 +65,28 @@ function nodesByName(scene: Object3D): Map<string | undefined, Object3D> {
 }
 
 function bind(nodes: Map<string | undefined, Object3D>, track: KeyframeTrack): Channel | undefined {
-  const { nodeName, objectName, objectIndex, propertyName, propertyIndex } = PropertyBinding.parseTrackName(track.name);
+  const { nodeName, objectName, objectIndex, propertyName, propertyIndex } = parseTrackName(nodes, track.name) ?? {};
   const node = nodes.get(nodeName);
   const target = node && objectName ? partOf(node, objectName, objectIndex) : node;
-  if (!target || (target as Properties)[propertyName] === undefined) return undefined;
+  if (!target || !propertyName || (target as Properties)[propertyName] === undefined) return undefined;
   const element = propertyIndex && ((target as Mesh).morphTargetDictionary?.[propertyIndex] ?? propertyIndex);
   const interpolant = (track as KeyframeTrack & { createInterpolant(): Interpolant }).createInterpolant();
   return { target, property: propertyName, element, interpolant };
+}
+
+/** three cannot parse a name with brackets or dots in it, so such a node is named by its UUID instead. */
+function parseTrackName(nodes: Map<string | undefined, Object3D>, name: string): ParseTrackNameResults | undefined {
+  const spellings = [name];
+  for (let dot = name.indexOf('.'); dot >= 0; dot = name.indexOf('.', dot + 1)) {
+    const node = dot > 0 && nodes.get(name.slice(0, dot));
+    if (node) spellings.push(node.uuid + name.slice(dot));
+  }
+  for (const spelling of spellings) {
+    try {
+      return PropertyBinding.parseTrackName(spelling);
+    } catch {}
+  }
+  return undefined;
 }
 
 /** The object that `.bones[name]`, `.material[index]` or `.map` names in a track. */

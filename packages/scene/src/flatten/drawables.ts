@@ -16,8 +16,10 @@ import {
 } from 'three';
 import type { WarningListener } from '../options.js';
 import { label } from '../warnings.js';
+import { isSky } from './daylight.js';
 import { is, memo } from './objects.js';
 import type { Pose } from './pose.js';
+import { solidOf } from './solids.js';
 import type { Range } from './triangles.js';
 
 /** One drawing of a mesh: a plain mesh has one, and an InstancedMesh one for each instance. */
@@ -38,19 +40,23 @@ export interface Drawable {
 
 const EVERYTHING: Range = { start: 0, count: Infinity };
 
-/** The meshes and lights that are visible on the camera's `layers`, in the order of a depth-first walk. */
+/** The meshes, lights and `Sky` that are visible on the camera's `layers`, in the order of a depth-first walk. */
 export function findVisible(
   scene: Object3D,
   pose: Pose,
   warn: WarningListener,
   layers = new Layers(),
-): { drawables: Drawable[]; lights: Light[] } {
+): { drawables: Drawable[]; lights: Light[]; sky?: Object3D } {
   const drawables: Drawable[] = [];
   const lights: Light[] = [];
+  let sky: Object3D | undefined;
   const undrawn = new Map<string, Object3D[]>();
 
   const collect = (object: Object3D): void => {
     if (is<Light>(object, 'isLight')) lights.push(object);
+    else if (isSky(object)) sky = object;
+    else if (is<Points>(object, 'isPoints') || is<Line>(object, 'isLine'))
+      drawables.push(...drawablesOf(solidOf(object, warn), pose));
     else if (is<Mesh>(object, 'isMesh') && !is<InstancedBufferGeometry>(object.geometry, 'isInstancedBufferGeometry')) {
       for (const drawable of drawablesOf(object, pose)) drawables.push(drawable);
     } else {
@@ -71,12 +77,10 @@ export function findVisible(
   for (const [kind, [first, ...others]] of undrawn) {
     warn(`${kind} cannot be drawn: ${label('object', first)}${others.length > 0 ? ` and ${others.length} more` : ''}`);
   }
-  return { drawables, lights };
+  return { drawables, lights, sky };
 }
 
 function undrawnKind(object: Object3D): string | undefined {
-  if (is<Points>(object, 'isPoints')) return 'Points';
-  if (is<Line>(object, 'isLine')) return 'Lines';
   if (is<Sprite>(object, 'isSprite')) return 'Sprites';
   return is<Mesh>(object, 'isMesh') ? 'Meshes of InstancedBufferGeometry' : undefined;
 }

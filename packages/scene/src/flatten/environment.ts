@@ -1,37 +1,62 @@
-import { type Color, Euler, MathUtils, Matrix3, Matrix4, type Scene, type Texture, Vector3 } from 'three';
+import {
+  type Color,
+  Euler,
+  MathUtils,
+  Matrix3,
+  Matrix4,
+  type Object3D,
+  type Scene,
+  type Texture,
+  Vector3,
+} from 'three';
 import { type UpAxis, uprightToScene } from '../camera/up-axis.js';
 import { rgbOf } from '../color.js';
 import { isPastLimit, messageOf } from '../errors.js';
 import type { Rgb } from '../flat-material.js';
 import type { EnvironmentMap, FlatEnvironment, FlatSky } from '../flat-scene.js';
 import type { FlattenOptions, WarningListener } from '../options.js';
+import { backdropOf, isBackdrop, uvTransformOf } from './backdrop.js';
+import { atmosphereOf, daylightOf } from './daylight.js';
 import { FrameCache } from './frame-cache.js';
 import type { AmbientSky } from './lights.js';
 import { is } from './objects.js';
+import { panoramaOf } from './panorama.js';
 import { paintSky } from './sky-map.js';
 import { environmentMapOf } from './texture-sky.js';
 
 const WHITE: Rgb = [1, 1, 1];
+/** In three a `Sky` lights nothing, and the scene's own lights are set to suit. So here it only fills their shadows. */
+const MAX_SKY_FILL = 0.4;
 /** Tall, so that filtering blurs a hemisphere light's horizon by under two degrees. */
 const AMBIENT_MAP = { width: 128, height: 128 };
 
 /** Works out the light from infinity, and what the camera sees there. */
 export class Environments {
-  private readonly maps = new FrameCache<Promise<EnvironmentMap | undefined>>();
+  private readonly maps = new FrameCache<Promise<EnvironmentMap>>();
+  private readonly daylights = new FrameCache<Required<FlatEnvironment>>();
   private readonly sums = new FrameCache<EnvironmentMap>();
 
   constructor(private readonly warn: WarningListener) {}
 
   /** The skies that the options or else the scene give. It has taken all it needs from the scene when it returns. */
-  async read(scene: Partial<Scene>, { environment, up }: FlattenOptions): Promise<Partial<FlatEnvironment>> {
+  async read(
+    scene: Partial<Scene>,
+    sky: Object3D | undefined,
+    { environment, up }: FlattenOptions,
+  ): Promise<Partial<FlatEnvironment>> {
     if (environment) return { lighting: standing(await environment, up) };
+    if (scene.backgroundBlurriness) this.warn('backgroundBlurriness is not supported: the background is drawn sharp');
+    const isFlat = scene.background !== scene.environment;
     const skies = [
       this.skyOf(scene.environment, scene.environmentIntensity, scene.environmentRotation),
-      this.skyOf(scene.background, scene.backgroundIntensity, scene.backgroundRotation),
+      this.skyOf(scene.background, scene.backgroundIntensity, scene.backgroundRotation, isFlat),
     ];
+    const daylight = sky && this.daylightOf(sky);
     this.maps.endFrame();
+    this.daylights.endFrame();
     const [lighting, background] = await Promise.all(skies);
-    return { lighting, background };
+    // A `Sky` is a mesh, and so stands in front of any background.
+    return { lighting: lighting ?? daylight?.lighting, background: daylight?.background ?? background };
   }
 
   /** With the options' strength and rotation, and the scene's ambient lights. */
@@ -50,21 +75,40 @@ export class Environments {
   }
 
   private async skyOf(
-    source: Texture | Color | null | undefined,
+    source: Texture | Color | Object3D | null | undefined,
     intensity = 1,
     rotation = new Euler(),
+    mayBeFlat = false,
   ): Promise<FlatSky | undefined> {
     if (!source) return undefined;
     if (is<Color>(source, 'isColor')) return { color: rgbOf(source) };
     const mapToWorld = new Matrix3().setFromMatrix4(new Matrix4().makeRotationFromEuler(rotation));
-    const map = await this.maps.get(source, [source.source.version, source.flipY], () =>
-      environmentMapOf(source).catch((error) => {
-        if (isPastLimit(error)) throw error;
-        this.warn(`the scene's environment or background is left out: ${messageOf(error)}`);
-        return undefined;
-      }),
-    );
-    return map && { color: scaled(WHITE, intensity), map, rotation: mapToWorld.transpose().elements.map(Math.fround) };
+    const isFlat = mayBeFlat && is<Texture>(source, 'isTexture') && isBackdrop(source);
+    const map = await this.mapOf(source, isFlat).catch((error) => {
+      if (isPastLimit(error)) throw error;
+      this.warn(`the scene's environment or background is left out: ${messageOf(error)}`);
+      return undefined;
+    });
+    const color = scaled(WHITE, intensity);
+    if (isFlat) return map && { color, map, isBackdrop: true };
+    return map && { color, map, rotation: mapToWorld.transpose().elements.map(Math.fround) };
+  }
+
+  private async mapOf(source: Texture | Object3D, isFlat: boolean): Promise<EnvironmentMap> {
+    if (is<Object3D>(source, 'isObject3D')) return this.maps.get(source, [], async () => panoramaOf(source, this.warn));
+    if (!source.isTexture) throw new Error('it is neither a texture, a colour nor a scene');
+    const inputs = [source.source.version, source.flipY, isFlat && String(uvTransformOf(source).elements)];
+    return this.maps.get(source, inputs, () => (isFlat ? backdropOf(source) : environmentMapOf(source)));
+  }
+
+  private daylightOf(sky: Object3D): FlatEnvironment {
+    const air = atmosphereOf(sky);
+    return this.daylights.get(sky, [JSON.stringify(air)], () => {
+      const { lighting, background } = daylightOf(air);
+      const mean = lighting.rgb.reduce((sum, level) => sum + level, 0) / lighting.rgb.length;
+      const color = scaled(WHITE, Math.fround(Math.min(1, MAX_SKY_FILL / mean)));
+      return { lighting: { color, map: lighting }, background: { color: WHITE, map: background } };
+    });
   }
 
   private withAmbient(sky: FlatSky, ambient: readonly AmbientSky[]): FlatSky {

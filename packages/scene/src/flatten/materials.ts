@@ -1,8 +1,8 @@
 import {
   BackSide,
+  type Color,
   DoubleSide,
   type Material,
-  type MeshBasicMaterial,
   type MeshLambertMaterial,
   type MeshPhongMaterial,
   type MeshPhysicalMaterial,
@@ -27,16 +27,31 @@ export interface Surface {
   maps: [TextureSlot, Texture][];
   /** Set if the normal slot holds a bump map. */
   bumpScale?: number;
+  /** The same from frame to frame. */
+  id: string;
+  /** A shader of the author's own, which takes no light unless it asks for it. */
+  isShader: boolean;
   needs: MeshNeeds;
 }
 
 /** Any of three's mesh materials: each has some of these properties. */
 type AnyMaterial = Material &
-  Partial<Omit<MeshPhysicalMaterial & Pick<MeshPhongMaterial, 'specularMap'>, keyof Material>>;
+  Partial<Omit<MeshPhysicalMaterial & Pick<MeshPhongMaterial, 'specularMap'>, keyof Material>> &
+  DiffuseTransmission;
+
+/** three has no such properties. Our glTF reader sets them. */
+export interface DiffuseTransmission {
+  diffuseTransmission?: number;
+  diffuseTransmissionColor?: Color;
+  diffuseTransmissionMap?: Texture;
+  diffuseTransmissionColorMap?: Texture;
+}
+
 type Maps = Partial<Record<TextureSlot, Texture | null | false>>;
 
 const GREY: Rgb = [0.5, 0.5, 0.5];
 const LAMBERT = { metallic: 0, roughness: 1, specular: 0 };
+const UNLIT_KINDS = ['isMeshBasicMaterial', 'isPointsMaterial', 'isLineBasicMaterial'];
 const UNDRAWN_PROPERTIES = [
   'displacementMap',
   'envMap',
@@ -64,7 +79,8 @@ export function surfaceOf(source: AnyMaterial, warn: WarningListener): Surface {
     uvSets: Math.max(hasGrain ? 1 : 0, ...maps.map(([, map]) => (map.channel ?? 0) + 1)),
     insideOut: source.side === BackSide,
   };
-  return { material, maps, needs, bumpScale: isBumped ? source.bumpScale : undefined };
+  const isShader = 'isShaderMaterial' in source || 'isNodeMaterial' in source;
+  return { material, maps, needs, id: source.uuid, isShader, bumpScale: isBumped ? source.bumpScale : undefined };
 }
 
 /** As in three, a normal map wins. */
@@ -77,11 +93,17 @@ function commonFields(source: AnyMaterial): Partial<FlatMaterial> {
   const alphaMode = blends ? 'blend' : source.alphaTest > 0 ? 'mask' : 'opaque';
   return {
     doubleSided: source.side === DoubleSide,
+    isDecal: source.polygonOffset && (source.polygonOffsetFactor || source.polygonOffsetUnits) < 0,
     alphaMode,
+    blendCutoff: blends ? source.alphaTest : 0,
     alphaCutoff: alphaMode === 'mask' ? source.alphaTest : DEFAULT_MATERIAL.alphaCutoff,
     alpha: alphaMode === 'opaque' ? 1 : unit(source.opacity),
     baseColor: source.color ? rgbOf(source.color) : GREY,
     emissive: source.emissive ? rgbOf(source.emissive, source.emissiveIntensity) : DEFAULT_MATERIAL.emissive,
+    diffuseTransmission: unit(source.diffuseTransmission ?? 0),
+    diffuseTransmissionColor: source.diffuseTransmissionColor
+      ? rgbOf(source.diffuseTransmissionColor)
+      : DEFAULT_MATERIAL.diffuseTransmissionColor,
     normalScale: pair(hasBumps(source) ? undefined : source.normalScale),
   };
 }
@@ -92,7 +114,7 @@ function modelFields(source: Material, warn: WarningListener): Partial<FlatMater
     return { metallic: unit(source.metalness), roughness: unit(source.roughness), ...layers };
   }
   if (is<MeshPhongMaterial>(source, 'isMeshPhongMaterial')) return phongFields(source);
-  if (is<MeshBasicMaterial>(source, 'isMeshBasicMaterial')) return { ...LAMBERT, shading: 'unlit' };
+  if (UNLIT_KINDS.some((kind) => kind in source)) return { ...LAMBERT, shading: 'unlit' };
   if (is<ShadowMaterial>(source, 'isShadowMaterial')) return SHADOW_CATCHER;
   if (!is<MeshLambertMaterial>(source, 'isMeshLambertMaterial')) {
     warn(`${source.type} cannot be path-traced; ${label('material', source)} is drawn matte instead`);
@@ -151,6 +173,8 @@ function physicalFields(source: MeshPhysicalMaterial): Partial<FlatMaterial> {
 
 /** Only the maps that can change the picture: one whose factor is zero is never decoded. */
 function mapsOf(source: AnyMaterial, flat: FlatMaterial): Maps {
+  // A point's map is a sprite, and a point here is a solid.
+  if ('isPointsMaterial' in source) return {};
   const hasSheen = !isBlack(flat.sheenColor);
   return {
     baseColor: source.map,
@@ -170,6 +194,8 @@ function mapsOf(source: AnyMaterial, flat: FlatMaterial): Maps {
     iridescence: flat.iridescence > 0 && source.iridescenceMap,
     iridescenceThickness: flat.iridescence > 0 && source.iridescenceThicknessMap,
     anisotropy: flat.anisotropy > 0 && source.anisotropyMap,
+    diffuseTransmission: flat.diffuseTransmission > 0 && source.diffuseTransmissionMap,
+    diffuseTransmissionColor: flat.diffuseTransmission > 0 && source.diffuseTransmissionColorMap,
   };
 }
 

@@ -40,7 +40,13 @@ interface Conversion {
 }
 
 const MAX_PIXELS_AT_ONCE = 8192 * 8192;
-const COLOR_SLOTS: ReadonlySet<TextureSlot> = new Set(['baseColor', 'emissive', 'specularColor', 'sheenColor']);
+const COLOR_SLOTS: ReadonlySet<TextureSlot> = new Set([
+  'baseColor',
+  'emissive',
+  'specularColor',
+  'sheenColor',
+  'diffuseTransmissionColor',
+]);
 const WRAPS: Record<number, Wrap> = { [ClampToEdgeWrapping]: 'clamp', [MirroredRepeatWrapping]: 'mirror' };
 
 /** Decodes the images that materials use, each once. */

@@ -1,12 +1,17 @@
 import { Hit } from '../geometry/hit';
 import { INSTANCE_BYTES, type Instance } from '../geometry/instance';
-import { MaterialFlag, materialAt, opacity, shadowTransmittance } from '../material';
+import { type Material, MaterialFlag, materialAt, opacity, shadowTransmittance } from '../material';
 import { isBlack, mul } from '../math/vector';
 import { alphaGroup } from '../render/dimensions';
 import { sample1d } from '../render/sampler';
 import { state } from '../render/state';
 import type { Block } from './layout';
 import type { Ray } from './ray';
+
+/** More than any `depthBias`, so that a front face wins over any back face in the same place. */
+const BACK_FACE_BIAS: f32 = 1 + 1 / <f32>(1 << 15);
+/** The flags for which a surface must be looked at closely. */
+const TRANSLUCENT: u32 = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough;
 
 /** A search along a ray: which triangles count, and the hit found. Until there is one, `distance` is the ray's reach. */
 @unmanaged
@@ -37,16 +42,24 @@ export class Query extends Hit {
       const triangle = block.triangle(lane);
       const instance = changetype<Instance>(ray.firstInstance + triangle.part * INSTANCE_BYTES);
       if (!((triangle.index ^ this.startTriangle) | (changetype<usize>(instance) ^ this.startInstance))) continue;
-      const flags = materialAt(instance.material).flags & this.passes;
-      if (flags & MaterialFlag.CulledFromBehind) {
+      const material = materialAt(instance.material);
+      const flags = material.flags & this.passes;
+      if (anyWillDo) {
+        if (flags & MaterialFlag.OpenFromBehind) {
+          if (material.passesLight(ray.isBehind(lane))) continue;
+        }
+      } else if (flags & MaterialFlag.CulledFromBehind) {
         if (ray.isBehind(lane)) continue;
       }
-      if (flags & ~MaterialFlag.CulledFromBehind) {
+      const distance = anyWillDo ? <f32>0 : biasedDistance(material, lane, ray);
+      if (!anyWillDo && distance >= this.distance) continue;
+      if (flags & TRANSLUCENT) {
         record(state.candidate, instance, block, lane, ray);
         if (this.passesCandidate(flags)) continue;
       }
       if (anyWillDo) return true;
       record(this, instance, block, lane, ray);
+      this.distance = distance;
       found = true;
     } while (lanes);
     return found;
@@ -80,6 +93,16 @@ export class NearestQuery extends Query {}
 /** Stops at the first triangle that counts. */
 @unmanaged
 export class ShadowQuery extends Query {}
+
+/**
+ * Rounding alone would choose between surfaces in the same place, so each counts as a little further than it is. Unlike
+ * a tolerance, that does not depend on the order in which they are met. A path must leave a volume by its back faces.
+ * @inline
+ */
+function biasedDistance(material: Material, lane: u32, ray: Ray): f32 {
+  const isBack = u32(ray.isBehind(lane)) & u32(!material.has(MaterialFlag.Volume));
+  return ray.distanceAt(lane) * material.depthBias * select<f32>(BACK_FACE_BIAS, 1, isBack);
+}
 
 /** @inline */
 function record(hit: Hit, instance: Instance, block: Block, lane: u32, ray: Ray): void {

@@ -62,6 +62,14 @@ export class EnvironmentMap extends Wrapping {
     return this.radianceAt(pointOnMap(direction));
   }
 
+  /** The map as a flat picture, at a place from −1 to 1, rightwards and upwards. Its edges do not wrap. */
+  pictureAt(place: v128): v128 {
+    const halfTexel = f32x4.div(splat(0.5), this.size);
+    return this.radianceAt(
+      clamp4(add(mul(place, vec3(0.5, -0.5, 0)), splat(0.5)), halfTexel, sub(splat(1), halfTexel)),
+    );
+  }
+
   /** What sampling the map would bring with nothing in the way, roughly. */
   irradiance(normal: v128): f32 {
     return load<f32>(this.at(this.irradiances) + (sectorOf(normal) << 2));

@@ -82,10 +82,7 @@ export function skyRadiance(direction: v128): v128 {
   return sky().radiance(direction);
 }
 
-/**
- * What the camera sees where it hits nothing.
- * @inline
- */
-export function backgroundRadiance(direction: v128): v128 {
-  return inLightBlob<Sky>(lights.background).radiance(direction);
+/** @inline */
+export function background(): Sky {
+  return inLightBlob<Sky>(lights.background);
 }

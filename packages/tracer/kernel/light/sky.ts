@@ -13,9 +13,15 @@ export class Sky {
   private z: v128;
   /** −1 for none. */
   private mapIndex: i32;
+  /** Its map is stretched over the picture, and not wrapped about the scene. */
+  isBackdrop: bool;
 
   radiance(direction: v128): v128 {
     return this.mapIndex < 0 ? this.color : mul(this.color, this.map.radiance(this.toMap(direction)));
+  }
+
+  backdropAt(place: v128): v128 {
+    return mul(this.color, this.map.pictureAt(place));
   }
 
   // The rest is for a sky with a map: an even one is left for the BSDF's samples to find.

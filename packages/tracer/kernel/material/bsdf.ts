@@ -17,6 +17,8 @@ export enum Scatter {
   Straight,
 }
 
+const TRANSMITTING_LOBES: u32 = (1 << Lobe.ThinWall) | (1 << Lobe.Glass) | (1 << Lobe.DiffuseTransmission);
+
 /** The record, the lobes' chances and each lobe have a slot of this size. */
 const SLOT_BYTES = 192;
 export const BSDF_BYTES = (2 + Lobe.Count) * SLOT_BYTES;
@@ -67,7 +69,7 @@ export class Bsdf {
    * @inline
    */
   passesThrough(direction: v128): bool {
-    return (this.lobes & ((1 << Lobe.ThinWall) | (1 << Lobe.Glass))) !== 0 && dot(direction, this.facingNormal) < 0;
+    return (this.lobes & TRANSMITTING_LOBES) !== 0 && dot(direction, this.facingNormal) < 0;
   }
 
   /**
@@ -128,6 +130,11 @@ export class Bsdf {
   /** @inline */
   get clearcoat(): SpecularLobe {
     return this.slot<SpecularLobe>(Lobe.Clearcoat);
+  }
+
+  /** @inline */
+  get diffuseTransmission(): DiffuseLobe {
+    return this.slot<DiffuseLobe>(Lobe.DiffuseTransmission);
   }
 
   /** @inline */

@@ -27,6 +27,9 @@ export enum MaterialFlag {
   Lambert = 1 << 9,
   /** The mesh bounds a volume, and refracts. */
   Volume = 1 << 10,
+  /** Light passes it from behind, or from in front. The camera and mirrors still see it. */
+  OpenFromBehind = 1 << 11,
+  OpenFromFront = 1 << 12,
 }
 
 /** glTF's factors and textures. A field named as in `FlatMaterial`, or as a slot with `Texture`, is filled in from it. */
@@ -41,6 +44,8 @@ export class Material {
   uvSetCount: u32;
   tangentUvSet: u32;
   alphaCutoff: f32;
+  /** A factor just over 1 on its distance, which decides between surfaces in the same place. */
+  depthBias: f32;
   metallic: f32;
   roughness: f32;
   specular: f32;
@@ -67,7 +72,11 @@ export class Material {
   iridescenceTexture: u32;
   iridescenceThicknessTexture: u32;
   anisotropyTexture: u32;
+  diffuseTransmissionTexture: u32;
+  diffuseTransmissionColorTexture: u32;
 
+  diffuseTransmission: f32;
+  blendCutoff: f32;
   ior: f32;
   /** 20 over the Abbe number. */
   dispersion: f32;
@@ -85,12 +94,21 @@ export class Material {
 
   emissive: v128;
   sheenColor: v128;
+  diffuseTransmissionColor: v128;
   /** Per unit of distance inside the volume. */
   absorption: v128;
 
   /** @inline */
   has(flag: MaterialFlag): bool {
     return (this.flags & flag) !== 0;
+  }
+
+  /**
+   * Rays run against the light, so one that meets the back looks for light that arrives at the front.
+   * @inline
+   */
+  passesLight(meetsBack: bool): bool {
+    return this.has(meetsBack ? MaterialFlag.OpenFromFront : MaterialFlag.OpenFromBehind);
   }
 }
 

@@ -42,6 +42,9 @@ function sumRoughLobes(bsdf: Bsdf, wi: v128): v128 {
   if (bsdf.isRough(Lobe.Glass)) sum = add(sum, withChance(bsdf, Lobe.Glass, bsdf.glass.evaluate(wi)));
   if (bsdf.isRough(Lobe.Sheen)) sum = add(sum, withChance(bsdf, Lobe.Sheen, bsdf.sheen.evaluate(wi)));
   if (bsdf.isRough(Lobe.Clearcoat)) sum = add(sum, withChance(bsdf, Lobe.Clearcoat, bsdf.clearcoat.evaluate(wi)));
+  if (bsdf.isRough(Lobe.DiffuseTransmission)) {
+    sum = add(sum, withChance(bsdf, Lobe.DiffuseTransmission, bsdf.diffuseTransmission.evaluate(wi)));
+  }
   return mul(sum, withW(splat(1), 1 / bsdf.totalChance));
 }
 
@@ -58,6 +61,8 @@ function sampleLobe(bsdf: Bsdf, lobe: Lobe, uSpare: f32, u: f32, v: f32): v128 {
       return bsdf.glass.sample(uSpare, u, v);
     case Lobe.Sheen:
       return bsdf.sheen.sample(u, v);
+    case Lobe.DiffuseTransmission:
+      return bsdf.diffuseTransmission.sample(u, v);
     default:
       return bsdf.clearcoat.sample(u, v);
   }

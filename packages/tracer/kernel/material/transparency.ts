@@ -13,7 +13,7 @@ export function opacity(material: Material, surface: Surface): f32 {
     getW(textureData(material.baseColorTexture, surface)) * getY(textureData(material.alphaTexture, surface));
   const alpha = getW(material.baseColor) * getW(surface.color) * textured;
   if (material.has(MaterialFlag.AlphaMask)) return alpha >= material.alphaCutoff ? 1 : 0;
-  return clamp(alpha, 0, 1);
+  return alpha < material.blendCutoff ? 0 : clamp(alpha, 0, 1);
 }
 
 /**

@@ -45,6 +45,12 @@ export class Camera extends Matrix {
     beam.radius = this.apertureRadius + abs(this.near) * beam.spread + (this.isOrthographic ? onImage : 0);
   }
 
+  /** The `x` and `y` from which `generateRay` made a ray, apart from the blur of a lens. */
+  project(origin: v128, direction: v128): v128 {
+    const way = this.isOrthographic ? sub(origin, this.position) : scale(direction, -1 / dot(direction, this.z));
+    return scale(vec3(dot(way, this.x) - this.shiftX, dot(way, this.y) - this.shiftY, 0), 1 / this.halfHeight);
+  }
+
   /** @inline */
   depthOf(point: v128): f32 {
     return dot(sub(this.position, point), this.z);

@@ -1,3 +1,4 @@
+import { mul, vec3 } from '../math/vector';
 import type { Camera } from './camera';
 import type { Aov } from './channels';
 import type { Filter } from './filter';
@@ -28,6 +29,11 @@ export class Image {
   /** @inline */
   get isCancelled(): bool {
     return load<u32>(this.wanted) === 0;
+  }
+
+  /** Where a camera's ray is in the picture: from −1 to 1, rightwards and upwards. */
+  placeOf(origin: v128, direction: v128): v128 {
+    return mul(this.camera.project(origin, direction), vec3(<f32>this.height / <f32>this.width, 1, 0));
   }
 
   /** @inline */

@@ -1,5 +1,5 @@
 import {
-  backgroundRadiance,
+  background,
   crossRectangleHalf,
   emitterPdf,
   rectangleHalves,
@@ -18,11 +18,14 @@ import {
   sampleBsdf,
   shadowTransmittance,
 } from '../material';
-import { clamp, minf } from '../math/scalar';
+import { clamp, maxf, minf, mix } from '../math/scalar';
 import {
   add,
   addScaled,
   average,
+  dot,
+  getX,
+  getY,
   isBlack,
   luminance,
   maxComponent,
@@ -38,6 +41,7 @@ import { choice, lightGroup, pointU, pointV, roulette, scatterGroup } from './di
 import type { Image } from './image';
 import type { Path } from './path';
 import { sample4d } from './sampler';
+import { finishSurvey, surveyPassed, surveySurface } from './survey';
 import { countWork, LAMBERT_WORK, LAYERED_WORK, LIGHT_WORK } from './work';
 
 // A path tracer that finds each light both by sampling the lights and by following the BSDF, and weighs the two by
@@ -47,12 +51,16 @@ import { countWork, LAMBERT_WORK, LAYERED_WORK, LIGHT_WORK } from './work';
 const MAX_PANES: u32 = 64;
 /** Roulette spares a path while its throughput is above this. */
 const ROULETTE_THROUGHPUT: f32 = 0.2;
+/** A caught shadow fades out between these shares of the way from the picture's centre to its edge. */
+const SHADOW_FADE_START: f32 = 0.76;
+const SHADOW_FADE_END: f32 = 0.97;
 
 /** Follows a path that the camera has aimed into the BVH `seen`, and leaves what it finds in its `result`. */
 export function tracePath(path: Path, image: Image, seen: usize): void {
   const bsdf = path.bsdf;
   let alpha: f32 = 1;
   path.result.clear(image.aovs);
+  if (image.wants(Aov.Passed)) surveyPassed(path, seen);
   while (true) {
     const hasHit = path.extend(path.segments === 0 ? seen : image.world);
     if (rectangleHalves() > 0) gatherRectangles(path, image, hasHit ? path.hit.distance : Infinity);
@@ -65,11 +73,20 @@ export function tracePath(path: Path, image: Image, seen: usize): void {
     if (path.interior.absorbs) path.throughput = mul(path.throughput, path.interior.transmittance(path.hit.distance));
     const material = materialAt(path.hit.instance.material);
     const isSpent = path.scatterings > image.bounces;
-    if (isSpent && !(material.flags & (MaterialFlag.Emissive | MaterialFlag.SeeThrough))) break;
+    if (isSpent && !(material.flags & (MaterialFlag.Emissive | MaterialFlag.SeeThrough | MaterialFlag.OpenFromBehind)))
+      break;
     countWork(material.flags & MaterialFlag.Lambert ? LAMBERT_WORK : LAYERED_WORK);
     path.interaction.describe(path.hit, material);
-    if (material.flags & MaterialFlag.Emissive) gatherEmission(path, image, material);
+    const isOpen = (material.flags & MaterialFlag.OpenFromBehind) !== 0 && letsPathThrough(path, material);
+    // An unlit dome or bulb only stands for light that comes from elsewhere.
+    if (material.flags & MaterialFlag.Emissive && !(isOpen && material.flags & MaterialFlag.Unlit)) {
+      gatherEmission(path, image, material);
+    }
     if (path.segments > path.scatterings + MAX_PANES) break;
+    if (isOpen) {
+      path.leave(path.direction, true);
+      continue;
+    }
     if (isSpent) {
       if (!(material.flags & MaterialFlag.SeeThrough)) break;
       // Shadow rays go on through such glass, so the ray that shares their light must too.
@@ -94,6 +111,12 @@ export function tracePath(path: Path, image: Image, seen: usize): void {
   // One sample that overflowed must not blot out its pixel.
   const isSound = (i32x4.bitmask(f32x4.lt(f32x4.abs(path.radiance), splat(Infinity))) & 0b111) === 0b111;
   path.result.rgba = withW(isSound ? path.radiance : splat(0), alpha);
+  if (image.wants(Aov.Lighting)) finishSurvey(path);
+}
+
+/** Shadow rays pass an open surface, so the rays that share their light must too. */
+function letsPathThrough(path: Path, material: Material): bool {
+  return path.isDiffused && material.passesLight(dot(path.direction, path.interaction.geometricNormal) > 0);
 }
 
 /**
@@ -120,11 +143,17 @@ function gather(path: Path, image: Image, radiance: v128, scatterings: u32): voi
 /** @inline */
 function gatherSky(path: Path, image: Image): void {
   const direction = path.direction;
-  let radiance = path.scatterings === 0 ? backgroundRadiance(direction) : skyRadiance(direction);
+  let radiance = path.scatterings === 0 ? backgroundRadiance(path, image) : skyRadiance(direction);
   if (path.pdf > 0) {
     radiance = scale(radiance, misWeight(path.pdf, skyPdf(direction, path.vertexPosition, path.vertexNormal)));
   }
   gather(path, image, radiance, path.scatterings);
+}
+
+/** What the camera sees where it hits nothing. */
+function backgroundRadiance(path: Path, image: Image): v128 {
+  const sky = background();
+  return sky.isBackdrop ? sky.backdropAt(image.placeOf(path.origin, path.direction)) : sky.radiance(path.direction);
 }
 
 /** Rectangle lights stop no ray, and the camera does not see them. */
@@ -196,6 +225,7 @@ function scatter(path: Path): bool {
       throughput = scale(throughput, 1 / survival);
     }
     path.scatterings++;
+    if (bsdf.event !== Scatter.Specular) path.isDiffused = true;
     path.pdf = bsdf.event === Scatter.Specular ? 0 : bsdf.pdf;
     path.vertexPosition = path.interaction.position;
     path.vertexNormal = bsdf.receivingNormal;
@@ -209,6 +239,7 @@ function recordAovs(path: Path, image: Image): void {
   path.result.setAov(Aov.Albedo, path.bsdf.albedo);
   path.result.setAov(Aov.Normal, path.bsdf.normal);
   path.result.setAov(Aov.Depth, splat(image.camera.depthOf(path.interaction.position)));
+  if (image.wants(Aov.Lighting)) surveySurface(path);
 }
 
 /** Measures the direct light on a shadow catcher twice over, with the same samples: as it is, and with nothing in the way. */
@@ -227,6 +258,17 @@ function catchShadow(path: Path, image: Image): void {
     unshadowed = add(unshadowed, sky);
     shadowed = add(shadowed, mul(sky, visible));
   }
-  const catches = vec3(1, luminance(unshadowed), luminance(shadowed));
+  const catches = vec3(
+    1,
+    luminance(unshadowed),
+    mix(luminance(shadowed), luminance(unshadowed), fadeAtEdge(path, image)),
+  );
   path.result.setAov(Aov.Shadow, scale(catches, average(path.throughput)));
+}
+
+/** From 0 to 1. An even sky's shadow has no end, and would show as an edge where the picture is put on a page. */
+function fadeAtEdge(path: Path, image: Image): f32 {
+  const place = f32x4.abs(image.placeOf(path.origin, path.direction));
+  const t = clamp((maxf(getX(place), getY(place)) - SHADOW_FADE_START) / (SHADOW_FADE_END - SHADOW_FADE_START), 0, 1);
+  return t * t * (3 - 2 * t);
 }

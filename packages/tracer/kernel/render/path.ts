@@ -20,6 +20,7 @@ export class Path extends PathState {
     this.pdf = 0;
     this.scatterings = 0;
     this.segments = 0;
+    this.isDiffused = false;
     this.hit.startInstance = 0;
     this.interior.reset(wavelengthSample);
   }
@@ -68,7 +69,7 @@ export class Path extends PathState {
       query.direction = div(sub(target, origin), splat(way));
       query.distance = way * (1 - SHADOW_SHORTFALL) - maxComponent(f32x4.abs(target)) * SHADOW_CLEARANCE;
     }
-    query.passes = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough;
+    query.passes = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough | MaterialFlag.OpenFromBehind;
     query.transmittance = this.interior.absorbs && !passesThrough ? this.interior.transmittance(distance) : splat(1);
     query.rayNumber = 2 * this.segments + 1;
     countWork(RAY_WORK);

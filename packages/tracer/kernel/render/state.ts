@@ -55,6 +55,8 @@ export class PathState {
   scatterings: u32;
   /** How many rays it has been made of, which counts those that went straight through glass. */
   segments: u32;
+  /** Whether a rough surface has scattered it, so that it now gathers light and forms no image. */
+  isDiffused: bool;
 
   /**
    * The search along the current ray, and so its hit.

@@ -1,4 +1,4 @@
-import { backgroundRadiance, emitterPdf, type LightSample, sampleLight, skyPdf, skyRadiance } from '../../kernel/light';
+import { background, emitterPdf, type LightSample, sampleLight, skyPdf, skyRadiance } from '../../kernel/light';
 import {
   BSDF_BYTES,
   type Bsdf,
@@ -135,5 +135,5 @@ export function emitterDensity(emitter: i32, x: f32, y: f32, z: f32): f32 {
 
 export function sky(x: f32, y: f32, z: f32): void {
   give(0, skyRadiance(vec3(x, y, z)), skyPdf(vec3(x, y, z), surface.position, surface.normal));
-  give(1, backgroundRadiance(vec3(x, y, z)), 0);
+  give(1, background().radiance(vec3(x, y, z)), 0);
 }

@@ -19,8 +19,10 @@ import { camerasIn } from '../../flatten/objects.js';
 import type { EncodedImage } from '../../image/encoded-image.js';
 import type { SceneReader } from '../scene-file.js';
 import { Accessors } from './accessors.js';
+import { addPointerTracks, takePointerChannels } from './animation-pointer.js';
 import { BufferViews } from './buffers.js';
-import { extensionOf, readDocument } from './document.js';
+import { addDiffuseTransmission } from './diffuse-transmission.js';
+import { extensionOf, primitivesOf, readDocument } from './document.js';
 import { decodeDraco } from './draco.js';
 import { applyVariant, convertSpecularGlossiness, textureImages } from './materials.js';
 import { validate } from './validate.js';
@@ -43,18 +45,49 @@ export const read: SceneReader = (file) =>
     const images = textureImages(document, views);
     convertSpecularGlossiness(json, images);
     const textures = makeTextures(json, images);
+    const pointerChannels = takePointerChannels(json);
     prepareForLoader(json);
 
+    const firstWeights = new FirstWeights(json);
     const loader = new GLTFLoader().register((parser) => {
-      parser.loadAccessor = async (index): Promise<BufferAttribute> => decoded.get(index) ?? accessors.read(index);
+      parser.loadAccessor = async (index): Promise<BufferAttribute> =>
+        firstWeights.keep(index, decoded.get(index) ?? (await accessors.read(index)));
       makeNamesUnique(parser);
       return { name: 'rayfabric', loadTexture: async (index) => textures[index] };
     });
     // It takes parsed JSON too, though its types do not say so.
     const { scene, animations, parser } = await loader.parseAsync(json as unknown as string, '');
+    firstWeights.restore();
+    const cameras = correctNodes(json, scene, parser);
+    await addDiffuseTransmission(scene, parser);
+    await addPointerTracks(pointerChannels, { scene, animations, parser }, warn);
     scene.animations = animations;
-    return { scene, variants, cameras: correctNodes(json, scene, parser) };
+    // The centre is in the earth's axes, whose z is glTF's y.
+    const [x, y, z] = extensionOf<{ center?: number[] }>(json, 'CESIUM_RTC')?.center ?? [0, 0, 0];
+    scene.position.set(x, z, 0 - y);
+    return { scene, variants, cameras };
   });
+
+/** GLTFLoader scales a vertex's first four weights to add up to 1, which is wrong if it has four more. */
+class FirstWeights {
+  private readonly indices: Set<number>;
+  private readonly kept = new Map<BufferAttribute, BufferAttribute>();
+
+  constructor(json: GLTF.IGLTF) {
+    this.indices = new Set(
+      [...primitivesOf(json)].flatMap(({ attributes }) => ('WEIGHTS_1' in attributes ? attributes.WEIGHTS_0 : [])),
+    );
+  }
+
+  keep(index: number, attribute: BufferAttribute): BufferAttribute {
+    if (this.indices.has(index)) this.kept.set(attribute, attribute.clone());
+    return attribute;
+  }
+
+  restore(): void {
+    for (const [attribute, original] of this.kept) attribute.array.set(original.array);
+  }
+}
 
 function makeTextures({ textures = [], samplers = [] }: GLTF.IGLTF, images: EncodedImage[]): Texture[] {
   return textures.map(({ sampler = -1 }, index) => {

@@ -5,15 +5,18 @@ import type { WarningListener } from '../../options.js';
 import { extensionOf, type GltfDocument } from './document.js';
 
 const DRAWN_EXTENSIONS = new Set([
+  'CESIUM_RTC',
   'EXT_materials_bump',
   'EXT_mesh_gpu_instancing',
   'EXT_meshopt_compression',
   'EXT_texture_avif',
   'EXT_texture_webp',
+  'KHR_animation_pointer',
   'KHR_draco_mesh_compression',
   'KHR_lights_punctual',
   'KHR_materials_anisotropy',
   'KHR_materials_clearcoat',
+  'KHR_materials_diffuse_transmission',
   'KHR_materials_dispersion',
   'KHR_materials_emissive_strength',
   'KHR_materials_ior',

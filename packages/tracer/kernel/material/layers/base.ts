@@ -1,5 +1,5 @@
 import { mix } from '../../math/scalar';
-import { average, getW, getX, getY, getZ, lerp, maxComponent, mul, scale, splat } from '../../math/vector';
+import { average, getW, getX, getY, getZ, lerp, maxComponent, mul, negate, scale, splat } from '../../math/vector';
 import type { Bsdf } from '../bsdf';
 import { filmReflectance } from '../iridescence';
 import { Lobe } from '../lobes/lobe';
@@ -84,9 +84,22 @@ function addDielectric(bsdf: Bsdf, material: Material, surface: Surface, weight:
     weight *= 1 - transmission;
     transmission = 0;
   }
-  const below = scale(bsdf.albedo, weight * (1 - maxComponent(bsdf.specular.addReflector(f0, f90, weight))));
-  if (transmission > 0) addThinWall(bsdf, scale(below, transmission));
-  addDiffuse(bsdf, scale(below, 1 - transmission));
+  let below = weight * (1 - maxComponent(bsdf.specular.addReflector(f0, f90, weight)));
+  if (transmission > 0) addThinWall(bsdf, scale(bsdf.albedo, below * transmission));
+  below *= 1 - transmission;
+  if (material.diffuseTransmission > 0) below *= 1 - addDiffuseTransmission(bsdf, material, surface, below);
+  addDiffuse(bsdf, scale(bsdf.albedo, below));
+}
+
+/** KHR_materials_diffuse_transmission. Gives the share of the diffuse light that goes through. */
+function addDiffuseTransmission(bsdf: Bsdf, material: Material, surface: Surface, weight: f32): f32 {
+  const share = material.diffuseTransmission * getW(textureData(material.diffuseTransmissionTexture, surface));
+  const tint = mul(material.diffuseTransmissionColor, textureColor(material.diffuseTransmissionColorTexture, surface));
+  const color = scale(tint, weight * share);
+  bsdf.diffuseTransmission.prepare(negate(bsdf.normal), color);
+  bsdf.include(Lobe.DiffuseTransmission, average(color), false);
+  bsdf.receivingNormal = splat(0);
+  return share;
 }
 
 /** @inline */

@@ -15,6 +15,7 @@ export enum Lobe {
   Glass,
   Sheen,
   Clearcoat,
+  DiffuseTransmission,
   Count,
 }
 

@@ -78,7 +78,10 @@ function sortPunctual(lights: readonly FlatLight[]): { listed: PunctualLight[]; 
   return { listed: shining.filter((light) => light.kind === 'directional'), unlisted: positioned };
 }
 
-function skyFields({ color, map, rotation = NO_ROTATION }: FlatSky, maps: EnvironmentMap[]): SkyFields {
+function skyFields(
+  { color, map, rotation = NO_ROTATION, isBackdrop = false }: FlatSky,
+  maps: EnvironmentMap[],
+): SkyFields {
   const [x, y, z] = [0, 3, 6].map((at) => [rotation[at], rotation[at + 1], rotation[at + 2]]);
-  return { color, x, y, z, mapIndex: map ? maps.indexOf(map) : -1 };
+  return { color, x, y, z, isBackdrop, mapIndex: map ? maps.indexOf(map) : -1 };
 }

@@ -18,7 +18,16 @@ import {
   SHEEN_ALBEDO,
   sheenRange,
 } from './albedo.js';
-import { canBeRough, flagsOf, hasSheen, isLambert, isVolume, tangentTexture, withValidFactors } from './traits.js';
+import {
+  canBeRough,
+  depthBiasOf,
+  flagsOf,
+  hasSheen,
+  isLambert,
+  isVolume,
+  tangentTexture,
+  withValidFactors,
+} from './traits.js';
 
 // kernel/material/material.ts describes the blob.
 
@@ -43,9 +52,10 @@ export function packMaterials(given: readonly FlatMaterial[]): Packing & { image
   const [anisotropicTables = 0] =
     brushed.length > 0 ? ANISOTROPIC_ALBEDOS.map((each) => shared.table(each.covering(brushed))) : [];
   const glassTables = addGlassTables(layered, shared);
-  const records = materials.map((material) =>
-    materialFields(material, shared.texturesOf(material), glassTables.get(material) ?? 0),
-  );
+  const records = materials.map((material, index) => ({
+    ...materialFields(material, shared.texturesOf(material), glassTables.get(material) ?? 0),
+    depthBias: depthBiasOf(material, index, materials.length),
+  }));
 
   const write = (target: Uint8Array) => {
     const view = viewOf(target);
@@ -153,7 +163,11 @@ function absorption({ attenuationColor: [r, g, b], attenuationDistance }: FlatMa
 }
 
 /** The kernel's `Material`. Fields that it shares with `FlatMaterial` by name need no line here. */
-function materialFields(material: FlatMaterial, textures: TextureOffsets, glassTable: number): MaterialFields {
+function materialFields(
+  material: FlatMaterial,
+  textures: TextureOffsets,
+  glassTable: number,
+): Omit<MaterialFields, 'depthBias'> {
   const uvSets = TEXTURE_SLOTS.flatMap((slot) => material.textures[slot] ?? []).map(uvSetOf);
   const tangentSource = tangentTexture(material);
   return {

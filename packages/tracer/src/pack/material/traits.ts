@@ -18,6 +18,8 @@ const FLAGS: Record<Flag, (material: FlatMaterial) => boolean> = {
   Unlit: (material) => material.shading === 'unlit',
   Lambert: isLambert,
   Volume: isVolume,
+  OpenFromBehind: (material) => material.lightPassage !== 'none',
+  OpenFromFront: (material) => material.lightPassage === 'both-ways',
 };
 
 /** The kernel takes anything smoother for a mirror. */
@@ -45,8 +47,10 @@ export function hasSheen(material: FlatMaterial): boolean {
 
 export function isLambert(material: FlatMaterial): boolean {
   if (material.shading !== 'lit') return material.shading === 'shadow-catcher';
-  const { metallic, specular, transmission, clearcoat, iridescence } = material;
-  return metallic + specular + transmission + clearcoat + iridescence === 0 && !hasSheen(material);
+  const { metallic, specular, transmission, diffuseTransmission, clearcoat, iridescence } = material;
+  return (
+    metallic + specular + transmission + diffuseTransmission + clearcoat + iridescence === 0 && !hasSheen(material)
+  );
 }
 
 export function canBeRough(material: FlatMaterial): boolean {
@@ -85,6 +89,8 @@ export function withValidFactors(material: FlatMaterial): FlatMaterial {
     roughness: unit(material.roughness),
     specular: unit(material.specular),
     transmission: lit ? unit(material.transmission) : 0,
+    diffuseTransmission: unit(material.diffuseTransmission),
+    diffuseTransmissionColor: color(material.diffuseTransmissionColor, 1),
     clearcoat: unit(material.clearcoat),
     clearcoatRoughness: unit(material.clearcoatRoughness),
     sheenRoughness: unit(material.sheenRoughness),
@@ -94,4 +100,13 @@ export function withValidFactors(material: FlatMaterial): FlatMaterial {
     ior: material.ior === 0 ? MAX_IOR : Math.max(1, within(material.ior, MAX_IOR)),
     iridescenceIor: Math.max(1, within(material.iridescenceIor, MAX_IOR)),
   };
+}
+
+/** About a hundred times the rounding error of a distance. */
+const DEPTH_STEP = 2 ** -17;
+
+/** Of surfaces in the same place, decals and blended ones win, and then the later in the list, as in a rasteriser. */
+export function depthBiasOf({ isDecal, alphaMode }: FlatMaterial, index: number, count: number): number {
+  const layer = isDecal || alphaMode === 'blend' ? 0 : 2;
+  return 1 + DEPTH_STEP * (layer + (count - 1 - index) / count);
 }
