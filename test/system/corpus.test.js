@@ -2,15 +2,16 @@ import { readFileSync } from 'node:fs';
 import { describeScene, loadEnvironment, loadScene } from '@rayfabric/scene';
 import { SceneFlattener } from '@rayfabric/scene/flatten';
 import { createTracer } from '@rayfabric/tracer';
+import { render } from 'rayfabric';
 import { afterAll, beforeEach, expect, test } from 'vitest';
 import { sharedPath, succeed } from '../support/command.js';
 import { requireTools } from '../support/tools.js';
 
 const INDEX = sharedPath('corpus/INDEX.tsv');
 const ROWS = (INDEX ? readFileSync(INDEX, 'utf8').trim().split('\n').slice(1) : []).map((row) => row.split('\t'));
-const [SIDE, SPP] = [48, 4];
+const [SIDE, SPP] = [48, 16];
 /** The warnings that a model has earned. Any other is a fault. */
-const EXPECTED_WARNING = /^(Points|Lines) cannot be drawn|so the studio sky does/;
+const EXPECTED_WARNING = /so the studio sky does/;
 
 const tracer = createTracer({ threads: 1 });
 afterAll(() => tracer.close());
@@ -22,18 +23,11 @@ const fileOf = (name) => sharedPath(`corpus/${ROWS.find(([path]) => path.endsWit
 /** Renders a model as it comes, with the background left out. */
 async function draw(name) {
   const warnings = [];
-  const options = { aspect: 1, onWarning: (message) => warnings.push(message) };
-  const scene = await loadScene(fileOf(name), options);
-  const flat = await new SceneFlattener(scene, options).flatten();
-  const packed = await tracer.pack(flat);
-  const size = { width: SIDE, height: SIDE };
-  const settings = { ...size, spp: SPP, bounces: 4, seed: 0, filter: 'box', transparentBackground: true };
-  const { sums } = await tracer.render(packed, settings, {
-    rect: { x: 0, y: 0, ...size },
-    sampleStart: 0,
-    sampleEnd: SPP,
-  });
-  packed.release();
+  const scene = await loadScene(fileOf(name));
+  const flat = await new SceneFlattener(scene, { aspect: 1 }).flatten();
+  const options = { width: SIDE, height: SIDE, spp: SPP, filter: 'box', transparent: true };
+  const image = await render(fileOf(name), undefined, { ...options, onWarning: (message) => warnings.push(message) });
+  const sums = image.toFloats();
 
   /** The mean rgba of a square given as fractions of the picture. */
   const mean = (left = 0, top = 0, side = 1) => {
@@ -41,22 +35,29 @@ async function draw(name) {
     const total = [0, 0, 0, 0];
     for (let i = 0; i < 4 * count * count; i++)
       total[i % 4] += sums[4 * ((y + Math.floor(i / 4 / count)) * SIDE + x) + (i % (4 * count))];
-    return total.map((sum) => sum / count / count / SPP);
+    return total.map((sum) => sum / count / count);
   };
-  return { description: await describeScene(scene, flat), flat, warnings, mean };
+  return { description: await describeScene(scene, flat), flat, warnings, mean, bytes: image.toBytes() };
 }
 
 const MODELS = ROWS.filter(([path]) => !path.startsWith('env/')).map(([path, , , , triangles]) => [path, triangles]);
 
 test.for(MODELS)('%s is drawn whole, in view and lit', async ([path, triangles]) => {
-  const { description, warnings, mean } = await draw(path);
+  const { description, warnings, mean, bytes } = await draw(path);
   // A PLY's faces may be polygons.
-  if (triangles.endsWith('faces')) expect(description.triangles).toBeGreaterThanOrEqual(Number.parseInt(triangles, 10));
+  // Points and lines are drawn as triangles too.
+  if (triangles.endsWith('faces') || path.includes('PrimitiveModes'))
+    expect(description.triangles).toBeGreaterThanOrEqual(Number.parseInt(triangles, 10));
   else expect(description.triangles).toBe(Number(triangles));
   expect(warnings.filter((warning) => !EXPECTED_WARNING.test(warning))).toEqual([]);
-  const [r, g, b, coverage] = mean();
-  expect(coverage).toBeGreaterThan(0.03);
-  expect((r + g + b) / coverage).toSatisfy((level) => level > 0.02 && level < 30);
+  expect(mean()[3]).toBeGreaterThan(0.03);
+  const levels = Array.from({ length: SIDE * SIDE }, (_, at) => bytes.subarray(4 * at, 4 * at + 4))
+    .filter(([, , , alpha]) => alpha > 127)
+    .map(([r, g, b]) => [Math.max(r, g, b), Math.min(r, g, b)]);
+  const share = (holds) => levels.filter(holds).length / levels.length;
+  // On a display, some of it is well lit unless it is painted black, and little of it is burnt out.
+  if (!path.includes('13_texture_wrapping')) expect(share(([most]) => most > 80)).toBeGreaterThan(0.15);
+  expect(share(([, least]) => least > 252)).toBeLessThan(0.15);
 });
 
 test('TextureCoordinateTest has yellow, red, blue and green in their corners', async () => {

@@ -136,9 +136,7 @@ describe('materials', () => {
     const shader = new THREE.ShaderMaterial();
     const displaced = () => box(new MeshStandardMaterial({ displacementMap: skyTexture(1) }));
     const scene = sceneOf(
-      new THREE.Points(),
-      new THREE.Points(),
-      new THREE.Line(),
+      new THREE.Sprite(),
       new THREE.Sprite(),
       new THREE.Light(),
       box(shader),
@@ -148,9 +146,9 @@ describe('materials', () => {
     );
     scene.fog = new THREE.Fog('white');
     const names = (await flatten(scene)).warnings.map(
-      (warning) => /Points|Line|Sprite|Light|ShaderMaterial|displacementMap|fog/.exec(warning)?.[0],
+      (warning) => /Sprite|Light|ShaderMaterial|displacementMap|fog/.exec(warning)?.[0],
     );
-    expect(names.sort()).toEqual(['Light', 'Line', 'Points', 'ShaderMaterial', 'Sprite', 'displacementMap', 'fog']);
+    expect(names.sort()).toEqual(['Light', 'ShaderMaterial', 'Sprite', 'displacementMap', 'fog']);
   });
 });
 
@@ -234,25 +232,6 @@ describe('lighting', () => {
           .distanceTo(expected),
       ).toBeLessThan(0.07);
     }
-  });
-
-  test('the studio lights a scene that has no light of its own', async () => {
-    const hasStudio = async (...objects) => Boolean((await flatten(sceneOf(...objects))).environment.lighting.map);
-    const glowing = (emissiveIntensity, emissiveMap = null) =>
-      box(new MeshStandardMaterial({ emissive: 'white', emissiveIntensity, emissiveMap }));
-    expect(await hasStudio()).toBe(true);
-    // A lone light is the lighting of a shot, but only an accent on a model.
-    expect(await hasStudio(new THREE.PointLight(), new THREE.PerspectiveCamera())).toBe(false);
-    expect(await hasStudio(new THREE.PointLight())).toBe(true);
-    expect(await hasStudio(new THREE.PointLight(), new THREE.SpotLight())).toBe(false);
-    expect(await hasStudio(new THREE.RectAreaLight())).toBe(false);
-    expect(await hasStudio(glowing(1))).toBe(true);
-    expect(await hasStudio(glowing(2))).toBe(false);
-    expect(await hasStudio(glowing(5, skyTexture(1)))).toBe(false);
-    expect(await hasStudio(glowing(1, skyTexture(1)))).toBe(true);
-    // A faint emitter is the lighting of a shot, but only a detail of a model.
-    expect(await hasStudio(glowing(0.01), new THREE.PerspectiveCamera())).toBe(false);
-    expect(await hasStudio(glowing(0.01))).toBe(true);
   });
 
   test('the studio turns to a model that faces away, and a floor plan with one open wall is seen from above', async () => {

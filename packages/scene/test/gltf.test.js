@@ -285,3 +285,57 @@ describe('cameras and lights', () => {
     });
   });
 });
+
+test('KHR_animation_pointer moves nodes, materials, textures, lights and cameras', async () => {
+  const uri = `data:;base64,${(await image([[[9, 9, 9, 255]]])).toString('base64')}`;
+  const transform = { KHR_texture_transform: {} };
+  const material = {
+    alphaMode: 'BLEND',
+    pbrMetallicRoughness: { baseColorTexture: { index: 0, extensions: transform } },
+    extensions: {
+      KHR_materials_diffuse_transmission: { diffuseTransmissionTexture: { index: 0 }, diffuseTransmissionFactor: 1 },
+    },
+  };
+  const json = gltfWithMaterial(material, [uri], (json, { add }) => {
+    json.extensions = { KHR_lights_punctual: { lights: [{ type: 'point' }] } };
+    json.cameras = [{ type: 'perspective', perspective: { yfov: 1, znear: 0.1 } }];
+    json.nodes.push({ camera: 0 }, { extensions: { KHR_lights_punctual: { light: 0 } } });
+    json.scenes[0].nodes.push(1, 2);
+    const tracks = {
+      '/nodes/0/translation': [[0, 0, 0, 4, 0, 0], 'VEC3'],
+      '/materials/0/pbrMetallicRoughness/baseColorFactor': [[1, 0, 0, 1, 0, 0, 1, 0], 'VEC4'],
+      '/materials/0/pbrMetallicRoughness/roughnessFactor': [[0.2, 0.8], 'SCALAR', 'STEP'],
+      '/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform/offset': [
+        [0, 0, 2, 0],
+        'VEC2',
+      ],
+      '/materials/0/extensions/KHR_materials_diffuse_transmission/diffuseTransmissionFactor': [
+        [0, 0, 0, 0, 1, 0],
+        'SCALAR',
+        'CUBICSPLINE',
+      ],
+      '/extensions/KHR_lights_punctual/lights/0/intensity': [[0, 8], 'SCALAR'],
+      '/cameras/0/perspective/yfov': [[0.4, 2], 'SCALAR'],
+      '/materials/0/occlusionTexture/strength': [[0, 1], 'SCALAR'],
+    };
+    const input = add([0, 4], 'SCALAR');
+    const samplers = Object.values(tracks).map(([values, type, interpolation]) => ({
+      input,
+      output: add(values, type),
+      interpolation,
+    }));
+    const channels = Object.keys(tracks).map((pointer, sampler) => ({
+      sampler,
+      target: { path: 'pointer', extensions: { KHR_animation_pointer: { pointer } } },
+    }));
+    json.animations = [{ samplers, channels }];
+  });
+  const flat = await flatten(write({ 'a.gltf': json }), {}, { seconds: 1 });
+  const [{ baseColor, alpha, roughness, textures, diffuseTransmission }] = flat.materials;
+  expect([...baseColor, alpha, roughness, diffuseTransmission]).toEqual(near([0.75, 0, 0.25, 0.75, 0.2, 5 / 32]));
+  expect([textures.baseColor.transform[4], textures.diffuseTransmission.transform[4]]).toEqual(near([0.5, 0]));
+  expect([flat.instances[0].matrices[12], flat.lights[0].candela[0], flat.camera.halfHeight]).toEqual(
+    near([1, 2, Math.tan(0.4)]),
+  );
+  expect(flat.warnings).toEqual([expect.stringMatching(/occlusionTexture\/strength is not supported/)]);
+});

@@ -93,6 +93,7 @@ export class Stage {
     const choice = await chooseLighting({
       hasEnvironment: skies.lighting !== undefined,
       hasLights: lights.length + ambient.length > 0,
+      hasPlacedLights: ambient.length > 0 || lights.some(({ kind }) => kind !== 'directional'),
       hasEmitters: hasOwnLight,
       hasCamera: eye !== undefined,
       mayOpen: backfaces === 'auto',
