@@ -27,7 +27,8 @@ const FLAGS = {
     exposure tone-mapping backdrop denoise bit-depth quality listen ${LAUNCH} lease wait`,
   worker: `${TRANSPORT} join threads name stay wait interface advertise no-tls cache-size`,
   sweep: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json study profile profile-samples
-    frames resident target-fps repeats listen workers advertise wait node-threads node-speed frames-in-flight`,
+    frames resident target-fps repeats listen workers advertise wait node-threads node-speed frames-in-flight
+    coordinator-speed machines`,
   bench: `${TRANSPORT} ${SIMULATOR} bytes op layer seconds iterations output json listen join no-tls`,
   fabric: `${FABRIC} queues mtu nodes pattern load lanes seed trace svg export json`,
   info: 'variant max-texture-size json',

@@ -16,12 +16,15 @@ const MAX_DISTANCE = 1e3;
 /** Where each gesture takes the camera. Orbiting circles a subject; flying looks around from where the camera stands. */
 export class Navigation {
   private readonly flying = byId<HTMLInputElement>('fly');
+  /** With +y up, whichever way the scene stands. */
   private pose: Pose;
+  private readonly isZUp: boolean;
   private readonly halfHeight: number;
   private readonly extent: number;
 
-  constructor({ settings: { lookFrom, lookAt, fov }, extent }: ViewStatus) {
-    this.pose = { lookFrom, lookAt };
+  constructor({ settings: { lookFrom, lookAt, fov }, extent, up }: ViewStatus) {
+    this.isZUp = up === 'z';
+    this.pose = this.turned({ lookFrom, lookAt }, 1);
     this.halfHeight = Math.tan((fov * Math.PI) / 360);
     this.extent = extent || distanceOf(this.pose);
   }
@@ -58,6 +61,12 @@ export class Navigation {
 
   private moveTo(pose: Pose): Pose {
     this.pose = pose;
-    return pose;
+    return this.turned(pose, -1);
+  }
+
+  /** A quarter turn about x, from z up to y up or back. */
+  private turned({ lookFrom, lookAt }: Pose, way: 1 | -1): Pose {
+    const turn = ([x, y, z]: Vector): Vector => (this.isZUp ? [x, way * z, -way * y] : [x, y, z]);
+    return { lookFrom: turn(lookFrom), lookAt: turn(lookAt) };
   }
 }

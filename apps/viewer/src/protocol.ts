@@ -112,6 +112,7 @@ export interface ViewStatus {
   toneMappings: readonly string[];
   /** The animation's length. */
   seconds: number;
+  up: 'y' | 'z';
   /** The diagonal of the scene's bounds. */
   extent: number;
   samples: number;

@@ -3,6 +3,7 @@ import type { Frame, Look, Rect, TileFormat } from '@rayfabric/film';
 import type { Manifest, RenderSettings, Tracer } from '@rayfabric/tracer';
 import type { TransportOptions } from '@rayfabric/transport';
 import type { FarmError } from './errors.js';
+import type { CoordinatorTimes } from './scheduler/tile-size.js';
 
 /** How long a coordinator waits for workers, and a worker for its coordinator. */
 export const DEFAULT_WAIT_MS = 300_000;
@@ -32,6 +33,8 @@ export interface FarmOptions {
   cache?: CacheOptions | false;
   /** Workers that join after this many nodes have are left idle. */
   maxNodes?: number;
+  /** What tiles cost this coordinator, so that automatic ones are cut to suit it. */
+  coordinatorTimes?: CoordinatorTimes;
   /** How long a frame waits when it has no worker, before it fails with `no-workers`. Default 300,000. */
   waitForWorkersMs?: number;
 }

@@ -37,7 +37,7 @@ describe('a replay', () => {
   test('shows a busy coordinator as the bottleneck', async () => {
     const coordinatorCost = { secondsPerMessage: 1e-4, secondsPerByte: 1e-8 };
     const options = { workload: workload(256, 256, 1), nodes: nodes(8), tile: 16, coordinatorCost };
-    const { seconds, coordinator, timelines } = await replayFarm({ ...options, frames: 2, warmUp: true });
+    const { seconds, coordinator, timelines } = await replayFarm({ ...options, warmUp: 1 });
     expect(coordinator.tileBytes).toBe(256 * 256 * 16);
     expect(coordinator.busySeconds).toBeCloseTo(coordinator.messages * 1e-4 + coordinator.tileBytes * 1e-8, 3);
     expect(coordinator.busySeconds / seconds).toBeGreaterThan(0.95);
@@ -45,13 +45,13 @@ describe('a replay', () => {
   });
 
   test("counts TCP's copying and RDMA's registering as the coordinator's time", async () => {
-    const options = { workload: workload(1024, 1024, 1), nodes: nodes(8, { speed: 1000 }), frames: 2, warmUp: true };
+    const options = { workload: workload(1024, 1024, 1), nodes: nodes(8, { speed: 1000 }), warmUp: 1 };
     const over = async (link) => (await replayFarm({ ...options, tile: 256, transport: { link } })).coordinator;
     const bytes = 16 * MiB;
     expect((await over('100GbE')).busySeconds).toBeGreaterThan(bytes * 0.5e-9);
     // A slot is registered for its first two tiles, and kept after that.
     expect((await over('EDR')).busySeconds).toBeGreaterThan(16e-6 + 0.06e-9 * MiB);
-    const later = await replayFarm({ ...options, frames: 40, tile: 256, transport: { link: 'EDR' } });
+    const later = await replayFarm({ ...options, frames: 39, tile: 256, transport: { link: 'EDR' } });
     expect(later.coordinator.busySeconds / 39).toBeLessThan(16 * 16e-6);
   });
 
@@ -61,7 +61,7 @@ describe('a replay', () => {
       ['f32', 16],
       ['rgba8', 4],
     ]) {
-      const { seconds } = await replayFarm({ ...options, tileFormat, tile: 128, frames: 2, warmUp: true });
+      const { seconds } = await replayFarm({ ...options, tileFormat, tile: 128, warmUp: 1 });
       const onTheWire = (1024 * 1024 * pixelBytes) / 1e9;
       expect(seconds / onTheWire).toBeGreaterThan(1);
       expect(seconds / onTheWire).toBeLessThan(1.25);

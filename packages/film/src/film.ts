@@ -2,7 +2,7 @@ import type { Aov, Pass } from './aovs.js';
 import type { Frame } from './frame.js';
 import { type ExposureFault, LightMeter } from './light-meter.js';
 import { passOf, radianceOf } from './passes.js';
-import { mapPixels, type Picture, RGBA, type Rgb, rowsOf } from './picture.js';
+import { mapRows, type Picture, RGBA, type Rgb, rowsOf } from './picture.js';
 import { encodeSrgb } from './srgb.js';
 import { TONE_CURVES, type ToneMapping } from './tone-mapping.js';
 
@@ -53,39 +53,44 @@ export class Film {
     const curve = TONE_CURVES[this.look.toneMapping ?? 'neutral'];
     const gain = 2 ** this.exposure;
     // The curve is not linear, so it must see the surface's own colour rather than a blend with the void.
-    return mapPixels(this.radiance, (rgba, at) => {
-      const alpha = rgba[at + 3];
-      scaleRgb(rgba, at, alpha > 0 ? gain / alpha : 0);
-      curve(rgba, at);
-      for (let c = at; c < at + 3; c++) rgba[c] = Math.min(rgba[c], 1) * alpha;
+    return mapRows(this.radiance, (rgba) => {
+      for (let at = 0; at < rgba.length; at += RGBA) {
+        const alpha = rgba[at + 3];
+        const factor = alpha > 0 ? gain / alpha : 0;
+        for (let c = at; c < at + 3; c++) rgba[c] *= factor;
+        curve(rgba, at);
+        for (let c = at; c < at + 3; c++) rgba[c] = (rgba[c] > 1 ? 1 : rgba[c]) * alpha;
+      }
     });
   }
 
   private overBackdrop(picture: Picture): Picture {
     const { backdrop } = this.look;
     if (!backdrop) return picture;
-    const fill = (rgba: Float32Array, at: number): void => {
-      for (let c = 0; c < 3; c++) rgba[at + c] += (1 - rgba[at + 3]) * backdrop[c];
-      rgba[at + 3] = 1;
+    const fill = (rgba: Float32Array): void => {
+      for (let at = 0; at < rgba.length; at += RGBA) {
+        for (let c = 0; c < 3; c++) rgba[at + c] += (1 - rgba[at + 3]) * backdrop[c];
+        rgba[at + 3] = 1;
+      }
     };
-    return mapPixels(picture, fill, false);
+    return mapRows(picture, fill, false);
   }
 }
 
-function scaleRgb(rgba: Float32Array, at: number, factor: number): void {
-  for (let c = at; c < at + 3; c++) rgba[c] *= factor;
-}
-
 function srgbEncoded(premultiplied: Picture): Picture {
-  return mapPixels(premultiplied, (rgba, at) => {
-    const alpha = rgba[at + 3];
-    for (let c = at; c < at + 3; c++) rgba[c] = alpha > 0 ? encodeSrgb(rgba[c] / alpha) : 0;
+  return mapRows(premultiplied, (rgba) => {
+    for (let at = 0; at < rgba.length; at += RGBA) {
+      const alpha = rgba[at + 3];
+      for (let c = at; c < at + 3; c++) rgba[c] = alpha > 0 ? encodeSrgb(rgba[c] / alpha) : 0;
+    }
   });
 }
 
 function rescaled(picture: Picture, scale: number, offset: number): Picture {
-  return mapPixels(picture, (rgba, at) => {
-    for (let c = at; c < at + 3; c++) rgba[c] = rgba[c] * scale + offset;
+  return mapRows(picture, (rgba) => {
+    for (let at = 0; at < rgba.length; at += RGBA) {
+      for (let c = at; c < at + 3; c++) rgba[c] = rgba[c] * scale + offset;
+    }
   });
 }
 

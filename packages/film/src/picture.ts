@@ -18,14 +18,15 @@ export interface Picture {
 /** Changes, in place, the pixel that starts at `rgba[at]`. */
 export type PixelStep = (rgba: Float32Array, at: number) => void;
 
-export function mapPixels(source: Picture, step: PixelStep, hasAlpha = source.hasAlpha): Picture {
+/** `step` changes a row in place. Each has a loop of its own, since a call for each pixel would take most of the time. */
+export function mapRows(source: Picture, step: (rgba: Float32Array) => void, hasAlpha = source.hasAlpha): Picture {
   return {
     width: source.width,
     height: source.height,
     hasAlpha,
     readRow(y, rgba) {
       source.readRow(y, rgba);
-      for (let at = 0; at < rgba.length; at += RGBA) step(rgba, at);
+      step(rgba);
     },
   };
 }
@@ -86,5 +87,5 @@ function quantizeRows(picture: Picture, codes: Uint8Array | Uint16Array, from: n
 
 /** Clamps to 0..1, and NaN to 0. */
 export function saturate(value: number): number {
-  return value > 0 ? Math.min(value, 1) : 0;
+  return value > 0 ? (value < 1 ? value : 1) : 0;
 }

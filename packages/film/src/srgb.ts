@@ -11,6 +11,6 @@ const table = Float64Array.from({ length: STEPS + 2 }, (_, step) => {
 /** The sRGB transfer function (IEC 61966-2-1), clamped to 0..1. */
 export function encodeSrgb(linear: number): number {
   const position = saturate(linear) * STEPS;
-  const step = Math.floor(position);
+  const step = position | 0;
   return table[step] + (position - step) * (table[step + 1] - table[step]);
 }

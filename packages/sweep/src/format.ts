@@ -35,7 +35,8 @@ export function formatShare(share: number): string {
   return `${Number((100 * share).toFixed(isNearAnEnd ? 1 : 0))}%`;
 }
 
-export const formatList = (items: readonly string[]): string => new Intl.ListFormat('en-GB').format(items);
+export const formatList = (items: readonly string[], type: Intl.ListFormatType = 'conjunction'): string =>
+  new Intl.ListFormat('en-GB', { type }).format(items);
 
 export const counted = (count: number, noun: string): string =>
   `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;

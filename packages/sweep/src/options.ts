@@ -18,4 +18,6 @@ export interface SweepOptions extends ProgressOptions, Pick<MeasureOptions, 'onW
   readonly command?: string;
   /** Told how many runs an interrupted sweep had already finished. */
   onResume?(runs: number): void;
+  /** Told how many runs will be replayed with other seeds. */
+  onRepeating?(runs: number): void;
 }

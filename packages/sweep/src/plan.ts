@@ -1,7 +1,8 @@
-import { checkTiling } from '@rayfabric/farm';
+import { checkTiling, placeOnMachines } from '@rayfabric/farm';
 import { OPTION_SPECS, resolveLink, resolveOptions, type TransportName } from '@rayfabric/transport';
 import { buildSubnet } from '@rayfabric/transport/fabric';
-import { groupBy, variedIn } from './analysis/effects.js';
+import { variedIn } from './analysis/table.js';
+import { groupBy } from './collections.js';
 import { SweepError } from './errors.js';
 import { formatList, formatNumber } from './format.js';
 import type { FrameSequence } from './run/replay.js';
@@ -22,7 +23,6 @@ const MAX_TILES = 2_000_000;
 const STATED_DEFAULTS: Grid = {
   nodes: [1],
   transport: ['sim'],
-  link: [resolveLink().name],
   queues: [OPTION_SPECS.queues.default],
   buffers: [OPTION_SPECS.buffers.default],
   flowControl: [OPTION_SPECS.flowControl.default],
@@ -37,6 +37,11 @@ const IDLE: readonly { names: SettingName[]; isIdle(run: Settings): boolean; rea
   },
   { names: ['read'], isIdle: ({ link }) => !resolveLink(link).tcp, reason: 'the farm does no RDMA Reads' },
   { names: ['rnrRetries'], isIdle: ({ flowControl }) => flowControl === 'credits', reason: 'credits allow no RNR NAK' },
+  {
+    names: ['tile', 'tilesInFlight'],
+    isIdle: ({ tileFormat }) => tileFormat === 'display',
+    reason: 'a display frame has no tiles',
+  },
   { names: ['poolBytes'], isIdle: ({ buffers }) => buffers === 'per-peer', reason: 'per-peer buffers have no pool' },
 ];
 
@@ -66,8 +71,12 @@ export function planSweep(grid: Grid, { frames = 1, resident = false }: Partial<
     throw new SweepError('bad-setting', `${flag} needs --frames ${overlap + 1} or more`);
   }
 
-  const combinations = combine({ ...full, link: full.link?.map((link) => resolveLink(link).name) });
-  const runs = groupBy(combinations.map(withoutForeignSettings), (run) => run).map(([run]) => run);
+  const combinations = combine({
+    ...full,
+    ...(full.link && { link: full.link.map((link) => resolveLink(link).name) }),
+  });
+  const stated = combinations.map(withLink()).map(withoutForeignSettings);
+  const runs = groupBy(stated, (run) => run).map(([run]) => run);
   checkRuns(runs);
   const warnings = IDLE.filter(({ isIdle }) => runs.every((run) => run.transport === 'sim' && isIdle(run))).flatMap(
     (idle) => idle.names.filter((name) => given[name]).map((name) => `${flagOf(name)} has no effect: ${idle.reason}`),
@@ -77,16 +86,28 @@ export function planSweep(grid: Grid, { frames = 1, resident = false }: Partial<
 
 /** The one check that has to wait until the size of the frame is known. */
 export function checkTileCounts({ runs, frames }: Plan, { width, height }: { width: number; height: number }): void {
-  for (const { tile } of runs) {
-    const tiles = tile ? frames * Math.ceil(width / tile) * Math.ceil(height / tile) : 0;
+  for (const { tile, tileFormat } of runs) {
+    const tiles = tile && tileFormat !== 'display' ? frames * Math.ceil(width / tile) * Math.ceil(height / tile) : 0;
     if (tiles <= MAX_TILES) continue;
     const limit = `and the limit is ${formatNumber(MAX_TILES)}; use a larger one`;
     throw new SweepError('bad-setting', `--tile ${tile} makes ${formatNumber(tiles)} tiles in a run, ${limit}`);
   }
 }
 
+/** Gives a run that names no link that of its topology file, or else the default. */
+function withLink(): (run: Settings) => Settings {
+  const links = new Map<string | undefined, string>();
+  return (run) => {
+    if (run.link || run.transport !== 'sim') return run;
+    const { topology } = run;
+    const link = links.get(topology) ?? resolveLink(buildSubnet({ topology }).topology.link).name;
+    links.set(topology, link);
+    return { ...run, link };
+  };
+}
+
 function affects(name: SettingName, transport: TransportName | undefined): boolean {
-  if (name === 'nodeSpeed') return transport === 'sim';
+  if (['nodeSpeed', 'coordinatorSpeed', 'machines'].includes(name)) return transport === 'sim';
   const spec = OPTION_SPECS[name as keyof typeof OPTION_SPECS];
   return !spec || spec.affects.some((affected) => affected === transport);
 }
@@ -126,17 +147,22 @@ function checkRuns(runs: readonly Settings[]): void {
     }
   };
   for (const run of runs) {
-    check(run, () => checkTiling(run));
+    const { tileFormat } = run;
+    if (tileFormat !== 'display') check(run, () => checkTiling({ ...run, tileFormat }));
     check(run, () => resolveOptions(transportOptionsOf(run), run.nodes));
   }
   const simulated = runs.filter(({ transport }) => transport === 'sim');
-  for (const [run] of groupBy(simulated, ({ nodes, topology, routing, tables }) => [
+  const fabricOf = ({ nodes, topology, routing, tables, machines }: Settings): unknown => [
     nodes,
     topology,
     routing,
     tables,
-  ])) {
+    machines,
+  ];
+  for (const [run] of groupBy(simulated, fabricOf)) {
     // The coordinator has a host of its own.
-    check(run, () => buildSubnet({ ...run, hosts: run.nodes + 1 }));
+    check(run, () =>
+      placeOnMachines(buildSubnet({ ...run, hosts: run.nodes + 1 }).topology, run.nodes, run.machines?.split(',')),
+    );
   }
 }

@@ -1,5 +1,6 @@
-import type { Activity } from '@rayfabric/farm';
-import type { Settings } from './settings.js';
+import type { Activity, FrameSpan } from '@rayfabric/farm';
+import { percentile } from './collections.js';
+import { powerOf, type Settings } from './settings.js';
 
 export interface LinkUse {
   /** Such as `leaf0[1] -> host0[1]`. Host 0 is the coordinator, and node n is host n + 1. */
@@ -13,9 +14,10 @@ export interface LinkUse {
 }
 
 export interface Pace {
-  /** It includes delivering the scene. The other figures are of the frames after it. */
+  /** It includes delivering the scene. The other figures are of the steady state. */
   firstFrameSeconds: number;
   framesPerSecond: number;
+  /** Latencies, from a frame's start to its end. */
   medianSeconds: number;
   p99Seconds: number;
 }
@@ -31,7 +33,7 @@ export interface Completed {
   settings: Settings;
   /** True if every time here is simulated, false if every one is measured. */
   simulated: boolean;
-  /** One simulated frame, with its scene's delivery; or the median of several frames, without the first. */
+  /** One simulated frame, with its scene's delivery; or the median latency in the steady state. */
   frameSeconds: number;
   /** The share of the nodes' thread time that went on rendering tiles that were used. */
   efficiency: number;
@@ -39,10 +41,12 @@ export interface Completed {
   speedup?: number;
   /** With several frames, and on real transports. */
   pace?: Pace;
-  /** On real transports: the frame time of each repeat. */
+  /** The time between frames in each repeat of a real run, or with each seed of a simulated one. */
   repeatSeconds?: number[];
   /** On real transports: the thread time that the kernel took for a frame. Only a disturbed machine varies it much. */
   kernelSeconds?: number;
+  /** On real transports: those of the nodes that took part. */
+  threads?: number;
   tiles: number;
   /** The coordinator's receive buffers, at their peak. */
   bufferBytes: number;
@@ -53,6 +57,8 @@ export interface Completed {
   /** Simulated only: the share of the time that the coordinator's thread was busy, and that it spent on pixels. */
   coordinatorBusy?: number;
   coordinatorMerging?: number;
+  /** Simulated only: the same of the busiest node's main thread. */
+  nodeMainThreadBusy?: number;
   /** Simulated only: busiest first. */
   hottestLinks?: LinkUse[];
   timeline?: Timeline;
@@ -75,26 +81,33 @@ export function failure(settings: Settings, error: unknown): Failed {
   return { settings, simulated: settings.transport === 'sim', frameSeconds: null, error: cause };
 }
 
-/** By nearest rank, so that it is always one of the values. */
-export function percentile(values: readonly number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
+/** The time between frames, which is less than a frame's latency when frames overlap. */
+export const secondsPerFrame = ({ pace, frameSeconds }: Completed): number =>
+  pace ? 1 / pace.framesPerSecond : frameSeconds;
+
+/** Whether its frames are best described by a rate and a latency. */
+export const hasLatency = ({ pace, settings, frameSeconds }: Completed): boolean =>
+  pace !== undefined && (frameSeconds < 1 || (settings.framesInFlight ?? 1) > 1);
+
+/** In threads of this machine. */
+export const computingPowerOf = (run: Completed): number => run.threads ?? powerOf(run.settings);
+
+export const kindOf = ({ simulated }: Result): string => (simulated ? 'simulated' : 'measured');
+
+export const kindsOf = (results: readonly Result[]): string => [...new Set(results.map(kindOf))].sort().join(' and ');
+
+/** Overlapping frames end in bursts, so the steady state is measured over whole rounds, after two rounds to settle. */
+export function steadyFrames(wanted: number, overlap: number): { warmUp: number; frames: number; overlap: number } {
+  return { warmUp: overlap > 1 ? 2 * overlap : 1, frames: overlap * Math.ceil(wanted / overlap), overlap };
 }
 
-export interface FrameSpan {
-  readonly startSeconds: number;
-  readonly endSeconds: number;
-}
-
-/** Sets apart the first frame, and any that overlapped it and so waited for the scene too. One must be left. */
-export function paceOf(frames: readonly FrameSpan[]): Pace {
-  const [first] = frames;
-  const isLater = ({ startSeconds }: FrameSpan): boolean => startSeconds >= first.endSeconds;
-  const endOf = (some: readonly FrameSpan[]): number => some.reduce((end, frame) => Math.max(end, frame.endSeconds), 0);
-  const later = frames.filter(isLater);
-  const latencies = later.map(({ startSeconds, endSeconds }) => endSeconds - startSeconds);
+/** `frames` are in the order in which they ended, and the first `warmUp` do not count. */
+export function paceOf(frames: readonly FrameSpan[], warmUp: number): Pace {
+  const counted = frames.slice(warmUp);
+  const latencies = counted.map(({ startSeconds, endSeconds }) => endSeconds - startSeconds);
   return {
-    firstFrameSeconds: first.endSeconds - first.startSeconds,
-    framesPerSecond: later.length / (endOf(later) - endOf(frames.filter((frame) => !isLater(frame)))),
+    firstFrameSeconds: frames[0].endSeconds - frames[0].startSeconds,
+    framesPerSecond: counted.length / (frames[frames.length - 1].endSeconds - frames[warmUp - 1].endSeconds),
     medianSeconds: percentile(latencies, 0.5),
     p99Seconds: percentile(latencies, 0.99),
   };

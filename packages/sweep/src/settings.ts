@@ -1,5 +1,5 @@
 import type { TileFormat } from '@rayfabric/film';
-import type { TransportOptions } from '@rayfabric/transport';
+import { resolveLink, type TransportOptions } from '@rayfabric/transport';
 import { counted, formatSize } from './format.js';
 
 /** What the farm does with the transport. */
@@ -11,7 +11,11 @@ export interface FarmSettings {
   nodeSpeed?: number | string;
   tile?: number;
   tilesInFlight?: number;
-  tileFormat?: TileFormat;
+  tileFormat?: TileFormat | 'display';
+  /** The simulated coordinator's speed against this machine's. */
+  coordinatorSpeed?: number;
+  /** The topology's machines, with commas between them. The first is the coordinator's. */
+  machines?: string;
   /** Frames in progress at a time. Default 1. */
   framesInFlight?: number;
 }
@@ -47,7 +51,8 @@ export function describeSettings(settings: Settings, names: readonly SettingName
 }
 
 export function transportOptionsOf(settings: Settings): TransportOptions {
-  const { nodes, nodeThreads, nodeSpeed, tile, tilesInFlight, tileFormat, framesInFlight, ...transport } = settings;
+  const { nodes, nodeThreads, nodeSpeed, tile, tilesInFlight, tileFormat, ...rest } = settings;
+  const { framesInFlight, coordinatorSpeed, machines, ...transport } = rest;
   return transport;
 }
 
@@ -60,4 +65,14 @@ export function nodesOf({ nodes, nodeThreads = 1, nodeSpeed = 1 }: Settings): { 
 /** How many threads of this machine the nodes are worth together. */
 export function powerOf(settings: Settings): number {
   return nodesOf(settings).reduce((sum, { threads, speed }) => sum + threads * speed, 0);
+}
+
+export type Link = ReturnType<typeof resolveLink>;
+
+const links = new Map<string | undefined, Link>();
+
+/** A calibration's file is read once. */
+export function linkOf({ link }: Settings): Link {
+  links.set(link, links.get(link) ?? resolveLink(link));
+  return links.get(link) as Link;
 }

@@ -1,8 +1,8 @@
 import assert from 'node:assert';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { withSpeedups } from './analysis/effects.js';
 import { findingsOf } from './analysis/findings.js';
+import { withSpeedups } from './analysis/table.js';
 import type { SweepOptions } from './options.js';
 import { prepareFolder, saveFiles } from './output.js';
 import { checkTileCounts, type Plan } from './plan.js';
@@ -10,9 +10,11 @@ import { type PreparedScene, regionOf } from './prepared-scene.js';
 import { methodOf } from './report/method.js';
 import { resultsCsv, resultsJson } from './report/rows.js';
 import type { Sweep } from './report/sweep.js';
-import { failure, isCompleted, type Result } from './results.js';
+import { failure, isCompleted, type Result, secondsPerFrame } from './results.js';
+import { chargesOf } from './run/charges.js';
 import { Journal } from './run/journal.js';
 import { measure } from './run/measure.js';
+import { MAX_REPEATED_RUNS, withOtherSeeds, worthRepeating } from './run/other-seeds.js';
 import { effortOf, replayAll } from './run/replay-pool.js';
 import type { Settings } from './settings.js';
 
@@ -26,6 +28,7 @@ export async function runSweep(plan: Plan, options: SweepOptions): Promise<Sweep
   const journal = new Journal(join(folder, 'unfinished.jsonl'), (run) => inputsOf(run, plan, options));
   try {
     await runRemaining(plan, options, journal);
+    await repeatCloseRuns(plan, options, journal);
   } catch (error) {
     if (signal?.aborted && plan.runs.some((run) => journal.find(run))) await report(plan, options, journal);
     throw error;
@@ -60,7 +63,9 @@ async function runRemaining(plan: Plan, options: SweepOptions, journal: Journal)
   // Real runs go one at a time, with the machine to themselves.
   for (const run of remaining.filter(({ transport }) => transport !== 'sim')) {
     assert(prepared, 'real runs need a prepared scene');
-    const measuring = measure(prepared, run, { cluster, frames: plan.frames, repeats, signal, onWaiting });
+    // Its tiles are cut as those of its simulation are.
+    const timed = { ...cluster, coordinatorTimes: profile && chargesOf(profile, run).coordinatorTimes };
+    const measuring = measure(prepared, run, { cluster: timed, frames: plan.frames, repeats, signal, onWaiting });
     const result = await measuring.catch((error) => failure(run, error));
     signal?.throwIfAborted();
     onResult(result);
@@ -71,10 +76,28 @@ async function runRemaining(plan: Plan, options: SweepOptions, journal: Journal)
   await replayAll(profile, simulated, { ...plan, threads, signal, onResult });
 }
 
+async function repeatCloseRuns(plan: Plan, options: SweepOptions, journal: Journal): Promise<void> {
+  const { profile, signal, targetFps, threads = availableParallelism() } = options;
+  const close = worthRepeating(findingsOf(resultsIn(plan, journal), targetFps)).slice(0, MAX_REPEATED_RUNS);
+  const runs = close.flatMap(({ settings }) => withOtherSeeds(settings));
+  if (!profile || runs.length === 0) return;
+  options.onRepeating?.(close.length);
+  await replayAll(profile, runs, { ...plan, threads, signal, onResult: (result) => journal.add(result) });
+}
+
+/** In the plan's order, each with the times that other seeds gave. */
+function resultsIn({ runs }: Plan, journal: Journal): Result[] {
+  const finished = runs.flatMap((run) => journal.find(run) ?? []);
+  const withRepeats = (result: Result): Result => {
+    const others = withOtherSeeds(result.settings).flatMap((run) => journal.find(run) ?? []);
+    if (!isCompleted(result) || others.length === 0) return result;
+    return { ...result, repeatSeconds: [result, ...others.filter(isCompleted)].map(secondsPerFrame) };
+  };
+  return withSpeedups(finished.map(withRepeats));
+}
+
 async function report(plan: Plan, options: SweepOptions, journal: Journal): Promise<Sweep> {
-  const finished = plan.runs.flatMap((run) => journal.find(run) ?? []);
-  const compared = withSpeedups(finished.filter(isCompleted));
-  const results = finished.map((result) => (isCompleted(result) ? (compared.get(result) as Result) : result));
+  const results = resultsIn(plan, journal);
   const method = methodOf(plan, options, results);
   const sweep = { results, findings: findingsOf(results, options.targetFps), method };
   await saveFiles(options.folder, { 'results.json': resultsJson(results), 'results.csv': resultsCsv(results) });

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { publicRows, resultsTable, type Table } from '@rayfabric/sweep';
+import { cheapestIn, publicRows, resultsTable, type Table } from '@rayfabric/sweep';
 import { Command } from 'commander';
 import { addFlags } from '../flags/flag.js';
 import { interruption } from '../terminal/interruption.js';
@@ -35,10 +35,17 @@ async function run(scene: string | undefined, flags: SweepFlags): Promise<void> 
     else printSummary(table, findings);
   } else {
     const { results, findings, method } = await runGrid(invocation);
-    const { headline, details, cheapest } = findings;
+    const [headline, ...details] = findings.map(({ text }) => text);
     const { caveats } = method;
+    const cheapest = cheapestIn(findings)?.settings;
+    const claims = findings.map(({ kind, text, runs }) => ({
+      kind,
+      text,
+      rows: runs.map((run) => results.indexOf(run)),
+    }));
+    if (results.every(({ frameSeconds }) => frameSeconds === null)) process.exitCode = 1;
     if (flags.json)
-      printJson({ report, headline, details, caveats, cheapest: cheapest?.settings, results: publicRows(results) });
+      printJson({ report, headline, details, findings: claims, caveats, cheapest, results: publicRows(results) });
     else printSummary(resultsTable(results), [headline, ...details, ...caveats]);
   }
   tell(`Wrote ${report}, with results.csv and results.json beside it.`);

@@ -18,7 +18,7 @@ export interface ViewJob {
   title: string;
   transport: string;
   /** The command line's options, with the defaults filled in. */
-  options: RenderOptions & Size;
+  options: RenderOptions & Size & { bounces: number };
   /** Otherwise the picture has the size of the page's window. */
   isSizeFixed: boolean;
   /** The `render` command for these changes to the options. */
@@ -156,10 +156,9 @@ export class ViewSession {
     this.hasUnapplied = false;
     this.finishing?.abort();
     this.finishing = undefined;
-    const serial = view.set({
-      ...settings.changes,
-      ...(this.isMoving ? this.resolution.sizeFor(this.size) : this.size),
-    });
+    const { bounces } = this.job.options;
+    const quality = this.isMoving ? this.resolution.optionsFor(this.size, bounces) : { ...this.size, bounces };
+    const serial = view.set({ ...settings.changes, ...quality });
     const inputs = new Map(Array.from(this.server.pages, (page) => [page, page.input]));
     this.applied = { serial, ms: performance.now(), inputs, isShown: false, isMoving: this.isMoving };
   }
@@ -167,7 +166,7 @@ export class ViewSession {
   private showFrame(frame: ViewFrame): void {
     if (frame.serial !== this.applied.serial) return;
     const isFirst = !this.applied.isShown;
-    const isWhole = frame.width === this.size.width && frame.height === this.size.height;
+    const isWhole = !this.applied.isMoving;
     this.frame = frame;
     this.applied.isShown = true;
     if (frame.samples === 1 && isFirst && this.applied.isMoving) this.resolution.learn(frame, 1000 * frame.seconds);
@@ -175,11 +174,7 @@ export class ViewSession {
     const { denoise, noise, exposure } = this.opened?.settings.options ?? {};
     const isExact = !(denoise || noise !== undefined || exposure === 'auto');
     const isFinal = frame.final && isWhole;
-    this.publish(
-      frame,
-      frame.pixels,
-      isFinal && isExact ? 'final' : this.applied.isMoving && !isFinal ? 'moving' : 'refining',
-    );
+    this.publish(frame, frame.pixels, isFinal && isExact ? 'final' : this.applied.isMoving ? 'moving' : 'refining');
     if (this.hasUnapplied) this.apply();
     else if (isFinal && !isExact) void this.finish();
   }
@@ -229,6 +224,7 @@ export class ViewSession {
         variants,
         toneMappings: TONE_MAPPINGS,
         seconds,
+        up: job.options.up ?? 'y',
         extent: Math.hypot(...bounds.max.map((high, axis) => high - bounds.min[axis])),
         samples,
         command: job.commandFor({ ...opened.settings.changes, ...size }),

@@ -26,7 +26,10 @@ import { type LinkHost, WorkerLink } from './worker-link.js';
 import { WorkerWatchdog } from './worker-watchdog.js';
 
 export interface CoordinatorOptions
-  extends Pick<FarmOptions, 'expectedNodes' | 'expectedThreads' | 'maxNodes' | 'waitForWorkersMs'> {
+  extends Pick<
+    FarmOptions,
+    'expectedNodes' | 'expectedThreads' | 'maxNodes' | 'coordinatorTimes' | 'waitForWorkersMs'
+  > {
   /** Holds the blobs of the frames to be rendered. */
   blobs: Pick<BlobMemory, 'hold'>;
   /** They get the first ids. */
@@ -59,7 +62,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
       .reduce((sum, engine) => sum + powerOf(engine), expectedThreads);
     const registry = new NodeRegistry(localNodes, maxNodes);
     const frames = new ActiveFrames();
-    const scheduler = new Scheduler(() => clock.now(), threads, options.onLeases);
+    const scheduler = new Scheduler(() => clock.now(), threads, options.onLeases, options.coordinatorTimes);
     const dispatcher = new Dispatcher(scheduler, clock, registry, frames);
     this.broadcast = createBroadcastRoot(endpoint);
     const scenes = new Scenes(options.blobs, this.broadcast, registry);

@@ -14,6 +14,8 @@ export interface Scene {
   readonly frames: Set<number>;
   readonly draws: Set<(error: unknown) => void>;
   /** Open views, for which it stays between frames. */
+  /** When a display frame of it could first have been ordered. */
+  firstDrawnMs?: number;
   holders: number;
   readonly readyEngines: Set<EngineRecord>;
   /** Why each of these engines could not load it. */

@@ -12,6 +12,7 @@ import type { Share, Timing } from './shares.js';
 /** An engine's share goes to others when it takes this many times as long as it should, and at least this long. */
 const LATE_FACTOR = 4;
 const MIN_LATE_MS = 250;
+const MAX_SCENE_WAIT_MS = 250;
 
 /** The sums that the nodes hold of one picture. */
 export interface Accumulation {
@@ -70,6 +71,7 @@ export class Drawing {
       this.failIfHopeless();
       return;
     }
+    if (this.waitsForScene()) return;
     if (accumulation.shares.length === 0)
       accumulation.shares = balancer.divide({ start: 0, end: accumulation.period }, engines);
     const isOpen = (share: Share): boolean => !this.drawn.has(share) && !this.pending.has(share);
@@ -86,6 +88,23 @@ export class Drawing {
     this.pending.clear();
     this.settle?.reject(error);
     this.end();
+  }
+
+  /** A new scene reaches the nodes at nearly the same time, and the first to have it must not get the whole frame. */
+  private waitsForScene(): boolean {
+    const { scene, shares } = this.accumulation;
+    const { registry, endpoint } = this.displays.host;
+    const { clock } = endpoint;
+    scene.firstDrawnMs ??= clock.now();
+    const leftMs = scene.firstDrawnMs + MAX_SCENE_WAIT_MS - clock.now();
+    if (shares.length > 0 || leftMs <= 0) return false;
+    const engines = registry.nodes.reduce((count, { link, engines }) => count + (link ? engines.length : 0), 0);
+    if (scene.readyEngines.size >= engines) return false;
+    this.lateTimer ??= clock.setTimer(leftMs, () => {
+      scene.firstDrawnMs = -Infinity;
+      this.advance();
+    });
+    return true;
   }
 
   private usableEngines(): EngineRecord[] {

@@ -4,6 +4,8 @@ import { powerOf } from '../scheduler/state.js';
 
 /** Enough that every share sees all of the picture. It is prime, so that the stripes seldom line up in columns. */
 const PERIODS = 31;
+/** In pixels. Each stripe is a work request, and a small frame is not worth so many. */
+const MIN_PERIOD = 2053;
 /** A lost share goes to so many engines: each new piece costs an order in every frame. */
 const MAX_HEIRS = 8;
 /** How much of an engine's speed each frame's measurement replaces. */
@@ -21,7 +23,7 @@ export interface Share {
 }
 
 export function periodsOf(pixels: number): { period: number; count: number } {
-  const period = Math.ceil(pixels / PERIODS);
+  const period = Math.max(Math.min(pixels, MIN_PERIOD), Math.ceil(pixels / PERIODS));
   return { period, count: Math.ceil(pixels / period) };
 }
 

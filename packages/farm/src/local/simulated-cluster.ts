@@ -11,6 +11,7 @@ import { Coordinator, type CoordinatorOptions } from '../coordinator/coordinator
 import type { BlobMemory } from '../engine/engine.js';
 import { SimulatedEngine, type SimulatedProcessor } from '../engine/simulated-engine.js';
 import { serve } from '../worker/worker.js';
+import { placeOnMachines } from './placement.js';
 
 export interface SimulatedNode extends SimulatedProcessor {
   blobs: BlobMemory;
@@ -18,24 +19,25 @@ export interface SimulatedNode extends SimulatedProcessor {
   onMessage?(): void;
 }
 
-/** A simulated fabric with the coordinator on host 0, and node n on host n + 1. */
+/** A simulated fabric with the coordinator and each node on a machine of its own. */
 export class SimulatedCluster {
   readonly fabric: SimulatedFabric;
-  /** By host. */
+  /** The coordinator's, and then the nodes'. */
   readonly endpoints: readonly SimulatedEndpoint[];
   private started: Coordinator | undefined;
 
-  private constructor({ fabric, endpoint }: Simulation, hosts: number) {
+  private constructor({ fabric, endpoint }: Simulation, hosts: readonly number[]) {
     this.fabric = fabric;
-    this.endpoints = Array.from({ length: hosts }, (_, host) => endpoint(host));
+    this.endpoints = hosts.map((host) => endpoint(host));
   }
 
   static async create(
     transport: (TransportOptions & { payloads?: 'bytes' | 'sizes' }) | undefined,
     nodes: number,
+    machines?: readonly string[],
   ): Promise<SimulatedCluster> {
-    const hosts = nodes + 1;
-    return new SimulatedCluster(await simulate({ ...transport, hosts }), hosts);
+    const simulation = await simulate({ ...transport, hosts: nodes + 1 });
+    return new SimulatedCluster(simulation, placeOnMachines(simulation.fabric.subnet.topology, nodes, machines));
   }
 
   get coordinator(): Coordinator {
@@ -47,7 +49,7 @@ export class SimulatedCluster {
   async start(nodes: readonly SimulatedNode[], options: Omit<CoordinatorOptions, 'localNodes'>): Promise<Coordinator> {
     const workers = nodes.map((node, id) => ({
       instance: `${id}`,
-      name: `host${id + 1}`,
+      name: `host${this.endpoints[id + 1].device.host}`,
       engines: [new SimulatedEngine(this.endpoints[id + 1].device, node)],
       blobs: node.blobs,
       onEvent: node.onEvent ?? (() => {}),

@@ -1,6 +1,7 @@
-import type { Rect } from '@rayfabric/film';
+import type { Rect, TileFormat } from '@rayfabric/film';
 import type { PortCounters, TransportOptions } from '@rayfabric/transport';
-import type { FarmStatistics, Tiling } from '../api.js';
+import type { FarmOptions, FarmStatistics, Tiling } from '../api.js';
+import type { FrameSpan } from './steady-state.js';
 
 /** A frame known only by its sizes and costs. */
 export interface Workload {
@@ -22,27 +23,35 @@ export interface ReplayNode {
   speed?: number;
 }
 
-/** What the coordinator's one thread spends on each farm message that it sends or receives, and on each tile byte. */
-export interface CoordinatorCost {
+/** What a main thread spends on each farm message that it sends or receives, and on each tile and its bytes. */
+export interface ThreadCost {
   secondsPerMessage: number;
+  secondsPerTile?: number;
   secondsPerByte: number;
 }
 
-export interface ReplayOptions extends Omit<Tiling, 'progressive'> {
+export interface ReplayOptions
+  extends Omit<Tiling, 'progressive' | 'tileFormat'>,
+    Pick<FarmOptions, 'coordinatorTimes'> {
+  /** With `display` there are no tiles: each node draws a share of a display frame. */
+  tileFormat?: TileFormat | 'display';
   workload: Workload;
   nodes: readonly ReplayNode[];
-  /** The simulated fabric and the messaging on it. The coordinator is host 0, and node n is host n + 1. */
+  /** The simulated fabric and the messaging on it. */
   transport?: TransportOptions;
+  /** The topology's machines to use, the coordinator's first. Default: in the topology's order. */
+  machines?: readonly string[];
   /** Default: nothing. */
-  coordinatorCost?: CoordinatorCost;
-  /** Default 1. */
+  coordinatorCost?: ThreadCost;
+  nodeCost?: ThreadCost;
+  /** After the warm-up. Default 1. */
   frames?: number;
   /** Frames in progress at a time. Default 1. */
   overlap?: number;
   /** The scene is delivered once. Otherwise every frame has a new one of the same size. Default true. */
   resident?: boolean;
-  /** Counts `seconds`, `timelines`, `coordinator` and `ports` from the end of the first frame: the steady state. */
-  warmUp?: boolean;
+  /** Frames that end before `seconds`, `timelines`, `coordinator` and `ports` are counted. Default 0. */
+  warmUp?: number;
   /** `bytes` moves real (zero) bytes, to show that `sizes`, the default, takes the same time. */
   payloads?: 'sizes' | 'bytes';
 }
@@ -64,7 +73,10 @@ export interface NodeTimeline {
 /** Every time is simulated, and counted from the start of the first frame, when all nodes have joined. */
 export interface Replay extends FarmStatistics {
   seconds: number;
-  frames: { startSeconds: number; endSeconds: number; tiles: number }[];
+  /** In the order in which they ended, with the warm-up. */
+  frames: (FrameSpan & { tiles: number })[];
+  /** Of the busiest node's main thread. */
+  nodeMainThreadSeconds: number;
   /** By node id. */
   timelines: NodeTimeline[];
   /** Its busy time includes the transport's, which for TCP is much of it. */

@@ -1,8 +1,8 @@
 import { tileBytes } from '@rayfabric/film';
 import { type Manifest, pixelsIn, runsOf, WORK_PER_SECOND } from '@rayfabric/tracer';
-import type { Endpoint } from '@rayfabric/transport';
-import type { BlobMemory, StoredBlob } from '../engine/engine.js';
-import type { CountedTile, SimulatedShare } from '../engine/simulated-engine.js';
+import { type Endpoint, type Memory, sliceMemory } from '@rayfabric/transport';
+import type { BlobMemory, DrawOrder, StoredBlob } from '../engine/engine.js';
+import type { CountedTile } from '../engine/simulated-engine.js';
 import type { Assignment } from '../protocol.js';
 import { areaOf } from '../scheduler/rects.js';
 import type { Workload } from './api.js';
@@ -23,6 +23,7 @@ export class SyntheticWorkload {
       return { bytes: stored.bytes, commit: () => stored, cancel() {} };
     },
   };
+  private heap: Memory | undefined;
   private readonly workload: Workload;
   private readonly endpoint: Pick<Endpoint, 'allocate'>;
 
@@ -41,19 +42,22 @@ export class SyntheticWorkload {
   }
 
   tile({ rect, format }: Assignment): CountedTile {
-    const bytes = this.endpoint.allocate(tileBytes(areaOf(rect) * this.channels, format));
+    const bytes = this.fromHeap(tileBytes(areaOf(rect) * this.channels, format));
     return { bytes, work: this.workload.seconds(rect) * WORK_PER_SECOND };
   }
 
-  share(): SimulatedShare {
-    const { workload, endpoint } = this;
-    const refine: SimulatedShare['refine'] = ({ stripes }) => {
-      let seconds = 0;
-      for (const { x, y, length } of runsOf(stripes, workload))
-        seconds += workload.seconds({ x, y, width: length, height: 1 });
-      return { bytes: endpoint.allocate(DISPLAY_PIXEL_BYTES * pixelsIn(stripes)), work: seconds * WORK_PER_SECOND };
-    };
-    return { refine, release() {} };
+  share({ stripes }: DrawOrder): CountedTile {
+    const { workload } = this;
+    let seconds = 0;
+    for (const { x, y, length } of runsOf(stripes, workload))
+      seconds += workload.seconds({ x, y, width: length, height: 1 });
+    return { bytes: this.fromHeap(DISPLAY_PIXEL_BYTES * pixelsIn(stripes)), work: seconds * WORK_PER_SECOND };
+  }
+
+  /** A node's pixels lie in its tracer's heap, which stays registered. */
+  private fromHeap(byteLength: number): Memory {
+    if (!this.heap || this.heap.byteLength < byteLength) this.heap = this.endpoint.allocate(2 * byteLength);
+    return sliceMemory(this.heap, 0, byteLength);
   }
 
   private sizeOf(hash: string): number {

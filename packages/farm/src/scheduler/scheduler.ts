@@ -12,7 +12,7 @@ import {
 } from './state.js';
 import { reviewStragglers } from './stragglers.js';
 import { type FramePlan, samplesIn, type Task, TileQueue } from './tile-queue.js';
-import type { Fleet } from './tile-size.js';
+import type { CoordinatorTimes, Fleet } from './tile-size.js';
 
 /** Errors after which a task fails its frame. */
 const MAX_ATTEMPTS = 3;
@@ -43,6 +43,7 @@ export class Scheduler {
     private readonly now: () => number,
     private readonly expectedThreads: number,
     watcher?: LeaseWatcher,
+    private readonly coordinator?: CoordinatorTimes,
   ) {
     this.leases = new Leases(this.actions, now, watcher);
   }
@@ -163,7 +164,8 @@ export class Scheduler {
   /** Threads that are still expected are taken to come in engines like those that have joined. */
   private get fleet(): Fleet {
     const power = Math.max(1, this.expectedThreads, this.joinedPower);
-    return { power, engines: this.joinedEngines > 0 ? (this.joinedEngines * power) / this.joinedPower : power };
+    const engines = this.joinedEngines > 0 ? (this.joinedEngines * power) / this.joinedPower : power;
+    return { power, engines, coordinator: this.coordinator };
   }
 
   private allEngines(): ScheduledEngine[] {

@@ -3,7 +3,18 @@ export interface Fleet {
   engines: number;
   /** Of all the engines, in processor threads. */
   power: number;
+  /** Default: a typical machine's. */
+  coordinator?: CoordinatorTimes;
 }
+
+export interface CoordinatorTimes {
+  /** For a tile's lease and its result. */
+  secondsPerTile: number;
+  /** To put a pixel in the frame, whatever the tiles. */
+  secondsPerPixel: number;
+}
+
+const TYPICAL_COORDINATOR: CoordinatorTimes = { secondsPerTile: 30e-6, secondsPerPixel: 10e-9 };
 
 /** Of one processor thread: over the whole of the last frame, and over the latest tiles of this one. */
 export interface SecondsPerSample {
@@ -18,13 +29,13 @@ export const ASSUMED_SECONDS_PER_SAMPLE = 1e-6;
 const MAX_SAMPLES = 2 ** 19;
 /** For each thread. Below a few milliseconds, a tile's messages start to count for the worker. */
 const MIN_WORTHWHILE_SAMPLES = 2 ** 14;
-/** With every engine returning tiles, this much time for each keeps the coordinator about half idle. */
-const COORDINATOR_SECONDS_A_TILE = 60e-6;
-/** What it takes to put a pixel in the frame, whatever the tiles. */
-const COORDINATOR_SECONDS_A_PIXEL = 10e-9;
+/** For each thread. Cutting a tile finer than this costs more in messages than an uneven share could. */
+const MIN_BALANCING_SAMPLES = 300;
+/** With every engine returning tiles, each takes this many times what it costs the coordinator, which is half idle. */
+const HEADROOM = 2;
 /** About how many times the mean the costliest tile of a frame takes. */
 const UNEVENNESS = 4;
-/** So few tiles in a frame never trouble the coordinator. */
+/** Up to so many engines each get a tile, however little that is worth. */
 const HARMLESS_TILES = 256;
 /** Tiles for each engine: in a small frame, at the start of a large one, and if all were as small as its last. */
 const TILES_AN_ENGINE = { several: 4, opening: 16, closing: 128 };
@@ -59,19 +70,21 @@ function meanTileSamples({ pixels, spp, uncutSamples, secondsPerSample }: FrameP
   const tapered = Math.min(share / TILES_AN_ENGINE.opening, (TAPER * uncutSamples) / fleet.engines);
   const floor = Math.max(share / TILES_AN_ENGINE.closing, threads * MIN_WORTHWHILE_SAMPLES);
   // Tiles are cut by halving, so they come out between half the limit and the limit.
-  const coordinatorsFloor = (2 * fleet.power * COORDINATOR_SECONDS_A_TILE) / secondsPerSample.recent;
+  const { secondsPerTile } = fleet.coordinator ?? TYPICAL_COORDINATOR;
+  const coordinatorsFloor = (2 * fleet.power * HEADROOM * secondsPerTile) / secondsPerSample.recent;
   return Math.max(Math.min(threads * MAX_SAMPLES, Math.max(tapered, floor)), coordinatorsFloor);
 }
 
 /** A small frame is still cut into several tiles for each engine, as far as the coordinator can take them. */
 function fewestTiles({ pixels, spp, secondsPerSample }: FrameProgress, fleet: Fleet): number {
+  const { secondsPerTile, secondsPerPixel } = fleet.coordinator ?? TYPICAL_COORDINATOR;
   const threadSeconds = pixels * spp * secondsPerSample.typical;
   // So many cost nothing, as the coordinator deals with them while the engines are rendering.
-  const hidden =
-    (threadSeconds / fleet.power - pixels * COORDINATOR_SECONDS_A_PIXEL) / (COORDINATOR_SECONDS_A_TILE / 2);
+  const hidden = (threadSeconds / fleet.power - pixels * secondsPerPixel) / secondsPerTile;
   // Past that, the costliest tile's time plus the coordinator's, unevenness × frame / n + n × cost, is least at this n.
-  const balanced = Math.sqrt((UNEVENNESS * threadSeconds) / meanPower(fleet) / COORDINATOR_SECONDS_A_TILE);
+  const balanced = Math.sqrt((UNEVENNESS * threadSeconds) / meanPower(fleet) / (HEADROOM * secondsPerTile));
   // Halving makes between once and twice as many as are asked for.
-  const affordable = Math.max(hidden, balanced) / Math.SQRT2;
-  return Math.min(TILES_AN_ENGINE.several * fleet.engines, Math.max(HARMLESS_TILES, affordable));
+  const affordable = Math.max(hidden || 0, balanced) / Math.SQRT2;
+  const several = Math.max(1, Math.min(TILES_AN_ENGINE.several, (pixels * spp) / fleet.power / MIN_BALANCING_SAMPLES));
+  return Math.min(several * fleet.engines, Math.max(Math.min(HARMLESS_TILES, fleet.engines), affordable));
 }

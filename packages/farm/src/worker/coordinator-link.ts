@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { BroadcastMember, Connection, EndpointCounters, Memory, Message } from '@rayfabric/transport';
 import type { WorkerEvent } from '../api.js';
 import type { BlobMemory, Cancel, Engine, EngineScene, TileOrder } from '../engine/engine.js';
@@ -45,7 +44,7 @@ export class CoordinatorLink {
   private readonly leases = new Map<number, Cancel>();
   private readonly displays: WorkerDisplays;
   private readonly countersAtStart: EndpointCounters;
-  private reportedTraffic: Traffic | undefined;
+  private reportedTraffic = '';
   /** Manifests arrive in their own time, but must take effect in order. */
   private manifests: Promise<unknown> = Promise.resolve();
   private end: LinkEnd | undefined;
@@ -193,8 +192,9 @@ export class CoordinatorLink {
       rnrNaks: now.rnrNaks - start.rnrNaks,
       retransmittedBytes: now.retransmittedBytes - start.retransmittedBytes,
     };
-    if (isDeepStrictEqual(traffic, this.reportedTraffic)) return undefined;
-    this.reportedTraffic = traffic;
+    const text = String(Object.values(traffic));
+    if (text === this.reportedTraffic) return undefined;
+    this.reportedTraffic = text;
     return traffic;
   }
 

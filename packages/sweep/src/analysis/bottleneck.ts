@@ -1,90 +1,120 @@
 import { ACTIVITIES, type Activity } from '@rayfabric/farm';
-import { resolveLink } from '@rayfabric/transport';
+import { maxBy, unique } from '../collections.js';
 import { formatList, formatShare } from '../format.js';
 import type { Completed, LinkUse } from '../results.js';
-import { least } from './effects.js';
+import { linkOf, type SettingName, type Settings } from '../settings.js';
+import type { Finding, Scope } from './finding.js';
+import { REMEDIES, type Remedy } from './remedies.js';
 
 /** Above this share of the nodes' time spent rendering, nothing else is worth mending. */
 const COMPUTE_BOUND = 0.85;
 /** A link or a thread that is busier than this sets the pace, whatever the nodes seem to be waiting for. */
 const SATURATED = 0.75;
-const WORTH_NAMING = 0.01;
+const MIN_NAMED_SHARE = 0.01;
 
-const LOSSES = ACTIVITIES.filter((activity) => activity !== 'compute');
-const WAITS: Record<(typeof LOSSES)[number], string> = {
+const IDLE_ACTIVITIES = ACTIVITIES.filter((activity) => activity !== 'compute');
+const WAITS: Record<(typeof IDLE_ACTIVITIES)[number], string> = {
   scene: 'the scene',
   transfer: 'the network',
   coordinator: 'the coordinator',
-  waiting: 'the last tiles',
+  waiting: 'the end of the frame',
 };
 
 export interface Bottleneck {
   /** Words that follow "the bottleneck is". */
   readonly cause: string;
-  /** Words that follow "try". */
-  readonly remedy?: string;
+  readonly remedies?: readonly Remedy[];
 }
 
 export function bottleneckOf(run: Completed): Bottleneck {
-  const { efficiency, timeShares, coordinatorBusy = 0, hottestLinks: [link] = [] } = run;
+  const { efficiency, timeShares, coordinatorBusy = 0, nodeMainThreadBusy = 0, hottestLinks: [link] = [] } = run;
   const rendering = `${formatShare(efficiency)} of their time`;
   if (efficiency >= COMPUTE_BOUND) return { cause: `rendering itself, on which the nodes spend ${rendering}` };
-  if (!timeShares) return { cause: `outside the kernel, as the nodes render for only ${rendering}` };
+  if (!timeShares) return { cause: `partly outside the kernel, as the nodes render for only ${rendering}` };
 
-  const lost = least(LOSSES, (activity) => -timeShares[activity]);
-  if (timeShares.compute - efficiency > timeShares[lost]) {
-    return { cause: `the nodes' other work (encoding, TCP, duplicated tiles), as they render for only ${rendering}` };
+  const longestWait = maxBy(IDLE_ACTIVITIES, (activity) => timeShares[activity]);
+  const isMostlyComputing = timeShares.compute - efficiency > timeShares[longestWait];
+  if (longestWait === 'scene' && !isMostlyComputing) return inDelivery(timeShares.scene);
+  const busiest = Math.max(SATURATED, link?.busy ?? 0, coordinatorBusy, nodeMainThreadBusy);
+  if (link?.busy === busiest) return inLink(link);
+  if (coordinatorBusy === busiest) return inCoordinator(run);
+  if (nodeMainThreadBusy === busiest) return inMainThread(nodeMainThreadBusy);
+  if (isMostlyComputing) {
+    return {
+      cause: `the nodes' other work (messages, encoding, duplicated tiles), as they render for only ${rendering}`,
+    };
   }
-  if (lost === 'scene') return inDelivery(timeShares.scene);
-  if (link && link.busy >= Math.max(SATURATED, coordinatorBusy)) return inLink(link);
-  if (coordinatorBusy >= SATURATED || lost === 'coordinator') return inCoordinator(run);
-  return lost === 'transfer' ? inTransfer(timeShares.transfer) : inTail(run, timeShares.waiting);
+  if (longestWait === 'coordinator') return inCoordinator(run);
+  return longestWait === 'transfer' ? inTransfer(timeShares.transfer) : inTail(timeShares.waiting);
 }
 
-/** Where the time of a run that is not bound by rendering goes, in a sentence. */
-export function describeLosses({ efficiency, timeShares }: Completed): string[] {
+export function bottleneckFindings(scope: Scope): Finding[] {
+  return [...idleTime(scope.fastest), ...untriedRemedies(scope)];
+}
+
+function idleTime(run: Completed): Finding[] {
+  const { efficiency, timeShares } = run;
   if (!timeShares || efficiency >= COMPUTE_BOUND) return [];
   const share = (activity: Activity): number => timeShares[activity];
-  const waits = LOSSES.filter((loss) => share(loss) >= WORTH_NAMING)
+  const waits = IDLE_ACTIVITIES.filter((activity) => share(activity) >= MIN_NAMED_SHARE)
     .sort((a, b) => share(b) - share(a))
-    .map((loss) => `${WAITS[loss]} (${formatShare(share(loss))})`);
+    .map((activity) => `${WAITS[activity]} (${formatShare(share(activity))})`);
   if (waits.length === 0) return [];
-  return [
-    `There the nodes compute for ${formatShare(share('compute'))} of the time, and wait for ${formatList(waits)}.`,
-  ];
+  const text = `In the fastest run the nodes compute for ${formatShare(share('compute'))} of the time, and wait for ${formatList(waits)}.`;
+  return [{ kind: 'idle-time', runs: [run], text }];
+}
+
+/** A change that the table has tried did not help, or its run would be the fastest. */
+function untriedRemedies({ candidates, fastest }: Scope): Finding[] {
+  const isTried = ({ rank }: Remedy): boolean =>
+    candidates.some(({ settings }) => rank(settings) > rank(fastest.settings));
+  const remedies = (bottleneckOf(fastest).remedies ?? []).filter(
+    (remedy) => (remedy.appliesTo?.(fastest.settings) ?? true) && !isTried(remedy),
+  );
+  if (remedies.length === 0) return [];
+  const changes = formatList(
+    remedies.map(({ text }) => text),
+    'disjunction',
+  );
+  const settings: SettingName[] = unique(remedies.map(({ setting }) => setting));
+  return [{ kind: 'remedy', settings, runs: [fastest], text: `To ease its bottleneck, try ${changes}.` }];
 }
 
 const inDelivery = (share: number): Bottleneck => ({
-  cause: `delivering the scene, for which the nodes wait ${formatShare(share)} of their time`,
-  remedy: 'a faster --link or a lower --max-texture-size; --frames with --resident shows later frames',
+  cause: `delivering the scene, for which the nodes wait ${formatShare(share)} of their time (--frames with --resident leaves that out)`,
+  remedies: [REMEDIES.fasterLink],
 });
 
 const inLink = ({ name, ofCoordinator, busy }: LinkUse): Bottleneck => ({
   cause: `the ${ofCoordinator ? "coordinator's " : ''}link ${name}, which is busy ${formatShare(busy)} of the time`,
-  remedy: 'a faster --link or a smaller --tile-format',
+  remedies: [REMEDIES.fasterLink, REMEDIES.smallerFormat],
 });
 
 function inCoordinator({ settings, coordinatorBusy = 0, coordinatorMerging = 0 }: Completed): Bottleneck {
-  const cause = `the coordinator's processor, which is busy ${formatShare(coordinatorBusy)} of the time`;
+  const cause = `the coordinator's thread, which is busy ${formatShare(coordinatorBusy)} of the time`;
+  const { rdma, largerTiles, fasterCoordinator, display } = REMEDIES;
   if (coordinatorMerging > coordinatorBusy / 2) {
-    return { cause: `${cause}, mostly adding pixels to the frame`, remedy: 'a smaller --size' };
+    return { cause: `${cause}, mostly adding pixels to the frame`, remedies: [fasterCoordinator, display] };
   }
-  if (resolveLink(settings.link).tcp) {
-    return {
-      cause: `${cause}, mostly with messages and TCP`,
-      remedy: 'an InfiniBand --link or a smaller --tile-format',
-    };
-  }
-  // Automatic tiles are already as large as the end of the frame allows.
-  return { cause: `${cause}, mostly with messages`, remedy: settings.tile ? 'a larger --tile' : undefined };
+  return {
+    cause: `${cause}, mostly with messages${isOverTcp(settings) ? ' and TCP' : ''}`,
+    remedies: [rdma, largerTiles, fasterCoordinator],
+  };
 }
 
-const inTransfer = (share: number): Bottleneck => ({
-  cause: `the transport's delay, as the nodes spend ${formatShare(share)} of their time waiting for tiles to leave and leases to come`,
-  remedy: 'more --tiles-in-flight or a larger --tile',
+const isOverTcp = (settings: Settings): boolean => linkOf(settings).protocol === 'tcp';
+
+const inMainThread = (share: number): Bottleneck => ({
+  cause: `a node's main thread, which is busy with messages and tiles ${formatShare(share)} of the time`,
+  remedies: [REMEDIES.largerTiles, REMEDIES.rdma],
 });
 
-const inTail = ({ settings }: Completed, share: number): Bottleneck => ({
-  cause: `the end of the frame, as the nodes spend ${formatShare(share)} of their time with no tile left to take`,
-  remedy: `${settings.tile ? 'a smaller --tile, or ' : ''}--frames with more --frames-in-flight`,
+const inTransfer = (share: number): Bottleneck => ({
+  cause: `the transport's delay, as the nodes spend ${formatShare(share)} of their time waiting for pixels to leave and work to come`,
+  remedies: [REMEDIES.moreTilesInFlight, REMEDIES.largerTiles, REMEDIES.overlap],
+});
+
+const inTail = (share: number): Bottleneck => ({
+  cause: `the end of the frame, as the nodes spend ${formatShare(share)} of their time with no work left to take`,
+  remedies: [REMEDIES.smallerTiles, REMEDIES.overlap],
 });

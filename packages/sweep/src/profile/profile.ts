@@ -17,6 +17,15 @@ const Costs = v.object({
   /** The coordinator's time to decode a byte of a tile and add it to the frame, and a node's to encode it. */
   decodeSecondsPerByte: PerFormat,
   encodeSecondsPerByte: PerFormat,
+  // A profile that lacks these is charged `secondsPerMessage` for the first, and nothing for the next two.
+  /** Either end's time for a message of a display frame. */
+  secondsPerDisplayMessage: v.optional(amount),
+  /** A node's main thread's time to hand a tile or a share to its render threads, and take it back. */
+  secondsPerHandOver: v.optional(amount),
+  /** A render thread's time to tone-map a pixel of a display frame. */
+  developSecondsPerPixel: v.optional(amount),
+  /** How far apart the two quickest measurements of any one cost were, as a ratio. */
+  spread: v.optional(amount),
 });
 
 const ProfileFile = v.pipe(

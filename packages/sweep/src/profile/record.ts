@@ -3,7 +3,7 @@ import { cpus } from 'node:os';
 import type { Rect } from '@rayfabric/film';
 import { channelCount, type RenderSettings } from '@rayfabric/tracer';
 import { type PreparedScene, type ProgressOptions, regionOf } from '../prepared-scene.js';
-import { measureCoordinator } from './measure-costs.js';
+import { measureCosts } from './measure-costs.js';
 import { PROFILE_VERSION, type Profile } from './profile.js';
 
 /** A few seconds of rendering. A frame with more samples than this is profiled at fewer, unless told otherwise. */
@@ -92,7 +92,7 @@ export async function recordProfile(
     rendered: { width: region.width, height: region.height, spp: settings.spp },
     channels: channelCount(settings),
     blobBytes: prepared.scene.manifest.blobs.map(({ size }) => size),
-    costs: { workPerSecond, ...(await measureCoordinator()) },
+    costs: { workPerSecond, ...(await measureCosts(prepared)) },
     work: Array.from(work),
   };
 }

@@ -1,8 +1,9 @@
 import * as Plot from '@observablehq/plot';
 import { formatNumber } from '../format.js';
-import { type Axis, axisOf, drawPlot, HALF_WIDTH, MUTED, PALETTE } from './plot.js';
+import { type Axis, axisOf, colourOf, drawPlot, FAILED, MUTED, spacedTicks } from './plot.js';
 
-const MAX_TICKS = 12;
+/** Of a plot's width. */
+const MARGINS = 128;
 
 export interface Point {
   readonly x: number;
@@ -21,17 +22,23 @@ export interface LineChart {
   readonly others?: readonly Point[];
   /** Drawn as dashes. */
   readonly reference?: readonly Point[];
+  /** Drawn as crosses along the top. */
+  readonly failures?: readonly Omit<Point, 'y'>[];
 }
 
 const seriesIn = (points: readonly Point[]): string[] => [...new Set(points.map((point) => point.series))];
 
-export function lineChart({ x, y, points, others = [], reference = [] }: LineChart): string {
-  const keys = seriesIn(points).map((label, index) => ({ label, colour: PALETTE[index % PALETTE.length] }));
-  const xs = [...new Set(points.map((point) => point.x))];
+export function lineChart(
+  { x, y, points, others = [], reference = [], failures = [] }: LineChart,
+  width: number,
+): string {
+  const keys = seriesIn(points).map((label, index, all) => ({ label, colour: colourOf(index, all.length) }));
+  const xs = [...new Set([...points, ...failures].map((point) => point.x))];
   const ys = [...points, ...others, ...reference].map((point) => point.y);
   const [across, up] = [axisOf(x, xs), axisOf(y, ys)];
   const title = (point: Point): string => `${point.hint ?? point.series}: ${(y.format ?? formatNumber)(point.y)}`;
   const along = { x: 'x', y: 'y', z: 'series', sort: 'x' };
+  const dashes = { stroke: MUTED, strokeDasharray: '5 4' };
   const lines = keys.flatMap(({ label, colour }, index) => {
     const own = (all: readonly Point[]): Point[] => all.filter((point) => point.series === label);
     // Where series coincide, the later and narrower leave the earlier showing.
@@ -42,18 +49,27 @@ export function lineChart({ x, y, points, others = [], reference = [] }: LineCha
       Plot.dot(own(points), { x: 'x', y: 'y', fill: colour, title, r: 3 * weight }),
     ];
   });
-  const legend = [...keys, ...seriesIn(reference).map((label) => ({ label, colour: MUTED, dashed: true }))];
+  const legend = [
+    ...keys,
+    ...seriesIn(reference).map((label) => ({ label, colour: MUTED, symbol: '- -' })),
+    ...(failures.length > 0 ? [{ label: 'a run failed', colour: FAILED, symbol: '×' }] : []),
+  ];
+  const scaled = across.scale.type === 'log' ? Math.log : Number;
+  const span = scaled(Math.max(...xs)) - (across.scale.type === 'log' ? scaled(Math.min(...xs)) : 0);
+  const ticks = spacedTicks(xs, (value) => ((width - MARGINS) * scaled(value)) / (span || 1), x.format ?? formatNumber);
+  const isOnePlace = new Set(reference.map((point) => point.x)).size === 1;
   return drawPlot(
     {
-      width: HALF_WIDTH,
-      height: 320,
+      width,
+      height: Math.min(320, 0.8 * width),
       x: { ...across.scale, inset: 12 },
-      y: { ...up.scale, insetTop: 6, insetBottom: 6 },
+      y: { ...up.scale, insetTop: failures.length > 0 ? 22 : 6, insetBottom: 6 },
       marks: [
         Plot.gridY(up.grid),
         Plot.axisY(up.axis),
-        Plot.axisX({ ...across.axis, ...(xs.length <= MAX_TICKS && { ticks: xs }) }),
-        Plot.line(reference, { ...along, stroke: MUTED, strokeDasharray: '5 4' }),
+        Plot.axisX({ ...across.axis, ticks }),
+        isOnePlace ? Plot.ruleY(reference, { y: 'y', ...dashes }) : Plot.line(reference, { ...along, ...dashes }),
+        Plot.text(failures, { x: 'x', frameAnchor: 'top', text: () => '×', fill: FAILED, fontSize: 18, title: 'hint' }),
         ...lines,
       ],
     },

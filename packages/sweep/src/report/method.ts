@@ -1,10 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { resolveLink } from '@rayfabric/transport';
-import { driftOf } from '../analysis/effects.js';
 import { counted, formatNumber, formatRatio, formatSize, formatTime } from '../format.js';
 import type { SweepOptions } from '../options.js';
 import type { Plan } from '../plan.js';
 import { type PreparedScene, regionOf } from '../prepared-scene.js';
+import { MAX_COST_SPREAD } from '../profile/measure-costs.js';
 import type { FrameShape, Profile } from '../profile/profile.js';
 import { isCompleted, type Result } from '../results.js';
 import { powerOf } from '../settings.js';
@@ -20,8 +20,6 @@ export interface Method {
   readonly caveats: readonly string[];
   readonly paragraphs: readonly string[];
 }
-
-const WORRYING_DRIFT = 1.15;
 
 const describeFrame = ({ width, height, spp }: FrameShape): string => `${width}x${height} at ${counted(spp, 'sample')}`;
 
@@ -59,10 +57,16 @@ function caveatsOf({ runs }: Plan, { profile, cluster }: SweepOptions, results: 
   if (isCrowded && !cluster?.listen) {
     caveats.push(`Some runs have more threads than this machine's ${counted(cores, 'core')}, and so cannot scale.`);
   }
-  const drift = driftOf(results.filter(isCompleted));
-  if (drift > WORRYING_DRIFT) {
+  const { spread = 1 } = profile?.costs ?? {};
+  if (spread > MAX_COST_SPREAD) {
     caveats.push(
-      `The kernel's own speed varied ${formatRatio(drift)} between runs: something else was using the machines.`,
+      `The costs did not repeat: one varied ${formatRatio(spread)} as it was measured. Delete profile.json, and sweep again on a quiet machine.`,
+    );
+  }
+  const isSimulated = results.some(({ simulated }) => simulated);
+  if (isSimulated && profile?.costs.secondsPerHandOver === undefined) {
+    caveats.push(
+      'The profile has no costs for handing work to threads or for tone mapping, so those are taken to be free.',
     );
   }
   return caveats;
@@ -72,20 +76,24 @@ function describeReplay({ runs, frames, resident }: Plan, { costs, processor }: 
   const sequence =
     frames === 1
       ? 'A frame time runs from handing over the scene to the last tile, and so includes delivering the scene.'
-      : `Each run is ${frames} frames, ${resident ? 'with the scene delivered once' : 'each with a new scene'}. ` +
-        'A frame time is the median after the first, and the plots of where the time went leave the first out too. ' +
-        'The frames all cost the same, and of fewer than 100 the 99th percentile is the slowest.';
+      : `Each run is ${resident ? 'of one scene, delivered once' : 'of a new scene for every frame'}. Its rate, latency and ` +
+        `plots are of the steady state: ${frames - 1} or more frames that follow a warm-up. The time between frames is ` +
+        'less than the latency when frames overlap. The frames all cost the same, and of fewer than 100 the 99th ' +
+        'percentile is the slowest.';
   const paragraphs = [
     'Simulated runs replay the real coordinator, scheduler and messaging code over a packet-level model of the fabric. ' +
       `Each tile takes the time that its pixels' counted work needs. ${sequence}`,
     `Costs were measured on ${processor}. A thread of speed 1 does ${formatNumber(costs.workPerSecond / 1e6)} million ` +
       `units of work a second. The coordinator spends ${formatTime(costs.secondsPerMessage)} on a message and ` +
-      `${formatTime(costs.decodeSecondsPerByte.f32 * 2 ** 20)} on a MiB of f32 tiles. Nodes are taken to have joined ` +
-      'already, and spend no time on checking or caching the scene.',
+      `${formatTime(costs.decodeSecondsPerByte.f32 * 2 ** 20)} on a MiB of f32 tiles. A node's main thread is charged ` +
+      'for its messages and for handing work to its threads, and both ends for registering memory.',
+    'Left out: starting the nodes, checking and caching the scene, the time that a sleeping thread takes to wake, ' +
+      'threads that compete for memory, the first touch of a new frame, other traffic, and writing the picture. ' +
+      'Where a finding rests on a close comparison, its runs were replayed with two more seeds, and the table gives their spread.',
   ];
   if (runs.some(({ transport, link }) => transport === 'sim' && resolveLink(link).tcp)) {
     paragraphs.push(
-      'Ethernet and calibrated links are modelled as TCP: a rate, a latency, and processor time for each message and ' +
+      'Ethernet links without -RoCE, and calibrated ones, are modelled as TCP on one thread: a rate, a latency, and processor time for each message and ' +
         'byte, which competes with rendering. That leaves out slow start, congestion control and the losses of an ' +
         'incast, encryption and other traffic, so real Ethernet is unlikely to do better.',
     );
@@ -94,10 +102,10 @@ function describeReplay({ runs, frames, resident }: Plan, { costs, processor }: 
 }
 
 function describeMeasuring(results: readonly Result[]): string[] {
-  const repeats = results.filter(isCompleted).find((run) => run.repeatSeconds)?.repeatSeconds?.length;
+  const repeats = results.filter(isCompleted).find((run) => !run.simulated)?.repeatSeconds?.length;
   if (repeats === undefined) return [];
   return [
     'Measured runs really render. Each starts its own farm, waits for its nodes, and renders a first frame that ' +
-      `delivers the scene and warms up. Its frame time is the median of the ${counted(repeats, 'repeat')} that follow.`,
+      `delivers the scene and warms up. Its time between frames is the median of the ${counted(repeats, 'repeat')} that follow.`,
   ];
 }

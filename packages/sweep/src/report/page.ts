@@ -1,5 +1,6 @@
 // The parts that the sweep's page and the studies' share. A page has no scripts and fetches nothing.
 import { html, Markup } from './html.js';
+import { WIDTHS } from './plot.js';
 import type { Table } from './rows.js';
 
 const STYLE = new Markup(`
@@ -32,7 +33,11 @@ code { font: 0.9em ui-monospace, monospace; }
 .flag { white-space: nowrap; }
 pre { padding: 12px 16px; background: #1c2430; color: #eef1f6; border-radius: 8px; white-space: pre-wrap; overflow-wrap: anywhere; }
 section > p { max-width: 80ch; }
-@media (max-width: 800px) { .figures { grid-template-columns: minmax(0, 1fr); } figure.wide svg { min-width: 760px; } }
+.narrow { display: none; }
+td.failure { text-align: left; white-space: normal; color: #a3231b; }
+td.failure span { display: block; max-width: min(70ch, 55vw); }
+@media (max-width: 900px) { .figures { grid-template-columns: minmax(0, 1fr); } figure.wide .roomy { display: none; } figure.wide .narrow { display: block; max-width: 510px; } figure svg { max-width: 620px; } }
+@media (max-width: 560px) { main { padding: 20px 10px 48px; } .summary, figure, .scroll { padding: 12px; } .roomy { display: none; } .narrow { display: block; } }
 @media print { body { background: white; } h2 { break-after: avoid; } }
 `);
 
@@ -42,7 +47,7 @@ export interface Figure {
   readonly kind: string;
   readonly caption: string;
   /** Absent where the caption says all that there is. */
-  readonly svg?: string;
+  draw?(width: number): string;
   readonly wide?: boolean;
 }
 
@@ -80,8 +85,8 @@ export function figureSection(
   const drawn = figures
     .flatMap((figure) => figure ?? [])
     .map(
-      ({ title, kind, caption, svg, wide }) => html`<figure class="${wide ? 'wide' : ''}">
-<figcaption><h3>${title} <span class="kind">${kind}</span></h3><p>${withFlags(caption)}</p></figcaption>${svg && new Markup(svg)}
+      ({ title, kind, caption, draw, wide }) => html`<figure class="${wide ? 'wide' : ''}">
+<figcaption><h3>${title} <span class="kind">${kind}</span></h3><p>${withFlags(caption)}</p></figcaption>${draw && html`<div class="roomy">${new Markup(draw(wide ? WIDTHS.full : WIDTHS.half))}</div><div class="narrow">${new Markup(draw(WIDTHS.phone))}</div>`}
 </figure>`,
     );
   return (
@@ -98,10 +103,20 @@ export function tableSection(
 ): Markup {
   const cell = (text: string, column: number): Markup =>
     html`<td class="${header[column] ? '' : 'remark'}">${text}</td>`;
+  // A failed run's cause takes the place of its figures, where a narrow screen shows it.
+  const cells = (row: readonly string[]): Markup[] => {
+    const remark = row[row.length - 1];
+    if (!remark.startsWith('failed')) return row.map(cell);
+    const settings = row.slice(0, row.slice(0, -1).findLastIndex((text) => text !== '-') + 1);
+    return [
+      ...settings.map(cell),
+      html`<td class="failure" colspan="${row.length - settings.length}"><span>${remark}</span></td>`,
+    ];
+  };
   return html`<section><h2>${heading}</h2>${marked && html`<p class="about">The row in bold is ${marked.meaning}.</p>`}
 <div class="scroll"><table>
 <thead><tr>${header.map((title) => html`<th>${title}</th>`)}</tr></thead>
-<tbody>${rows.map((row, index) => html`<tr class="${index === marked?.row && 'marked'}">${row.map(cell)}</tr>\n`)}</tbody>
+<tbody>${rows.map((row, index) => html`<tr class="${index === marked?.row && 'marked'}">${cells(row)}</tr>\n`)}</tbody>
 </table></div></section>`;
 }
 

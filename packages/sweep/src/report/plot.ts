@@ -2,16 +2,18 @@ import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
 import { formatNumber } from '../format.js';
 
-export const HALF_WIDTH = 510;
-export const FULL_WIDTH = 1076;
+/** A plot is drawn for each width at which it is shown, so that its text keeps its size. */
+export const WIDTHS = { phone: 344, half: 510, full: 1076 };
 export const MUTED = '#8a94a3';
 
 /** Mostly Okabe and Ito's colours, which stay apart for colour-blind readers. */
 export const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#56b4e9', '#1c2430', '#8c6d31'];
-const CHARACTER_WIDTH = 6.8;
+export const FAILED = '#a3231b';
+export const CHARACTER_WIDTH = 6.8;
 const LEGEND_ROW = 18;
 const MAX_LABEL = 64;
 const MAX_TICKS = 10;
+const MAX_LINEAR_STEPS = 8;
 const MIN_RANGE_LOG = 6;
 
 const { document } = parseHTML('<!doctype html><html></html>');
@@ -22,21 +24,50 @@ export function shorten(label: string): string {
   return label.length > MAX_LABEL ? `${label.slice(0, half)}…${label.slice(1 - half)}` : label;
 }
 
-/** The left margin that these labels need. */
-export const marginFor = (labels: readonly string[]): number =>
-  20 + CHARACTER_WIDTH * Math.max(0, ...labels.map((label) => shorten(label).length));
+/** Distinct for any number of series. */
+export function colourOf(index: number, count: number): string {
+  return count <= PALETTE.length
+    ? PALETTE[index]
+    : `hsl(${Math.round((360 * index) / count)}, 70%, ${index % 2 ? 30 : 52}%)`;
+}
+
+/** Labels to the left of rows. Those that would take more than their share of the width are wrapped. */
+export function rowLabels(
+  labels: readonly string[],
+  width: number,
+): { marginLeft: number; rowHeight: number; lineWidth: number } {
+  const longest = CHARACTER_WIDTH * Math.max(1, ...labels.map((label) => shorten(label).length));
+  const room = Math.min(longest, 0.42 * width);
+  const lines = longest > room ? Math.ceil((1.25 * longest) / room) : 1;
+  return { marginLeft: room + 16, rowHeight: 12 + 13 * lines, lineWidth: lines > 1 ? room / 12.5 : Infinity };
+}
+
+/** As many of the values, from the last back, as have room for their labels. `place` gives a value's pixel. */
+export function spacedTicks(
+  values: readonly number[],
+  place: (value: number) => number,
+  format: (value: number) => string,
+): number[] {
+  const kept: number[] = [];
+  const reach = (value: number): number => (CHARACTER_WIDTH * format(value).length) / 2 + 3;
+  for (const value of values.toSorted((a, b) => b - a)) {
+    if (kept.length === 0 || place(kept[0]) - place(value) >= reach(kept[0]) + reach(value)) kept.unshift(value);
+  }
+  return kept;
+}
 
 export interface Key {
   readonly label: string;
   readonly colour: string;
-  readonly dashed?: boolean;
+  /** In place of a dot. */
+  readonly symbol?: string;
 }
 
 export type Drawing = Plot.PlotOptions & { width: number; height: number };
 
 /** Gives an SVG that stands alone, with its legend drawn inside it, above the plot. */
 export function drawPlot(drawing: Drawing, keys: readonly Key[] = []): string {
-  const { width, height, marginLeft = 88, marginTop = 14, marks = [] } = drawing;
+  const { width, height, marginLeft = 76, marginTop = 14, marks = [] } = drawing;
   const pen = { x: 0, y: LEGEND_ROW / 2 };
   const placed = keys.map((key) => {
     const length = 34 + CHARACTER_WIDTH * shorten(key.label).length;
@@ -45,13 +76,19 @@ export function drawPlot(drawing: Drawing, keys: readonly Key[] = []): string {
     return { ...key, x: pen.x - length, y: pen.y };
   });
   const legendHeight = keys.length > 0 ? pen.y + LEGEND_ROW / 2 : 0;
-  const legend = placed.flatMap(({ label, colour, dashed, x, y }) => {
+  const legend = placed.flatMap(({ label, colour, symbol, x, y }) => {
     const at = { frameAnchor: 'top-left', dx: x - marginLeft + 8, dy: y - marginTop - legendHeight } as const;
     return [
-      dashed
-        ? Plot.text(['- -'], { ...at, fill: colour, fontWeight: 700, textAnchor: 'middle', lineAnchor: 'middle' })
+      symbol
+        ? Plot.text([symbol], { ...at, fill: colour, fontWeight: 700, textAnchor: 'middle', lineAnchor: 'middle' })
         : Plot.dot([0], { ...at, fill: colour, r: 5 }),
-      Plot.text([shorten(label)], { ...at, dx: at.dx + 10, lineAnchor: 'middle' }),
+      Plot.text([shorten(label)], {
+        ...at,
+        dx: at.dx + 10,
+        lineWidth: (width - 24) / 12,
+        textOverflow: 'ellipsis-middle',
+        lineAnchor: 'middle',
+      }),
     ];
   });
   const svg = Plot.plot({
@@ -76,7 +113,7 @@ export interface Axis {
   readonly label: string;
   /** Unless it is `always`, a range too narrow to need a logarithmic scale is shown from zero instead. */
   readonly log?: boolean | 'always';
-  /** The steps of a logarithmic axis. Default 10. */
+  /** Its ticks are powers of this, or multiples of one. Default 10. */
   readonly base?: number;
   /** Its ticks are round numbers of this unit. Default 1. */
   readonly unit?: number;
@@ -99,7 +136,11 @@ export function axisOf(
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const axis = { label, labelAnchor: 'center', labelArrow: false, text: format } as const;
   if (!log || low <= 0 || (log !== 'always' && high / low < MIN_RANGE_LOG)) {
-    return { scale: { domain: [0, Math.max(high, most) || 1], nice: true }, axis, grid: {} };
+    const top = Math.max(high, most) || 1;
+    if (base === 10) return { scale: { domain: [0, top], nice: true }, axis, grid: {} };
+    const step = base ** Math.max(0, Math.ceil(Math.log(top / MAX_LINEAR_STEPS) / Math.log(base)));
+    const ticks = Array.from({ length: Math.ceil(top / step) + 1 }, (_, index) => index * step);
+    return { scale: { domain: [0, ticks.at(-1)] }, axis: { ...axis, ticks }, grid: { ticks } };
   }
   const ticks = roundValues(low / unit, high / unit, base).map((tick) => tick * unit);
   return { scale: { type: 'log' }, axis: { ...axis, ticks }, grid: { ticks } };

@@ -1,10 +1,9 @@
 // The results as rows: for people, for spreadsheets and for programs.
 import { ACTIVITIES } from '@rayfabric/farm';
 import { stringify } from 'csv-stringify/sync';
-import { variedIn } from '../analysis/effects.js';
-import { kindOf } from '../analysis/findings.js';
+import { variedIn } from '../analysis/table.js';
 import { formatNumber, formatRatio, formatShare, formatSize, formatTime } from '../format.js';
-import { type Completed, isCompleted, type Result } from '../results.js';
+import { type Completed, isCompleted, kindOf, type Result, secondsPerFrame } from '../results.js';
 import { flagOf, formatValue, type SettingName } from '../settings.js';
 
 export interface Table {
@@ -13,13 +12,15 @@ export interface Table {
 }
 
 /** A column is left out if it has nothing to say of any run. */
-const COLUMNS: Record<string, (run: Completed) => string | 0 | undefined> = {
-  'frame time': (run) => formatTime(run.frameSeconds),
+const COLUMNS: Record<string, (run: Completed) => string | 0 | false | undefined> = {
+  'frame time': (run) => !run.pace && formatTime(run.frameSeconds),
+  'between frames': (run) => run.pace && formatTime(secondsPerFrame(run)),
   spread: ({ repeatSeconds: times }) =>
     times && `${formatTime(Math.min(...times))} to ${formatTime(Math.max(...times))}`,
   'first frame': ({ pace }) => pace && formatTime(pace.firstFrameSeconds),
   'frames/s': ({ pace }) => pace && formatNumber(pace.framesPerSecond),
-  p99: ({ pace }) => pace && formatTime(pace.p99Seconds),
+  latency: ({ pace }) => pace && formatTime(pace.medianSeconds),
+  'p99 latency': ({ pace }) => pace && formatTime(pace.p99Seconds),
   'speed-up': ({ speedup }) => speedup && formatRatio(speedup),
   efficiency: (run) => formatShare(run.efficiency),
   tiles: (run) => formatNumber(run.tiles),
@@ -74,7 +75,13 @@ function figuresOf(run: Completed): object {
       slowestSeconds: Math.max(...repeatSeconds),
     }),
     ...(timeShares && Object.fromEntries(ACTIVITIES.map((activity) => [`${activity}Share`, timeShares[activity]]))),
-    ...(link && { coordinatorBusy, coordinatorMerging, hottestLink: link.name, hottestLinkBusy: link.busy }),
+    ...(link && {
+      coordinatorBusy,
+      coordinatorMerging,
+      nodeMainThreadBusy: run.nodeMainThreadBusy,
+      hottestLink: link.name,
+      hottestLinkBusy: link.busy,
+    }),
   };
 }
 

@@ -1,22 +1,16 @@
 // Figures of one quantity against the number of nodes.
-import {
-  effectsOn,
-  groupBy,
-  least,
-  nodeCounts,
-  type Quantity,
-  secondsPerFrame,
-  variedIn,
-} from '../analysis/effects.js';
-import { kindsOf } from '../analysis/findings.js';
+import { alikeBut, nodeCounts, variedIn } from '../analysis/table.js';
+import { groupBy, maxBy, minBy, spreadOf } from '../collections.js';
 import { counted, formatRatio, formatShare, formatSize, formatTime } from '../format.js';
-import type { Completed } from '../results.js';
-import { describeSettings, flagOf, formatValue } from '../settings.js';
+import { type Completed, computingPowerOf, isCompleted, kindsOf, type Result, secondsPerFrame } from '../results.js';
+import { describeSettings, flagOf, formatValue, type SettingName } from '../settings.js';
 import { lineChart, type Point } from './line-chart.js';
 import type { Figure } from './page.js';
 import type { Axis } from './plot.js';
 
 const NODES: Axis = { label: 'nodes', log: 'always' };
+
+type Quantity = (run: Completed) => number;
 
 interface AgainstNodes {
   readonly title: string;
@@ -28,13 +22,24 @@ interface AgainstNodes {
   readonly reference?: Point[];
 }
 
+/** The varied setting that changes a quantity most, if any changes it. Simulated and measured runs never share a line. */
+function strongestSetting(runs: readonly Completed[], quantity: Quantity): SettingName | undefined {
+  const names = variedIn(runs).filter((name) => name !== 'nodes');
+  if (names.length === 0 || names.includes('transport')) return names.find((name) => name === 'transport');
+  const strength = (name: SettingName): number =>
+    Math.max(...alikeBut(name, runs).map((group) => spreadOf(group.map(quantity))));
+  return maxBy(names, strength);
+}
+
 /** One line for each value of the setting that matters most, through the best of the other settings. */
-function againstNodes(runs: readonly Completed[], figure: AgainstNodes): Figure {
+function againstNodes(results: readonly Result[], figure: AgainstNodes): Figure {
   const { title, caption, y, value, rank = secondsPerFrame, reference } = figure;
-  const varied = variedIn(runs);
-  const strongest = varied.includes('transport')
-    ? 'transport'
-    : effectsOn(runs, rank).find(({ matters }) => matters)?.name;
+  const runs = results.filter(isCompleted);
+  const varied = variedIn(results);
+  const strongest = strongestSetting(runs, rank);
+  const failures = results
+    .filter((result) => !isCompleted(result))
+    .map(({ settings }) => ({ x: settings.nodes, series: '', hint: `${describeSettings(settings, varied)}: failed` }));
   const seriesOf = ({ settings }: Completed): string =>
     strongest ? `${flagOf(strongest).slice(2)} ${formatValue(strongest, settings[strongest])}` : '';
   const pointOf = (run: Completed): Point => ({
@@ -43,29 +48,42 @@ function againstNodes(runs: readonly Completed[], figure: AgainstNodes): Figure 
     series: seriesOf(run),
     hint: describeSettings(run.settings, varied),
   });
-  const onLines = groupBy(runs, (run) => [run.settings.nodes, seriesOf(run)]).map((group) => least(group, rank));
+  const onLines = groupBy(runs, (run) => [run.settings.nodes, seriesOf(run)]).map((group) => minBy(group, rank));
   const others = runs.filter((run) => !onLines.includes(run));
   return {
     title,
     kind: kindsOf(runs),
     caption,
-    svg: lineChart({ x: NODES, y, points: onLines.map(pointOf), others: others.map(pointOf), reference }),
+    draw: (width) =>
+      lineChart({ x: NODES, y, points: onLines.map(pointOf), others: others.map(pointOf), reference, failures }, width),
   };
 }
 
-export function frameTimeFigure(runs: readonly Completed[]): Figure {
-  const counts = nodeCounts(runs);
-  const base = least(
-    runs.filter(({ settings }) => settings.nodes === counts[0]),
-    (run) => run.frameSeconds,
-  );
-  const ideal = counts.map((x) => ({ x, y: (base.frameSeconds * counts[0]) / x, series: 'ideal' }));
-  return againstNodes(runs, {
-    title: 'Frame time',
+/** How many times the computing power of the fewest nodes each number of nodes has. None if that depends on other settings. */
+function idealSpeedups(runs: readonly Completed[]): Point[] {
+  const powers = nodeCounts(runs).map((x) => ({
+    x,
+    all: new Set(runs.filter(({ settings }) => settings.nodes === x).map(computingPowerOf)),
+  }));
+  if (powers.length < 2 || powers.some(({ all }) => all.size > 1)) return [];
+  return powers.map(({ x, all: [power] }) => ({ x, y: power / [...powers[0].all][0], series: 'ideal' }));
+}
+
+const targetLine = (results: readonly Result[], y?: number): Point[] =>
+  y ? nodeCounts(results).map((x) => ({ x, y, series: 'target' })) : [];
+
+export function frameTimeFigure(results: readonly Result[], targetFps?: number): Figure {
+  const runs = results.filter(isCompleted);
+  const [fewest] = nodeCounts(runs);
+  const base = Math.min(...runs.filter(({ settings }) => settings.nodes === fewest).map(secondsPerFrame));
+  const ideal = idealSpeedups(runs).map((point) => ({ ...point, y: base / point.y }));
+  const name = runs.some(({ pace }) => pace) ? 'Time between frames' : 'Frame time';
+  return againstNodes(results, {
+    title: name,
     caption: 'Lower is better.',
-    y: { label: 'frame time', log: true, format: formatTime },
-    value: (run) => run.frameSeconds,
-    reference: counts.length > 1 ? ideal : [],
+    y: { label: name.toLowerCase(), log: true, format: formatTime },
+    value: secondsPerFrame,
+    reference: [...ideal, ...targetLine(results, targetFps && 1 / targetFps)],
   });
 }
 
@@ -73,7 +91,7 @@ export function efficiencyFigure(runs: readonly Completed[]): Figure | undefined
   if (nodeCounts(runs).length < 2) return undefined;
   return againstNodes(runs, {
     title: 'Efficiency',
-    caption: "The share of the nodes' time that went on tiles that were used.",
+    caption: "The share of the nodes' time that went on rendering samples that were used.",
     y: { label: 'efficiency', format: formatShare },
     value: (run) => run.efficiency,
   });
@@ -81,26 +99,26 @@ export function efficiencyFigure(runs: readonly Completed[]): Figure | undefined
 
 export function speedupFigure(runs: readonly Completed[]): Figure | undefined {
   const counts = nodeCounts(runs);
-  if (counts.length < 2) return undefined;
   const compared = runs.filter((run) => run.speedup);
+  if (nodeCounts(compared).length < 2) return undefined;
   return againstNodes(compared, {
     title: 'Speed-up',
     caption: `Against the same settings on ${counted(counts[0], 'node')}.`,
     y: { label: 'speed-up', log: true, format: formatRatio },
     value: (run) => run.speedup as number,
-    reference: counts.map((x) => ({ x, y: x / counts[0], series: 'ideal' })),
+    reference: idealSpeedups(compared),
   });
 }
 
-export function paceFigures(runs: readonly Completed[], targetFps?: number): Figure[] {
-  const paced = runs.filter((run) => run.pace);
+export function paceFigures(results: readonly Result[], targetFps?: number): Figure[] {
+  const paced = results.filter(isCompleted).filter((run) => run.pace);
   if (paced.length === 0) return [];
-  const rate = againstNodes(paced, {
+  const rate = againstNodes([...paced, ...results.filter((result) => !isCompleted(result))], {
     title: 'Frame rate',
-    caption: 'After the first frame.',
+    caption: 'In the steady state.',
     y: { label: 'frames a second', log: true },
     value: ({ pace }) => pace?.framesPerSecond as number,
-    reference: targetFps ? nodeCounts(paced).map((x) => ({ x, y: targetFps, series: 'target' })) : [],
+    reference: targetLine(results, targetFps),
   });
   const first = againstNodes(paced, {
     title: 'First frame',
@@ -108,7 +126,13 @@ export function paceFigures(runs: readonly Completed[], targetFps?: number): Fig
     y: { label: 'time', log: true, format: formatTime },
     value: ({ pace }) => pace?.firstFrameSeconds as number,
   });
-  return [rate, first];
+  const latency = againstNodes(paced, {
+    title: 'Latency',
+    caption: "The median time from a frame's start to its end.",
+    y: { label: 'latency', log: true, format: formatTime },
+    value: (run) => run.frameSeconds,
+  });
+  return [rate, latency, first];
 }
 
 export function coordinatorFigure(runs: readonly Completed[]): Figure | undefined {
@@ -134,7 +158,8 @@ export function bufferFigure(runs: readonly Completed[]): Figure {
   });
 }
 
-export function retryFigures(runs: readonly Completed[]): Figure[] {
+export function retryFigures(results: readonly Result[]): Figure[] {
+  const runs = results.filter(isCompleted);
   const counters: AgainstNodes[] = [
     {
       title: 'RNR NAKs',
@@ -145,13 +170,16 @@ export function retryFigures(runs: readonly Completed[]): Figure[] {
     {
       title: 'Resent bytes',
       caption: 'After a loss or a NAK, over all nodes.',
-      y: { label: 'bytes', format: formatSize },
+      y: { label: 'bytes', base: 2, format: formatSize },
       value: (run) => run.retransmittedBytes,
     },
   ];
   if (!counters.some(({ value }) => runs.some(value))) {
-    const caption = 'In no run did a send find no receive posted, and nothing was sent twice.';
-    return [{ title: 'RNR NAKs and resent bytes: none', kind: kindsOf(runs), caption }];
+    const caption =
+      runs.length === results.length
+        ? 'Every send found a receive posted, and nothing was sent twice.'
+        : 'The runs that finished had none. Those that failed have no counts, and the table gives their causes.';
+    return [{ title: 'RNR NAKs and resent bytes', kind: kindsOf(runs), caption }];
   }
-  return counters.map((counter) => againstNodes(runs, { ...counter, rank: (run) => 1 + counter.value(run) }));
+  return counters.map((counter) => againstNodes(results, { ...counter, rank: (run) => 1 + counter.value(run) }));
 }

@@ -1,7 +1,7 @@
-import { least, secondsPerFrame, variedIn } from '../analysis/effects.js';
-import { candidatesAmong, decisiveIn, kindsOf } from '../analysis/findings.js';
+import { variedIn } from '../analysis/table.js';
+import { maxBy } from '../collections.js';
 import { counted } from '../format.js';
-import { type Completed, isCompleted, type Result } from '../results.js';
+import { type Completed, isCompleted, kindsOf, type Result } from '../results.js';
 import { asFlags, describeSettings, type SettingName } from '../settings.js';
 import { effectFigure } from './effect-figure.js';
 import type { Markup } from './html.js';
@@ -16,19 +16,21 @@ import {
   retryFigures,
   speedupFigure,
 } from './scaling-figures.js';
-import type { Sweep } from './sweep.js';
+import { cheapestIn, type Sweep } from './sweep.js';
 import { breakdownFigure, extremesOf, linksFigure, timelineFigure } from './time-figures.js';
 
 export function sweepPage({ results, findings, method }: Sweep): string {
   const runs = results.filter(isCompleted);
-  const marked = findings.cheapest ?? (runs.length > 1 ? least(candidatesAmong(runs), secondsPerFrame) : undefined);
-  const meaning = findings.cheapest ? 'the cheapest that reaches the target' : 'the one in the headline';
+  const cheapest = cheapestIn(findings);
+  const marked = cheapest ?? (runs.length > 1 ? findings[0].runs[0] : undefined);
+  const meaning = cheapest ? 'the cheapest that reaches the target' : 'the one in the headline';
+  const [headline, ...details] = findings.map(({ text }) => text);
   return page(
     `Frame time of ${method.scene}`,
     `${method.frame}. ${counted(results.length, 'run')}, ${kindsOf(results)}.${describeFixed(results)}`,
     [
-      summary(findings.headline, findings.details, method.caveats),
-      ...(runs.length > 0 ? plots(runs, method.targetFps) : []),
+      summary(headline, details, method.caveats),
+      ...(runs.length > 0 ? plots(results, method.targetFps) : []),
       tableSection('Every run', resultsTable(results), marked && { row: results.indexOf(marked), meaning }),
       methodSection(method.paragraphs, method.command),
     ],
@@ -38,14 +40,17 @@ export function sweepPage({ results, findings, method }: Sweep): string {
 /** The settings that all runs share, which the table leaves out. */
 function describeFixed(results: readonly Result[]): string {
   const varied = variedIn(results);
-  const { settings } = least(results, (result) => -Object.keys(result.settings).length);
-  const fixed = (Object.keys(settings) as SettingName[]).filter((name) => !varied.includes(name));
+  const { settings } = maxBy(results, (result) => Object.keys(result.settings).length);
+  const fixed = (Object.keys(settings) as SettingName[]).filter(
+    (name) => !varied.includes(name) && results.every((result) => name in result.settings),
+  );
   const flags = asFlags(settings, fixed);
   return flags && ` Throughout: ${flags}.`;
 }
 
-function plots(runs: readonly Completed[], targetFps?: number): (Markup | false)[] {
-  const hasOthers = variedIn(runs).some((name) => name !== 'nodes');
+function plots(results: readonly Result[], targetFps?: number): (Markup | false)[] {
+  const runs = results.filter(isCompleted);
+  const hasOthers = variedIn(runs).filter((name) => name !== 'nodes').length > 1;
   const note = hasOthers
     ? 'Lines take the best of the settings that they do not name; faint dots are the other runs.'
     : '';
@@ -53,9 +58,9 @@ function plots(runs: readonly Completed[], targetFps?: number): (Markup | false)
     figureSection(
       'Scaling',
       [
-        frameTimeFigure(runs),
+        frameTimeFigure(results, targetFps),
         speedupFigure(runs),
-        ...paceFigures(runs, targetFps),
+        ...paceFigures(results, targetFps),
         efficiencyFigure(runs),
         coordinatorFigure(runs),
       ],
@@ -63,7 +68,7 @@ function plots(runs: readonly Completed[], targetFps?: number): (Markup | false)
     ),
     figureSection('Settings', [effectFigure(runs)]),
     figureSection('Bottlenecks', bottleneckFigures(runs.filter(({ simulated }) => simulated))),
-    figureSection('Memory and retries', [bufferFigure(runs), ...retryFigures(runs)], note),
+    figureSection('Memory and retries', [bufferFigure(runs), ...retryFigures(results)], note),
   ];
 }
 
@@ -74,7 +79,7 @@ function bottleneckFigures(runs: readonly Completed[]): (Figure | undefined)[] {
   const most = Math.max(...runs.map(({ settings }) => settings.nodes));
   const examined = extremesOf(runs.filter(({ settings }) => settings.nodes === most));
   return [
-    breakdownFigure(runs, decisiveIn(runs)),
+    breakdownFigure(runs, varied),
     ...examined.flatMap((run, rank) => {
       const which = examined.length > 1 ? `${rank === 0 ? 'Fastest' : 'Slowest'}: ` : '';
       const about = `${which}${describeSettings(run.settings, varied)}.`;

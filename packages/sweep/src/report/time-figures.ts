@@ -2,12 +2,13 @@
 
 import * as Plot from '@observablehq/plot';
 import { ACTIVITIES, type Activity } from '@rayfabric/farm';
-import { groupBy, least, NOTICEABLE, secondsPerFrame } from '../analysis/effects.js';
+import { MIN_DIFFERENCE } from '../analysis/compare.js';
+import { groupBy, maxBy, minBy } from '../collections.js';
 import { formatShare, formatSize, formatTime } from '../format.js';
-import type { Completed } from '../results.js';
+import { type Completed, secondsPerFrame } from '../results.js';
 import { describeSettings, type SettingName } from '../settings.js';
 import type { Figure } from './page.js';
-import { type Drawing, drawPlot, FULL_WIDTH, HALF_WIDTH, type Key, marginFor, PALETTE, shorten } from './plot.js';
+import { type Drawing, drawPlot, type Key, PALETTE, rowLabels, shorten } from './plot.js';
 
 const ROW_HEIGHT = 24;
 
@@ -21,8 +22,8 @@ const LOOKS: Record<Activity, Key> = {
 
 /** The fastest of the runs, and the slowest if it is noticeably slower. */
 export function extremesOf(runs: readonly Completed[]): Completed[] {
-  const [fastest, slowest] = [least(runs, secondsPerFrame), least(runs, (run) => -secondsPerFrame(run))];
-  return secondsPerFrame(slowest) >= NOTICEABLE * secondsPerFrame(fastest) ? [fastest, slowest] : [fastest];
+  const [fastest, slowest] = [minBy(runs, secondsPerFrame), maxBy(runs, secondsPerFrame)];
+  return secondsPerFrame(slowest) >= MIN_DIFFERENCE * secondsPerFrame(fastest) ? [fastest, slowest] : [fastest];
 }
 
 export function breakdownFigure(runs: readonly Completed[], names: readonly SettingName[]): Figure {
@@ -31,15 +32,16 @@ export function breakdownFigure(runs: readonly Completed[], names: readonly Sett
   const parts = shown.flatMap(({ timeShares }, row) =>
     ACTIVITIES.map((activity) => ({ row, share: timeShares?.[activity] ?? 0, ...LOOKS[activity] })),
   );
-  const drawing: Drawing = {
-    width: FULL_WIDTH,
-    height: 56 + ROW_HEIGHT * shown.length,
+  const drawing = (width: number, { marginLeft, rowHeight, lineWidth } = rowLabels(labels, width)): Drawing => ({
+    width,
+    height: 56 + rowHeight * shown.length,
     marginTop: 10,
-    marginLeft: marginFor(labels),
-    marginRight: 70,
-    x: { domain: [0, 1], label: "share of the nodes' time", tickFormat: formatShare },
-    y: { type: 'band', label: null, tickSize: 0, tickFormat: (row: number) => shorten(labels[row]) },
+    marginLeft,
+    marginRight: 62,
+    x: { domain: [0, 1], label: "share of the nodes' time", tickFormat: formatShare, ticks: Math.floor(width / 150) },
+    y: { type: 'band', label: null },
     marks: [
+      Plot.axisY({ tickSize: 0, text: (row: number) => shorten(labels[row]), lineWidth, label: null }),
       Plot.barX(parts, {
         x: 'share',
         y: 'row',
@@ -51,17 +53,17 @@ export function breakdownFigure(runs: readonly Completed[], names: readonly Sett
         y: (_, row) => row,
         dx: 8,
         textAnchor: 'start',
-        text: (run) => formatTime(run.frameSeconds),
+        text: (run) => formatTime(secondsPerFrame(run)),
       }),
     ],
-  };
+  });
   return {
     title: 'Where the time went',
     kind: 'simulated',
     caption:
-      'The fastest and slowest run on each number of nodes, with its frame time. An idle thread counts as transfer while ' +
-      'its tile or lease is on the way, as coordinator if that is busy meanwhile, and as waiting once no tile is left.',
-    svg: drawPlot(drawing, Object.values(LOOKS)),
+      'The fastest and slowest run on each number of nodes, with its time for a frame. An idle thread counts as transfer while ' +
+      'its work is on the way, as coordinator if that is busy meanwhile, and as waiting once no work is left.',
+    draw: (width) => drawPlot(drawing(width), Object.values(LOOKS)),
     wide: true,
   };
 }
@@ -78,20 +80,20 @@ export function timelineFigure({ settings, timeline }: Completed, about: string)
     })),
   );
   const ticks = nodes.map(({ id }) => id).filter((_, row) => row % Math.ceil(nodes.length / 8) === 0);
-  const drawing: Drawing = {
-    width: HALF_WIDTH,
+  const drawing = (width: number): Drawing => ({
+    width,
     height: 70 + Math.min(ROW_HEIGHT * nodes.length, 256),
     marginLeft: 56,
-    x: { domain: [0, seconds], label: 'time', ticks: 5, tickFormat: formatTime, round: true },
+    x: { domain: [0, seconds], label: 'time', ticks: Math.floor(width / 110), tickFormat: formatTime, round: true },
     y: { type: 'band', label: 'node', ticks },
     marks: [Plot.barX(spans, { x1: 'start', x2: 'end', y: 'id', fill: 'colour' })],
-  };
+  });
   const sampled = nodes.length < settings.nodes ? ` ${nodes.length} of the nodes are shown.` : '';
   return {
     title: 'Timeline of each node',
     kind: 'simulated',
     caption: `${about}${sampled}`,
-    svg: drawPlot(drawing, Object.values(LOOKS)),
+    draw: (width) => drawPlot(drawing(width), Object.values(LOOKS)),
   };
 }
 
@@ -102,14 +104,15 @@ export function linksFigure({ hottestLinks: links = [] }: Completed, about: stri
     { label: 'sending', colour: PALETTE[0] },
     { label: 'blocked for want of credit', colour: PALETTE[1] },
   ];
-  const drawing: Drawing = {
-    width: HALF_WIDTH,
-    height: 70 + 32 * labels.length,
-    marginLeft: Math.min(marginFor(labels), HALF_WIDTH / 2),
-    marginRight: 110,
-    x: { domain: [0, 1], label: 'share of the time', ticks: 2, tickFormat: formatShare, grid: true },
-    y: { domain: labels, label: null, tickSize: 0, tickFormat: shorten, padding: 0.3 },
+  const drawing = (width: number, { marginLeft, rowHeight, lineWidth } = rowLabels(labels, width)): Drawing => ({
+    width,
+    height: 70 + Math.max(32, rowHeight) * labels.length,
+    marginLeft,
+    marginRight: 104,
+    x: { domain: [0, 1], label: 'share of the time', ticks: [0, 1], tickFormat: formatShare, grid: true },
+    y: { domain: labels, label: null, padding: 0.3 },
     marks: [
+      Plot.axisY({ tickSize: 0, text: shorten, lineWidth, label: null }),
       Plot.barX(hottestLinks, { x: 'busy', y: 'name', fill: keys[0].colour, title: ({ busy }) => formatShare(busy) }),
       Plot.barX(hottestLinks, {
         x1: 'busy',
@@ -125,11 +128,11 @@ export function linksFigure({ hottestLinks: links = [] }: Completed, about: stri
         text: ({ busy, bytes }) => `${formatShare(busy)}, ${formatSize(bytes)}`,
       }),
     ],
-  };
+  });
   return {
     title: 'The hottest links',
     kind: 'simulated',
     caption: `${about} * is the coordinator's cable.`,
-    svg: drawPlot(drawing, keys),
+    draw: (width) => drawPlot(drawing(width), keys),
   };
 }

@@ -1,13 +1,25 @@
 import { once } from 'node:events';
-import { DEFAULT_WAIT_MS, type Farm, type FarmOptions, type FarmStatistics, startFarm } from '@rayfabric/farm';
+import {
+  DEFAULT_WAIT_MS,
+  type Farm,
+  type FarmDisplay,
+  type FarmOptions,
+  type FarmStatistics,
+  runFrames,
+  startFarm,
+} from '@rayfabric/farm';
+import { Frame } from '@rayfabric/film';
+import { channelCount } from '@rayfabric/tracer';
 import { realClock } from '@rayfabric/transport';
+import { percentile } from '../collections.js';
 import { SweepError } from '../errors.js';
-import type { PreparedScene } from '../prepared-scene.js';
-import { type Completed, type FrameSpan, paceOf, percentile } from '../results.js';
+import { type PreparedScene, regionOf } from '../prepared-scene.js';
+import { type Completed, paceOf, steadyFrames } from '../results.js';
 import { type Settings, transportOptionsOf } from '../settings.js';
 
 /** Where the nodes of real runs come from. */
-export interface Cluster extends Pick<FarmOptions, 'listen' | 'advertise' | 'token' | 'waitForWorkersMs'> {
+export interface Cluster
+  extends Pick<FarmOptions, 'listen' | 'advertise' | 'token' | 'waitForWorkersMs' | 'coordinatorTimes'> {
   /** With `listen`, how many of each run's nodes start on this machine; the others join. Default 0. */
   localNodes?: number;
   /** This machine's total, shared out among its nodes in place of `nodeThreads`. */
@@ -21,10 +33,6 @@ export interface MeasureOptions {
   readonly signal?: AbortSignal;
   /** Told when a run cannot begin until more workers have joined. */
   onWaiting?(missing: number, join: NonNullable<Farm['join']>): void;
-}
-
-interface FrameTime extends FrameSpan {
-  readonly tiles: number;
 }
 
 /** Really renders: one frame that delivers the scene and warms up, and then the repeats. */
@@ -47,27 +55,41 @@ export async function measure(
   });
   try {
     await allJoined(farm, settings.nodes, options);
-    const frames = await renderFrames(farm, prepared, settings, 1, options.signal);
-    const before = farm.statistics();
-    const repeatSeconds: number[] = [];
-    for (let repeat = 0; repeat < options.repeats; repeat++) {
-      const repeated = await renderFrames(farm, prepared, settings, Math.max(1, options.frames - 1), options.signal);
-      repeatSeconds.push(paceOf([frames[0], ...repeated]).medianSeconds);
-      frames.push(...repeated);
-    }
-    const after = farm.statistics();
+    const {
+      warmUp,
+      frames: each,
+      overlap,
+    } = steadyFrames(Math.max(1, options.frames - 1), settings.framesInFlight ?? 1);
+    let [before, after] = [farm.statistics(), farm.statistics()];
+    const frames = await runFrames(
+      {
+        ...{ warmUp, overlap, frames: each * options.repeats },
+        nowSeconds: () => performance.now() / 1000,
+        onBegin: () => (before = farm.statistics()),
+        onEnd: () => (after = farm.statistics()),
+      },
+      frameRenderer(farm, prepared, settings, options.signal),
+    );
+    const endOf = (repeat: number): number => frames[warmUp + repeat * each - 1].endSeconds;
+    const repeatSeconds = Array.from(
+      { length: options.repeats },
+      (_, repeat) => (endOf(repeat + 1) - endOf(repeat)) / each,
+    );
+    const pace = { ...paceOf(frames, warmUp), framesPerSecond: 1 / percentile(repeatSeconds, 0.5) };
     const { bufferBytes, rnrNaks, retransmittedBytes } = after.transport;
     const last = frames[frames.length - 1];
-    const threadSeconds = total(after, 'threads') * (last.endSeconds - frames[0].endSeconds);
+    const threadSeconds = total(after, 'threads') * (last.endSeconds - endOf(0));
     const busySeconds = total(after, 'busySeconds') - total(before, 'busySeconds');
     return {
       settings,
       simulated: false,
-      frameSeconds: percentile(repeatSeconds, 0.5),
-      efficiency: busySeconds / threadSeconds,
-      pace: paceOf(frames),
+      frameSeconds: pace.medianSeconds,
+      // A tile is counted when it arrives, and may have been begun before the measuring was.
+      efficiency: Math.min(1, busySeconds / threadSeconds),
+      pace,
+      threads: total(after, 'threads'),
       repeatSeconds,
-      kernelSeconds: busySeconds / (frames.length - 1),
+      kernelSeconds: busySeconds / (frames.length - warmUp),
       tiles: last.tiles,
       bufferBytes,
       rnrNaks,
@@ -103,23 +125,41 @@ async function allJoined(farm: Farm, nodes: number, { cluster, signal, onWaiting
   }
 }
 
-async function renderFrames(
+/** Each frame in flight has a frame's memory of its own, which it uses again. */
+function frameRenderer(
   farm: Farm,
-  { scene, settings, region }: PreparedScene,
-  { tile, tilesInFlight, tileFormat, framesInFlight = 1 }: Settings,
-  count: number,
+  prepared: PreparedScene,
+  { tile, tilesInFlight, tileFormat }: Settings,
   signal?: AbortSignal,
-): Promise<FrameTime[]> {
-  const request = { manifest: scene.manifest, settings, region, tile, tilesInFlight, tileFormat };
-  const times: FrameTime[] = [];
-  let started = 0;
-  const renderInTurn = async (): Promise<void> => {
-    while (started++ < count) {
-      const startSeconds = performance.now() / 1000;
-      const { tiles } = await farm.render(request, { signal });
-      times.push({ startSeconds, endSeconds: performance.now() / 1000, tiles });
-    }
+): (frameId: number, lane: number) => Promise<{ tiles: number }> {
+  const { scene, settings } = prepared;
+  const { manifest } = scene;
+  const region = regionOf(prepared);
+  if (tileFormat === 'display') {
+    const displays: FarmDisplay[] = [];
+    return async (frameId, lane) => {
+      displays[lane] ??= farm.openDisplay();
+      // With the same seed, the nodes would have the samples already.
+      const request = {
+        manifest,
+        settings: { ...settings, seed: frameId },
+        look: { exposure: 0 },
+        samples: settings.spp,
+      };
+      const frame = await displays[lane].draw(request, signal);
+      frame.release();
+      return { tiles: frame.shares.size };
+    };
+  }
+  const frames: Frame[] = [];
+  return async (_frameId, lane) => {
+    frames[lane] ??= new Frame({ ...region, channels: channelCount(settings) });
+    const frame = frames[lane];
+    frame.samples.fill(0);
+    const { tiles } = await farm.render(
+      { manifest, settings, region, frame, tile, tilesInFlight, tileFormat },
+      { signal },
+    );
+    return { tiles };
   };
-  await Promise.all(Array.from({ length: framesInFlight }, renderInTurn));
-  return times;
 }

@@ -1,11 +1,16 @@
 import { ACTIVITIES, type Activity, type Replay, replayFarm, type Workload } from '@rayfabric/farm';
-import { type TileFormat, tileBytes } from '@rayfabric/film';
+import type { Rect } from '@rayfabric/film';
 import { type WorkMap, workIn } from '../profile/work-map.js';
-import { type Completed, type LinkUse, paceOf } from '../results.js';
+import { type Completed, type LinkUse, paceOf, steadyFrames } from '../results.js';
 import { nodesOf, powerOf, type Settings, transportOptionsOf } from '../settings.js';
+import { chargesOf } from './charges.js';
 import { sampleTimeline } from './timeline.js';
 
 const LINKS_KEPT = 8;
+/** After the first frame, which brings the scene: tile sizes settle, and memory is registered, in this many more. */
+const SETTLING_FRAMES = 2;
+/** With a seed, each tile takes up to this share more or less time, as on a real machine. */
+const JITTER = 0.02;
 
 /** How many frames each run renders. */
 export interface FrameSequence {
@@ -20,22 +25,20 @@ export async function replay(
   settings: Settings,
   { frames, resident }: FrameSequence,
 ): Promise<Completed> {
-  const { tile, tilesInFlight, tileFormat = 'f32', framesInFlight } = settings;
-  const { secondsPerMessage, decodeSecondsPerByte, workPerSecond } = map.costs;
+  const { tile, tilesInFlight, tileFormat, framesInFlight = 1, machines } = settings;
+  const { workPerSecond } = map.costs;
+  const charges = chargesOf(map, settings);
+  const steady = steadyFrames(frames - 1, framesInFlight);
+  const warmUp = Math.max(steady.warmUp, 1 + SETTLING_FRAMES);
   const run = await replayFarm({
-    workload: workloadOf(map, tileFormat),
+    ...{ tile, tilesInFlight, tileFormat, resident, ...charges },
+    ...(frames > 1 && { ...steady, warmUp }),
+    workload: workloadOf(map, settings),
     nodes: nodesOf(settings),
     transport: transportOptionsOf(settings),
-    tile,
-    tilesInFlight,
-    tileFormat,
-    coordinatorCost: { secondsPerMessage, secondsPerByte: decodeSecondsPerByte[tileFormat] },
-    frames,
-    overlap: framesInFlight,
-    resident,
-    warmUp: frames > 1,
+    machines: machines?.split(','),
   });
-  const pace = frames > 1 ? paceOf(run.frames) : undefined;
+  const pace = frames > 1 ? paceOf(run.frames, warmUp) : undefined;
   const frameSeconds = pace?.medianSeconds ?? run.seconds;
   const idealSeconds = workIn(map, { x: 0, y: 0, ...map.frame }) / workPerSecond / powerOf(settings);
   const { bufferBytes, rnrNaks, retransmittedBytes } = run.transport;
@@ -45,27 +48,37 @@ export async function replay(
     frameSeconds,
     efficiency: idealSeconds * (pace?.framesPerSecond ?? 1 / frameSeconds),
     pace,
-    tiles: run.frames[frames - 1].tiles,
+    tiles: run.frames[run.frames.length - 1].tiles,
     bufferBytes,
     rnrNaks,
     retransmittedBytes,
     timeShares: timeSharesOf(run),
     coordinatorBusy: run.coordinator.busySeconds / run.seconds,
-    coordinatorMerging: (run.coordinator.tileBytes * decodeSecondsPerByte[tileFormat]) / run.seconds,
+    coordinatorMerging:
+      Math.min(run.coordinator.busySeconds, run.coordinator.tileBytes * charges.coordinatorCost.secondsPerByte) /
+      run.seconds,
+    nodeMainThreadBusy: run.nodeMainThreadSeconds / run.seconds,
     hottestLinks: hottestLinksOf(run),
     timeline: sampleTimeline(run.timelines, run.seconds),
   };
 }
 
-function workloadOf(map: WorkMap, format: TileFormat): Workload {
+function workloadOf(map: WorkMap, { tileFormat, seed }: Settings): Workload {
   const { frame, channels, blobBytes, costs } = map;
-  const encodeSecondsPerPixel = tileBytes(channels, format) * costs.encodeSecondsPerByte[format];
+  const secondsPerPixel = tileFormat === 'display' ? (costs.developSecondsPerPixel ?? 0) : 0;
+  const seconds = (rect: Rect): number =>
+    workIn(map, rect) / costs.workPerSecond + rect.width * rect.height * secondsPerPixel;
   return {
     ...frame,
     channels,
     blobBytes,
-    seconds: (rect) => workIn(map, rect) / costs.workPerSecond + rect.width * rect.height * encodeSecondsPerPixel,
+    seconds: (rect) => seconds(rect) * (seed === undefined ? 1 : jitterOf(rect, seed)),
   };
+}
+
+function jitterOf({ x, y }: Rect, seed: number): number {
+  const mixed = Math.imul(Math.imul(x + 1, 0x9e3779b1) ^ Math.imul(y + 1, 0x85ebca6b) ^ seed, 0xc2b2ae35);
+  return 1 + (JITTER * mixed) / 2 ** 31;
 }
 
 function timeSharesOf({ timelines, seconds }: Replay): Record<Activity, number> {

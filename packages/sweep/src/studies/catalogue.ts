@@ -8,7 +8,11 @@ export const STUDY_MODULES = {
   'rdma-read': () => import('./rdma-read.js'),
   'multiple-lid-routing': () => import('./multiple-lid-routing.js'),
   scaling: () => import('./scaling.js'),
+  interactive: () => import('./interactive.js'),
 };
+
+/** Those that replay a scene. */
+export const SCENE_STUDIES: readonly StudyName[] = ['scaling', 'interactive'];
 
 export type StudyName = keyof typeof STUDY_MODULES;
 

@@ -13,6 +13,8 @@ export const study: Study<ConnectionMemoryRow> = {
     'One of the 16 processes on a host connects to every process on every other host, and the study counts the queues and ' +
     'buffers that it then holds. Plain RC keeps 128 buffers of 16 KiB for each peer; the others share 4,096. The ' +
     'latency is of an 8-byte RDMA Write to the farthest host, until its completion.',
+  reference: 'Shipman et al., X-SRQ: Improving Scalability and Performance of Multi-core InfiniBand Clusters.',
+  conclusion: 'Shared queues, XRC and grouping each cut memory, and grouping makes it nearly independent of scale.',
   settings: { scheme: { label: 'connections' }, hosts: { label: 'hosts', log: true } },
   figures: {
     bytes: { label: 'memory of a process', log: true, base: 2, format: formatSize },
@@ -21,8 +23,20 @@ export const study: Study<ConnectionMemoryRow> = {
     writeMicroseconds: { label: 'latency', format: formatMicroseconds },
   },
   charts: [
-    { title: 'Memory of one process', x: 'hosts', y: 'bytes', series: 'scheme' },
-    { title: 'Latency to the farthest host', x: 'hosts', y: 'writeMicroseconds', series: 'scheme' },
+    {
+      title: 'Memory of one process',
+      caption: 'Connections and receive buffers together.',
+      x: 'hosts',
+      y: 'bytes',
+      series: 'scheme',
+    },
+    {
+      title: 'Latency to the farthest host',
+      caption: 'Grouping relays a message to another group, and so takes two hops.',
+      x: 'hosts',
+      y: 'writeMicroseconds',
+      series: 'scheme',
+    },
   ],
   run: (context) => measureEach(HOSTS, context, (hosts) => measureConnectionMemory({ hostCounts: [hosts] })),
   findings(find) {

@@ -36,6 +36,8 @@ export const study: Study<Row> = {
   method:
     `The 128 hosts of ${TOPOLOGY} offer 4 KiB packets at random times over EDR, on one virtual lane. Under the hot ` +
     'spot a tenth of them go to one host. d-mod-k is the single-LID baseline.',
+  reference: 'Lin, Chung and Huang, A Multiple LID Routing Scheme for Fat-Tree-Based InfiniBand Networks, IPDPS 2004.',
+  conclusion: 'Multiple LIDs beat one only when senders cycle over them, which then matches adaptive routing.',
   settings: {
     pattern: { label: 'pattern' },
     scheme: { label: 'routing' },
@@ -48,8 +50,18 @@ export const study: Study<Row> = {
   charts: Object.keys(LOADS).flatMap((pattern) => {
     const common = { x: 'load', series: 'scheme', where: (row: Row) => row.pattern === pattern } as const;
     return [
-      { ...common, title: `Throughput under ${pattern} traffic`, y: 'throughput' },
-      { ...common, title: `Latency under ${pattern} traffic`, y: 'meanMicroseconds' },
+      {
+        ...common,
+        title: `Throughput under ${pattern} traffic`,
+        caption: 'The share of its link that each host delivers.',
+        y: 'throughput',
+      },
+      {
+        ...common,
+        title: `Latency under ${pattern} traffic`,
+        caption: 'It climbs where the fabric saturates.',
+        y: 'meanMicroseconds',
+      },
     ];
   }),
   run: (context) =>

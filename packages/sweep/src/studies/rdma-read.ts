@@ -13,6 +13,9 @@ export const study: Study<ReadRow> = {
   method:
     'One host reads from another across one EDR switch: one Read alone; one just after the responder has posted 4 MiB ' +
     'of its own Writes; and 64 at a time, for the bandwidth and the requests that each end keeps track of.',
+  reference:
+    'Sheng et al., Computer Engineering, DOI 10.19678/j.issn.1000-3428.0048609. Only the abstract was available.',
+  conclusion: "The hybrid cures read-to-write's wait and bounds its state, but is no faster than request-and-answer.",
   settings: { read: { label: 'read' }, bytes: { label: 'size', log: true, base: 2, format: formatSize } },
   figures: {
     microseconds: { label: 'latency', log: true, format: formatMicroseconds },
@@ -22,10 +25,28 @@ export const study: Study<ReadRow> = {
     responderEntries: { label: 'responder entries' },
   },
   charts: [
-    { title: 'Latency when the responder is busy', x: 'bytes', y: 'busyMicroseconds', series: 'read' },
-    { title: 'Latency when it is idle', x: 'bytes', y: 'microseconds', series: 'read' },
-    { title: 'Bandwidth', x: 'bytes', y: 'bytesPerSecond', series: 'read' },
-    { title: "The responder's state", x: 'bytes', y: 'responderEntries', series: 'read' },
+    {
+      title: 'Latency when the responder is busy',
+      caption: 'The responder is sending Writes of its own meanwhile.',
+      x: 'bytes',
+      y: 'busyMicroseconds',
+      series: 'read',
+    },
+    {
+      title: 'Latency when it is idle',
+      caption: 'With nothing else on the link.',
+      x: 'bytes',
+      y: 'microseconds',
+      series: 'read',
+    },
+    { title: 'Bandwidth', caption: 'With many Reads outstanding.', x: 'bytes', y: 'bytesPerSecond', series: 'read' },
+    {
+      title: "The responder's state",
+      caption: 'The most entries that it holds at once.',
+      x: 'bytes',
+      y: 'responderEntries',
+      series: 'read',
+    },
   ],
   run: (context) => measureEach(SIZES, context, (bytes) => measureReads({ sizes: [bytes] })),
   findings: (find) =>

@@ -1,6 +1,6 @@
 import { formatNumber, formatSize, formatTime } from '../format.js';
 import { type IncastResult, incast } from './incast.js';
-import { measureEach, type Study } from './study.js';
+import { measureEach, type Study, YE } from './study.js';
 
 const SENDERS = [1, 2, 4, 8, 16, 32, 64];
 const LOAD = { messagesEach: 400, serviceMs: 0.005 };
@@ -19,6 +19,9 @@ export const study: Study<Row> = {
   method:
     `Each sender floods one receiver with ${LOAD.messagesEach} messages of 1 KiB over EDR. The receiver takes ` +
     `${formatTime(LOAD.serviceMs / 1000)} over each, and has ${CREDIT_WINDOW} buffers for each sender.`,
+  reference: YE,
+  conclusion:
+    'Credits remove every receiver-not-ready NAK and its resent traffic. They save time only when the senders are few.',
   settings: { flowControl: { label: 'flow control' }, senders: { label: 'senders', log: true } },
   figures: {
     rnrNaks: { label: 'RNR NAKs' },
@@ -26,8 +29,20 @@ export const study: Study<Row> = {
     seconds: { label: 'time', log: true, format: formatTime },
   },
   charts: [
-    { title: 'Sends that found no receive posted', x: 'senders', y: 'rnrNaks', series: 'flowControl' },
-    { title: 'Time to take every message', x: 'senders', y: 'seconds', series: 'flowControl' },
+    {
+      title: 'Sends that found no receive posted',
+      caption: 'Each is a receiver-not-ready NAK, after which the sender backs off and sends again.',
+      x: 'senders',
+      y: 'rnrNaks',
+      series: 'flowControl',
+    },
+    {
+      title: 'Time to take every message',
+      caption: 'Without credits the receiver idles while a lone sender backs off.',
+      x: 'senders',
+      y: 'seconds',
+      series: 'flowControl',
+    },
   ],
   run: (context) =>
     measureEach(

@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import { groupBy } from '../analysis/effects.js';
+import { groupBy } from '../collections.js';
 import { formatNumber } from '../format.js';
 import { prepareFolder, saveFiles } from '../output.js';
 import type { Axis } from '../report/plot.js';

@@ -25,6 +25,7 @@ export const study: Study<Row> = {
   method:
     'The real farm replays one frame, delivery of the scene included, on nodes of one thread each. Tiles take the time ' +
     'that their counted work needs on this machine, and the coordinator is charged its own measured costs.',
+  conclusion: 'A final frame scales with the nodes until the coordinator, or delivering the scene, becomes the limit.',
   settings: { link: { label: 'link' }, nodes: { label: 'nodes', log: true } },
   figures: {
     frameSeconds: { label: 'frame time', log: true, format: formatTime },
@@ -34,12 +35,19 @@ export const study: Study<Row> = {
   charts: [
     {
       title: 'Speed-up',
+      caption: 'Against one node, with the delivery of the scene included.',
       x: 'nodes',
       y: 'speedup',
       series: 'link',
       reference: ({ nodes }) => ({ series: 'ideal', y: nodes }),
     },
-    { title: "Share of the nodes' time spent rendering", x: 'nodes', y: 'efficiency', series: 'link' },
+    {
+      title: "Share of the nodes' time spent rendering",
+      caption: 'The rest goes on waiting for the scene, the coordinator and the last tiles.',
+      x: 'nodes',
+      y: 'efficiency',
+      series: 'link',
+    },
   ],
   async run({ profile, nodes = NODES, threads, signal, onProgress }) {
     const counts = [...new Set([1, SMALL_CLUSTER_NODES, ...nodes])].sort((a, b) => a - b);

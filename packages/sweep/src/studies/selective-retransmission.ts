@@ -13,6 +13,9 @@ export const study: Study<GoodputRow> = {
   method:
     'One host streams 1 MiB RDMA Writes, of 256 packets each, to another across one EDR switch. Data packets are lost ' +
     'independently; acknowledgements are not. Goodput is the payload rate as a share of the rate with no loss.',
+  reference:
+    'Wang et al., on reliable RDMA without connections; see also patent CN104484295B. Only the abstract was available.',
+  conclusion: 'Resending only what was lost keeps its goodput under loss. On one switch, go-back-N is close behind.',
   settings: {
     recovery: { label: 'recovery' },
     loss: { label: 'packet loss', log: true, format: (loss) => `${formatNumber(100 * loss)}%` },
@@ -23,9 +26,16 @@ export const study: Study<GoodputRow> = {
     timeouts: { label: 'timeouts' },
   },
   charts: [
-    { title: 'Goodput', x: 'loss', y: 'goodput', series: 'recovery' },
+    {
+      title: 'Goodput',
+      caption: 'The share of the link that delivers new bytes.',
+      x: 'loss',
+      y: 'goodput',
+      series: 'recovery',
+    },
     {
       title: 'Share of the bytes sent that had been sent before',
+      caption: 'What each scheme wastes.',
       x: 'loss',
       y: 'retransmittedShare',
       series: 'recovery',

@@ -1,6 +1,6 @@
 import { formatRatio, formatSize, formatTime } from '../format.js';
 import { type IncastResult, incast } from './incast.js';
-import { measureEach, type Study } from './study.js';
+import { measureEach, type Study, YE } from './study.js';
 
 const PEERS = [2, 8, 32, 128, 512, 1024];
 const LOAD = { messagesEach: 32, serviceMs: 0.002 };
@@ -16,6 +16,8 @@ export const study: Study<Row> = {
   method:
     `Every peer at once sends one receiver ${LOAD.messagesEach} messages of 1 KiB over EDR, which it takes at ` +
     `${formatTime(LOAD.serviceMs / 1000)} each. The window, the pool's limit and the buffers' size are the defaults.`,
+  reference: YE,
+  conclusion: 'With a shared pool, memory stops growing with the peers, at no cost in time.',
   settings: { buffers: { label: 'buffers' }, peers: { label: 'peers', log: true } },
   figures: {
     bufferBytes: { label: 'buffer memory', log: true, base: 2, format: formatSize },
@@ -23,8 +25,20 @@ export const study: Study<Row> = {
     rnrNaks: { label: 'RNR NAKs' },
   },
   charts: [
-    { title: "The receiver's buffer memory at its peak", x: 'peers', y: 'bufferBytes', series: 'buffers' },
-    { title: 'Time to take every message', x: 'peers', y: 'seconds', series: 'buffers' },
+    {
+      title: "The receiver's buffer memory at its peak",
+      caption: 'Buffers for each peer grow in proportion, and the pool levels off.',
+      x: 'peers',
+      y: 'bufferBytes',
+      series: 'buffers',
+    },
+    {
+      title: 'Time to take every message',
+      caption: 'The two lines coincide where sharing costs nothing.',
+      x: 'peers',
+      y: 'seconds',
+      series: 'buffers',
+    },
   ],
   run: (context) =>
     measureEach(

@@ -14,6 +14,7 @@ export interface StudyContext extends ProgressOptions {
 
 export interface Chart<R> {
   readonly title: string;
+  readonly caption: string;
   readonly x: keyof R;
   readonly y: keyof R;
   readonly series: keyof R;
@@ -29,6 +30,10 @@ export interface Study<R = Row> {
   /** The idea that the study tests, and whose it is. */
   readonly claim: string;
   readonly method: string;
+  /** Where the idea is published, if it is. */
+  readonly reference?: string;
+  /** What the study comes to. Where that depends on the scene, it says what to look for. */
+  readonly conclusion: string;
   /** How to label each field of a row: first what was set, then what came of it. */
   readonly settings: { readonly [Field in keyof R]?: Axis };
   readonly figures: { readonly [Field in keyof R]?: Axis };
@@ -62,3 +67,6 @@ export const GIGABITS: Axis = {
   unit: 1e9 / 8,
   format: (bytesPerSecond) => `${formatNumber((8 * bytesPerSecond) / 1e9)} Gb/s`,
 };
+
+export const YE =
+  'Ye et al., Journal of Sichuan University (Natural Science) 52(2), 275–280. Only the abstract was available.';

@@ -1,17 +1,10 @@
-import { MAX_DEPTH } from '../builder/split';
 import { state } from '../render/state';
-import { Link, type Node, WIDTH } from './layout';
+import { Link, type Node } from './layout';
 import type { Ray } from './ray';
+import { CAPACITY, ENTRY_BYTES } from './stack-size';
 
 // The children that traversal has put off. An entry is a link, with the distance at which the ray enters it in the
 // high half, so that entries sort as whole numbers. `top` is the address of the entry being visited.
-
-const ENTRY_BYTES: u32 = 8;
-/** A descent passes through the world's BVH, the BVH that joins a mesh's pieces, and one piece. */
-const CAPACITY: u32 = 3 * MAX_DEPTH * (WIDTH - 1);
-
-/** One more node's children may be stacked before the capacity is checked again. */
-export const STACK_BYTES: u32 = (CAPACITY + 2 * WIDTH) * ENTRY_BYTES;
 
 /**
  * Lays an entry that ends the traversal, which saves checking for an empty stack.

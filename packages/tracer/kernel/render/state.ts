@@ -1,6 +1,6 @@
 import type { NearestQuery, ShadowQuery } from '../bvh/query';
 import type { Ray } from '../bvh/ray';
-import { STACK_BYTES } from '../bvh/stack';
+import { STACK_BYTES } from '../bvh/stack-size';
 import type { Hit } from '../geometry/hit';
 import type { SurfaceInteraction } from '../geometry/interaction';
 import type { LightSample } from '../light/sample';

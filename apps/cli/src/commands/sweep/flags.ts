@@ -1,8 +1,9 @@
+import { TILE_FORMATS } from '@rayfabric/film';
 import { DEFAULT_REPEATS, type Grid, PROFILE_SAMPLES, STUDIES, type StudyName } from '@rayfabric/sweep';
 import { InvalidArgumentError } from 'commander';
 import { CLUSTER_FLAGS } from '../../flags/cluster.js';
 import { choiceFlag, type Flag, type FlagGroup, flag, keyOf, pick, valuesOf } from '../../flags/flag.js';
-import { type Address, integer, list, type Parser, positive } from '../../flags/parsers.js';
+import { type Address, integer, list, number, type Parser, positive } from '../../flags/parsers.js';
 import { CAMERA_FLAGS, DEVELOPING_FLAGS, FARM_FLAGS, SAMPLING_FLAGS, SCENE_FLAGS } from '../../flags/picture.js';
 import { DEVICE_FLAGS, FABRIC_FLAGS, TRANSPORT_FLAGS } from '../../flags/transport.js';
 import { UsageError } from '../../usage-error.js';
@@ -25,11 +26,13 @@ export interface SweepFlags {
   wait?: number;
 }
 
-/** Takes a comma list, and adds to what the same flag gave earlier. A topology has a comma of its own. */
+/** Takes a comma list, and adds to what the same flag gave earlier. A topology or a list of machines has commas of its own. */
 function swept(single: Flag): Flag {
   const { parse } = single;
   if (!parse) return single;
-  const split: Parser<unknown[]> = keyOf(single) === 'topology' ? (text) => [parse(text)] : list(parse);
+  const split: Parser<unknown[]> = ['topology', 'machines'].includes(keyOf(single))
+    ? (text) => [parse(text)]
+    : list(parse);
   return { ...single, parse: (text: string, earlier: unknown[] = []) => [...earlier, ...split(text)] };
 }
 
@@ -47,11 +50,16 @@ export const SETTING_FLAGS: readonly FlagGroup[] = [
     ...pick(FARM_FLAGS, 'nodes'),
     flag('--node-threads <n>', 'of each node', integer(1, 1024), 1),
     flag('--node-speed <x|x:y>', "of simulated threads against this machine's; x:y is a mix", speeds, 1),
-    ...pick(FARM_FLAGS, 'tile', 'tilesInFlight', 'tileFormat'),
+    flag('--coordinator-speed <x>', "of the simulated coordinator against this machine's", number(0.001, 1e6), 1),
+    ...pick(FARM_FLAGS, 'tile', 'tilesInFlight'),
+    choiceFlag('--tile-format <format>', 'display is what `view` draws', [...TILE_FORMATS, 'display'], 'f32'),
     flag('--frames-in-flight <n>', 'with --frames, how many overlap', integer(1, 16), 1),
   ]),
   sweptGroup('Transport (comma lists)', TRANSPORT_FLAGS.flags),
-  sweptGroup('Simulated fabric (comma lists; repeat --topology)', FABRIC_FLAGS.flags),
+  sweptGroup('Simulated fabric (comma lists; repeat --topology and --machines)', [
+    ...FABRIC_FLAGS.flags,
+    flag('--machines <name,...>', "of a topology file, the coordinator's first", String, "in the file's order"),
+  ]),
   sweptGroup('RDMA device (comma lists)', DEVICE_FLAGS.flags),
 ];
 

@@ -43,6 +43,7 @@ export async function runGrid({ scene, flags, command, signal }: Invocation): Pr
       ...{ folder, profile, prepared, threads, repeats, targetFps, command, signal },
       cluster: clusterOf(flags, localNodes),
       onResume: (runs) => tell(`Carrying on: ${runs} of ${plan.runs.length} runs had finished.`),
+      onRepeating: (runs) => tell(`Replaying ${runs} close runs with other seeds.`),
       onProgress: (done, total, share = done / total) =>
         done < total ? bar.update(share, `${done} of ${total} runs`) : bar.finish(`${total} of ${total} runs`),
       onWaiting(missing, join) {
@@ -77,7 +78,10 @@ async function checkInputs({ runs }: Plan, grid: Grid, flags: SweepFlags, scene?
   if (flags.listen?.port === 0 && runs.length > 1) {
     throw new UsageError('each run listens anew, so --listen needs a fixed port for the workers to come back to');
   }
-  const { passes, floor } = pictureOf(flags);
+  const { passes, floor, region, noise } = pictureOf(flags);
+  if (grid.tileFormat?.includes('display') && (passes?.length || region || noise !== undefined)) {
+    throw new UsageError('--tile-format display takes no --passes, --region or --noise');
+  }
   if (grid.tileFormat?.includes('rgba8') && (passes?.length || floor)) {
     throw new UsageError('--tile-format rgba8 has no room for --passes or --floor; use f16 or f32');
   }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
-import { type Profile, runStudy, type StudyName, type StudyResult } from '@rayfabric/sweep';
+import { type Profile, runStudy, SCENE_STUDIES, type StudyName, type StudyResult } from '@rayfabric/sweep';
 import { valuesOf } from '../../flags/flag.js';
 import { ProgressBar } from '../../terminal/progress.js';
 import { UsageError } from '../../usage-error.js';
@@ -9,22 +9,23 @@ import { gridOf, PICTURE_FLAGS } from './flags.js';
 import { profileOf, SCENE_OR_PROFILE, savedProfile, withPreparedScene } from './inputs.js';
 import type { Invocation } from './run-grid.js';
 
-/** The one study that renders a scene. */
-const SCENE_STUDY: StudyName = 'scaling';
+/** An interactive frame, unless the flags give another. */
+const INTERACTIVE_FRAME = { size: { width: 1920, height: 1080 }, spp: 1 };
 
 export function rerunStudy(name: StudyName, invocation: Invocation): Promise<StudyResult> {
   const { scene, flags, command, signal } = invocation;
   const { study, output: folder, json, threads = availableParallelism(), ...others } = flags;
   const ofScene = ['nodes', 'profile', 'profileSamples', ...Object.keys(valuesOf(flags, ...PICTURE_FLAGS))];
-  if (Object.keys(others).some((key) => name !== SCENE_STUDY || !ofScene.includes(key))) {
+  if (Object.keys(others).some((key) => !SCENE_STUDIES.includes(name) || !ofScene.includes(key))) {
     throw new UsageError(`--study ${name} chooses its own settings; leave them out, or sweep without --study`);
   }
-  if (scene !== undefined && name !== SCENE_STUDY) throw new UsageError(`--study ${name} takes no scene`);
+  if (scene !== undefined && !SCENE_STUDIES.includes(name)) throw new UsageError(`--study ${name} takes no scene`);
   if (scene !== undefined && flags.profile !== undefined) throw new UsageError(SCENE_OR_PROFILE);
 
+  const picture = name === 'interactive' ? { ...INTERACTIVE_FRAME, ...flags } : flags;
   const profile = (): Promise<Profile> =>
     flags.profile === undefined
-      ? withPreparedScene(scene ?? exampleScene(), flags, (prepared) => profileOf(prepared, flags, signal))
+      ? withPreparedScene(scene ?? exampleScene(), picture, (prepared) => profileOf(prepared, flags, signal))
       : savedProfile(flags.profile, flags);
   const bar = new ProgressBar();
   const onProgress = (done: number, total: number, share = done / total): void =>
