@@ -11,6 +11,7 @@ const project = (name, include, timeoutMs) => ({
 
 export default defineConfig({
   test: {
+    maxWorkers: '100%',
     projects: [
       project('unit', ['{apps,packages}/*/test/**/*.test.{js,ts}', 'test/{,released/}*.test.{js,ts}'], 2 * MINUTE_MS),
       project('system', ['test/system/**/*.test.{js,ts}'], 6 * MINUTE_MS),

@@ -110,6 +110,32 @@ test('a plain command inside an allocation renders alone, on the processors that
   expect(report).toMatchObject({ transport: { name: 'sim' }, nodes: [{ threads: 1 }] });
 });
 
+test.for([
+  ['a step of its own shares the frame', 'srun --overlap -N 3 -n 3 RENDER --nodes 0', 2],
+  ['a plain command renders alone', 'RENDER', 1],
+  ['a batch job renders alone', 'sbatch --wait --quiet -N 2 -n 2 -o /dev/null --wrap "RENDER >report.json"', 1],
+])('typed in `srun --pty bash`, %s', async ([, line, nodeCount], context) => {
+  const render = `rayfabric render ${TINY.map((arg) => `'${arg}'`).join(' ')} -o a.exr --json`;
+  const typed = `${line.replace('RENDER', render)}${line.startsWith('sbatch') ? '' : ' >report.json'}; exit`;
+  const session = 'printf "%s\\n" "$0" | script --quiet --return --command "srun -N 3 --pty bash --norc" /dev/null';
+  const { folder, ended } = launch(context, { ...SLURM, tools: [...SLURM.tools, 'script'] }, [
+    'sh',
+    '-c',
+    session,
+    typed,
+  ]);
+  const { status, stdout } = await ended;
+  expect(status, stdout).toBe(0);
+  expect(JSON.parse(readFileSync(join(folder, 'report.json'), 'utf8')).nodes).toHaveLength(nodeCount);
+});
+
+test('srun: doctor measures each rank, and says why there is no RDMA', async (context) => {
+  const { status, stdout, stderr } = await launch(context, SLURM, ['srun', '-N', '3', 'rayfabric', 'doctor']).ended;
+  expect(status, stderr).toBe(0);
+  expect(stdout.match(/tcp +a round trip takes \d+ µs/g)).toHaveLength(2);
+  expect(stdout).toMatch(/rank 2.*version.*(RDMA device|addon)/s);
+});
+
 test('the sbatch example renders an array of frames', async (context) => {
   const example = join(ROOT, 'docs/animation.sbatch');
   const { folder, ended } = launch(context, SLURM, ['sbatch', '--wait', '--array', '0-1', example, ...TINY]);
@@ -150,6 +176,14 @@ test('ssh: hosts render with their own threads, a dead one is named, and no work
   ).toEqual([1, 2]);
   expect(readFileSync(join(folder, 'processes'), 'utf8')).toMatch(/^(?!.*--invited).*sshd/s);
   await expectSameAsOneNode(join(folder, 'a.exr'), FRAME);
+});
+
+test('ssh: a host that is reached over IPv6 joins', async (context) => {
+  const flags = ['--nodes', '0', '--hosts', 'node-v6:1', ...OVER_SSH];
+  const { folder, ended } = launch(context, SSH, ['rayfabric', 'render', ...TINY, '-o', 'a.exr', ...flags]);
+  const { status, stderr } = await ended;
+  expect(status, stderr).toBe(0);
+  await expectSameAsOneNode(join(folder, 'a.exr'), TINY);
 });
 
 test('ssh: with no host that has rayfabric, the job ends and says what to set', async (context) => {

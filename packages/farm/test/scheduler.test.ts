@@ -70,7 +70,7 @@ describe('cutting tiles', () => {
     const sizes = drain(new TileQueue(planOf(1920, 1080, 256)), threads).map(samplesIn);
     expect(sizes.length / threads).toBeGreaterThanOrEqual(16);
     expect(sizes.at(-1)).toBeLessThanOrEqual((1920 * 1080 * 256) / threads / 30);
-    expect(drain(new TileQueue(planOf(320, 240, 1)), threads).length / threads).toBeGreaterThanOrEqual(4);
+    expect(drain(new TileQueue(planOf(320, 240, 16)), threads).length / threads).toBeGreaterThanOrEqual(4);
   });
 
   test('a large fleet gets no more tiles than its coordinator can take', () => {

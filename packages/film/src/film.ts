@@ -59,7 +59,7 @@ export class Film {
         const factor = alpha > 0 ? gain / alpha : 0;
         for (let c = at; c < at + 3; c++) rgba[c] *= factor;
         curve(rgba, at);
-        for (let c = at; c < at + 3; c++) rgba[c] = (rgba[c] > 1 ? 1 : rgba[c]) * alpha;
+        for (let c = at; c < at + 3; c++) rgba[c] = Math.min(rgba[c], 1) * alpha;
       }
     });
   }

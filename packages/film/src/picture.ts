@@ -87,5 +87,5 @@ function quantizeRows(picture: Picture, codes: Uint8Array | Uint16Array, from: n
 
 /** Clamps to 0..1, and NaN to 0. */
 export function saturate(value: number): number {
-  return value > 0 ? (value < 1 ? value : 1) : 0;
+  return value > 0 ? Math.min(value, 1) : 0;
 }

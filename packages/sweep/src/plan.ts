@@ -100,7 +100,7 @@ function withLink(): (run: Settings) => Settings {
   return (run) => {
     if (run.link || run.transport !== 'sim') return run;
     const { topology } = run;
-    const link = links.get(topology) ?? resolveLink(buildSubnet({ topology }).topology.link).name;
+    const link = links.get(topology) ?? resolveLink(buildSubnet({ topology, routing: 'dmodk' }).topology.link).name;
     links.set(topology, link);
     return { ...run, link };
   };

@@ -96,9 +96,16 @@ export const kindOf = ({ simulated }: Result): string => (simulated ? 'simulated
 
 export const kindsOf = (results: readonly Result[]): string => [...new Set(results.map(kindOf))].sort().join(' and ');
 
-/** Overlapping frames end in bursts, so the steady state is measured over whole rounds, after two rounds to settle. */
-export function steadyFrames(wanted: number, overlap: number): { warmUp: number; frames: number; overlap: number } {
-  return { warmUp: overlap > 1 ? 2 * overlap : 1, frames: overlap * Math.ceil(wanted / overlap), overlap };
+/** Rounds before the steady state. The nodes' shares of display frames take longest to settle. */
+const WARM_UP_ROUNDS = { alone: 1, overlapping: 2, display: 8 };
+
+/** Overlapping frames end in bursts, so the steady state is measured over whole rounds. */
+export function steadyFrames(
+  wanted: number,
+  { framesInFlight: overlap = 1, tileFormat }: Settings,
+): { warmUp: number; frames: number; overlap: number } {
+  const rounds = WARM_UP_ROUNDS[tileFormat === 'display' ? 'display' : overlap > 1 ? 'overlapping' : 'alone'];
+  return { warmUp: rounds * overlap, frames: overlap * Math.ceil(wanted / overlap), overlap };
 }
 
 /** `frames` are in the order in which they ended, and the first `warmUp` do not count. */

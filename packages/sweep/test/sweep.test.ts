@@ -28,7 +28,7 @@ test('a compute-bound frame takes its work over the summed speed of the threads'
       1,
     );
   }
-  expect(findings.headline).toMatch(/rendering itself/);
+  expect(findings[0].text).toMatch(/rendering itself/);
 });
 
 test("a link-bound frame takes its bytes over the coordinator's link", async () => {
@@ -41,14 +41,14 @@ test("a link-bound frame takes its bytes over the coordinator's link", async () 
   });
   expectWithin(0.1, results[0].frameSeconds, 2 ** 24 / 1e9);
   expectWithin(0.1, results[1].frameSeconds, 2 ** 23 / 1e9);
-  expect(findings.headline).toMatch(/--tile-format f16.*the coordinator's link leaf0\[1\] -> host0\[1\]/);
+  expect(findings[0].text).toMatch(/--tile-format f16.*the coordinator's link leaf0\[1\] -> host0\[1\]/);
 });
 
 test('the coordinator becomes the bottleneck when its costs say so', async () => {
   const profile = evenProfile({ seconds: 1e-3, costs: { decodeSecondsPerByte: { f32: 1e-6, f16: 0, rgba8: 0 } } });
   const { results, findings } = await sweep(profile, { nodes: [4], tile: [16] });
   expectWithin(0.02, results[0].frameSeconds, 128 * 128 * 16 * 1e-6);
-  expect(findings.headline).toMatch(/the coordinator's processor/);
+  expect(findings[0].text).toMatch(/the coordinator's thread/);
 });
 
 test('a resident scene is paid for once', async () => {

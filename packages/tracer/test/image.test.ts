@@ -87,10 +87,16 @@ test('a shadow catcher records how much light the scene takes from it', async ()
   ];
   const picture = await render(sceneOf(things, overhead(1e-3, 0.1), { sky: 1 }), {
     aovs: ['shadow'],
+    spp: 4096,
     transparentBackground: true,
   });
   expect([picture.mean(0), picture.mean(3), picture.mean(4)]).toEqual([0, 0, 1]);
-  expectWithin(picture.mean(6) / picture.mean(5), 0.75);
+  // Shadows fade out at the picture's edge.
+  const middle = (channel) => {
+    return [-2, -1, 0, 1].flatMap((i) => [-2, -1, 0, 1].map((j) => picture.at(8 + i, 8 + j, channel)));
+  };
+  const sum = (values) => values.reduce((a, b) => a + b);
+  expectWithin(sum(middle(6)) / sum(middle(5)), 0.75);
 });
 
 test('adaptive sampling spends its work where the noise is, and keeps the brightness', async () => {

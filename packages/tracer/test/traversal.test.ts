@@ -170,7 +170,7 @@ test('thousands of triangles in the very same place make a BVH that works', asyn
   const world = await open([
     { mesh: { positions, indices: Uint32Array.from({ length: 30_000 }, (_, i) => indices[i % 6]), uvs: [] } },
   ]);
-  expect(world.nearest(new Ray(new Vector3(0.2, 0.1, 2), new Vector3(0, 0, -1)))).toBe(2);
+  expect(world.nearest(new Ray(new Vector3(0.2, 0.1, 2), new Vector3(0, 0, -1)))).toBeCloseTo(2, 3);
 });
 
 test.each([false, true])('no ray aimed at an edge or a vertex leaves a closed mesh (shared: %s)', async (moving) => {

@@ -36,9 +36,18 @@ async function withMemlockLimit(bytes, use) {
 export const devices = {
   async 'listDevices agrees with sysfs'() {
     const [{ name, ports }] = listDevices();
-    const [{ gids, ...port }] = ports;
+    const [{ gids, gigabits, ...port }] = ports;
     assert.equal(name, 'rxe0');
-    assert.deepEqual(port, { port: 1, active: true, linkLayer: 'ethernet', lid: 0, lmc: 0, mtu: 4096 });
+    assert.deepEqual(port, {
+      port: 1,
+      active: true,
+      linkLayer: 'ethernet',
+      lid: 0,
+      lmc: 0,
+      mtu: 4096,
+      partitionKeys: [0xffff],
+    });
+    assert.equal(gigabits, Number.parseFloat(readFileSync('/sys/class/infiniband/rxe0/ports/1/rate', 'utf8')));
     assert(gids.some(({ gid, type }) => gid === ipv4Gid('c0000201') && type === 'roce-v2'));
     for (const { index, gid } of gids) {
       assert.equal(gid, readFileSync(`/sys/class/infiniband/rxe0/ports/1/gids/${index}`, 'utf8').replace(/[:\n]/g, ''));

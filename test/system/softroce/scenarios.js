@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { CONFORMANCE_CHECKS } from '@rayfabric/transport/conformance';
 import { REGISTRATION_SCENARIOS } from '../../../packages/transport/test/messaging/registration-scenarios.js';
+import { cluster } from './cluster.js';
 import { command } from './command.js';
 import { devices } from './devices.js';
 import { lifetimes } from './lifetimes.js';
@@ -26,6 +27,7 @@ export const SCENARIOS = {
   ...Object.fromEntries(Object.entries(REGISTRATION_SCENARIOS).map(([name, run]) => [name, () => run('verbs')])),
   ...lifetimes,
   ...command,
+  ...cluster,
   // Last, since these add and remove devices.
   ...devices,
 };

@@ -14,11 +14,15 @@ export class Interrupted extends Error {
   }
 }
 
+/** Whatever is still going on this long after Ctrl-C is cut short. Every stored format survives that. */
+const GRACE_MS = 1700;
+
 /** Aborts on Ctrl-C or SIGTERM, so that a command can save its work. The same signal again ends it at once. */
 export function interruption(advice?: string): AbortSignal {
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     process.once(signal, () => controller.abort(new Interrupted(signal, advice)));
   }
+  process.once('SIGINT', () => setTimeout(() => process.kill(process.pid, 'SIGINT'), GRACE_MS).unref());
   return controller.signal;
 }

@@ -12,6 +12,8 @@ export interface NodeIdentity {
 export interface EngineRecord extends EngineId {
   readonly info: EngineInfo;
   samples: number;
+  /** When it last finished a share of a display frame. */
+  lastDrawnMs?: number;
 }
 
 export interface NodeRecord {

@@ -162,6 +162,7 @@ export class Drawing {
     }
     share.samples = this.request.samples;
     engine.samples += samples;
+    engine.lastDrawnMs = endpoint.clock.now();
     node.busySeconds += answer.seconds;
     this.drawn.set(share, engine.nodeId);
     this.timings.push({ engine, samples, seconds: answer.seconds });
@@ -176,11 +177,18 @@ export class Drawing {
     this.lateTimer?.cancel();
     this.lateTimer = undefined;
     if (this.drawn.size < this.pending.size || this.pending.size === 0) return;
-    let deadlineMs = 0;
-    for (const { sentMs, cost } of this.pending.values()) {
-      deadlineMs = Math.max(deadlineMs, sentMs + Math.max(MIN_LATE_MS, LATE_FACTOR * this.pace * cost));
-    }
-    this.lateTimer = clock.setTimer(Math.max(0, deadlineMs - clock.now()), () => this.giveUpOnLate());
+    const deadlineMs = this.deadlineMs();
+    const check = (): void => (this.deadlineMs() > deadlineMs ? this.watchForLateness() : this.giveUpOnLate());
+    this.lateTimer = clock.setTimer(Math.max(0, deadlineMs - clock.now()), check);
+  }
+
+  /** An order may have waited behind another display's, so its time runs from the engine's last answer. */
+  private deadlineMs(): number {
+    const deadlines = Array.from(this.pending.values(), ({ order, sentMs, cost }) => {
+      const startMs = Math.max(sentMs, order.engine.lastDrawnMs ?? sentMs);
+      return startMs + Math.max(MIN_LATE_MS, LATE_FACTOR * this.pace * cost);
+    });
+    return Math.max(...deadlines);
   }
 
   /** Should a late engine write its share after all, it writes the same bytes as those that took it over. */

@@ -38,6 +38,8 @@ export interface Timing {
 export class Balancer {
   /** Each engine's speed against what it declares. The fleet's mean is about 1. */
   private readonly efficiencies = new Map<EngineRecord, number>();
+  /** Those whose efficiency is more than a guess. */
+  private readonly measured = new Set<EngineRecord>();
 
   speedOf(engine: EngineRecord): number {
     return powerOf(engine.info) * (this.efficiencies.get(engine) ?? 1);
@@ -74,13 +76,15 @@ export class Balancer {
     const unit =
       timed.reduce((sum, timing) => sum + rateOf(timing), 0) / timed.reduce((sum, timing) => sum + known(timing), 0);
     for (const timing of timed) {
-      const rate = this.efficiencies.has(timing.engine) ? LEARNING_RATE : 1;
+      const rate = this.measured.has(timing.engine) ? LEARNING_RATE : 1;
+      if (timed.length > 1) this.measured.add(timing.engine);
       this.believe(timing.engine, (1 - rate) * known(timing) + (rate * rateOf(timing)) / unit);
     }
   }
 
   /** The engine was given up on after taking this many times as long as it should. */
   slowBy(engine: EngineRecord, factor: number): void {
+    this.measured.delete(engine);
     this.believe(engine, (this.efficiencies.get(engine) ?? 1) / factor);
   }
 

@@ -1,7 +1,8 @@
+import { once } from 'node:events';
 import { Frame } from '@rayfabric/film';
 import { expect } from 'vitest';
 import { ToyFarm } from './toy-farm.ts';
-import { fingerprint, noise, renderAlone, toySettings } from './toy-tracer.ts';
+import { displayed, fingerprint, noise, renderAlone, sha256, toySettings } from './toy-tracer.ts';
 
 const HEARTBEAT_TIMEOUT_MS = 20;
 
@@ -36,6 +37,33 @@ function flakiness({ pick }) {
     failures.set(key, (failures.get(key) ?? 0) + 1);
     return new Error('a flaky tile');
   };
+}
+
+/** Refines a display, moves on part way, and abandons frames. Each frame that is shown must be right in every byte. */
+async function view(farm, job, { manifest, settings: first }, { pick, upTo }) {
+  let [coordinator, display, seed, samples] = [undefined, undefined, 0, 0];
+  for (let shown = 0; shown < 6; ) {
+    await job.coordinatorUp;
+    if (coordinator !== farm.coordinator) [coordinator, display] = [farm.coordinator, farm.coordinator.openDisplay()];
+    if (samples === first.spp || pick(false, false, true)) [seed, samples] = [seed + 1, 0];
+    const settings = { ...first, seed };
+    const moved = new AbortController();
+    if (seed < 8 && pick(false, false, true)) farm.sleep(upTo(2)).then(() => signal.aborted || moved.abort());
+    const signal = AbortSignal.any([job.interrupted.signal, moved.signal]);
+    // A coordinator that has been killed does nothing more, and so is not told.
+    const killed = once(job.interrupted.signal, 'abort').then(() => Promise.reject(new Error('killed')));
+    try {
+      const frame = await Promise.race([
+        display.draw({ manifest, settings, look: { exposure: 0 }, samples: ++samples }, moved.signal),
+        killed,
+      ]);
+      expect(sha256(frame.pixels)).toBe(sha256(displayed(renderAlone(manifest, { ...settings, spp: samples }).sums)));
+      frame.release();
+      shown++;
+    } catch (error) {
+      if (!signal.aborted || error.name === 'AssertionError') throw error;
+    }
+  }
 }
 
 async function runSchedule(seed) {
@@ -117,14 +145,17 @@ async function runSchedule(seed) {
       }
     };
     const requests = planFrames(farm, random);
-    const frames = await Promise.all(requests.map(renderToTheEnd));
+    const [frames] = await Promise.all([
+      Promise.all(requests.map(renderToTheEnd)),
+      view(farm, job, requests[0], random),
+    ]);
     const alone = requests.map(({ manifest, settings, region }) => renderAlone(manifest, settings, region));
     expect(frames.map(fingerprint)).toEqual(alone.map(fingerprint));
     return farm.events;
   });
 }
 
-/** Runs the first `count` schedules, or the one in FAULT_SEED. Each must give the pixels of one node. */
+/** Runs the first `count` schedules, or the one in FAULT_SEED. Each must give the pixels of one node, exact and displayed. */
 export async function checkSchedules(count) {
   const { FAULT_SEED } = process.env;
   const seen = { lostLeases: 0, rejoins: 0, retries: 0 };

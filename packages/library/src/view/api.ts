@@ -55,7 +55,10 @@ export interface View {
   frames(options?: FramesOptions): AsyncIterableIterator<ViewFrame>;
   /** The picture that `render` gives for the view's options with these changes. The view itself is not changed. */
   render(changes?: RenderOptions): Promise<Rendering>;
-  /** Takes in what has changed in a scene of three.js objects. Only the blobs that differ are sent. */
+  /**
+   * Takes in what has changed in a scene of three.js objects. Only the blobs that differ are sent. Give an object that
+   * will move `userData.moving = true`, so that it stays out of the BVH that all still objects share.
+   */
   update(): Promise<void>;
   /** How far in front of the camera lies what is seen at a point, from 0 to 1 across and down. Undefined if nothing is. */
   depthAt(x: number, y: number): Promise<number | undefined>;

@@ -66,7 +66,7 @@ export async function chooseLighting(question: LightingQuestion): Promise<Lighti
 }
 
 /**
- * Someone who placed a light may want the rest dark, and so may someone who aimed a camera at what a lamp lights well.
+ * Someone who placed a light may want the rest dark, and so may one who aimed a sun or a camera at what is well lit.
  * Anything else is a model, made to be shown in a viewer's light, to which its own only adds.
  */
 function mayWantStudio(
@@ -74,7 +74,8 @@ function mayWantStudio(
   pixels: Pixels,
 ): boolean {
   if (hasEnvironment || hasPlacedLights) return false;
-  return hasCamera ? !hasLights && !meets(pixels, SOMETHING_IS_WELL_LIT) : reflecting(pixels).length > 0;
+  if (hasLights && hasCamera) return false;
+  return hasLights || hasCamera ? !meets(pixels, SOMETHING_IS_WELL_LIT) : reflecting(pixels).length > 0;
 }
 
 type Pixels = readonly SurveyedPixel[];

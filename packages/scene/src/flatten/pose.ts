@@ -12,9 +12,12 @@ export class Pose {
   /** `isScripted` says that code has posed the scene, and so may move anything in it. */
   constructor(private readonly isScripted = false) {}
 
-  /** Whether animation drives the object or anything above it, whether or not it has moved yet. */
+  /** Whether animation or its owner moves the object or anything above it, whether or not it has moved yet. */
   isAnimated(object: Object3D | null): boolean {
-    return object !== null && (this.isScripted || this.overlays.has(object) || this.isAnimated(object.parent));
+    if (object === null) return false;
+    return (
+      this.isScripted || this.overlays.has(object) || object.userData.moving === true || this.isAnimated(object.parent)
+    );
   }
 
   /** The object or material with its animated properties. */

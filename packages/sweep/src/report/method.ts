@@ -106,6 +106,6 @@ function describeMeasuring(results: readonly Result[]): string[] {
   if (repeats === undefined) return [];
   return [
     'Measured runs really render. Each starts its own farm, waits for its nodes, and renders a first frame that ' +
-      `delivers the scene and warms up. Its time between frames is the median of the ${counted(repeats, 'repeat')} that follow.`,
+      `delivers the scene, and a warm-up. Its time between frames is the median of the ${counted(repeats, 'repeat')} that follow.`,
   ];
 }

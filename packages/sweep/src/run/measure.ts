@@ -55,11 +55,7 @@ export async function measure(
   });
   try {
     await allJoined(farm, settings.nodes, options);
-    const {
-      warmUp,
-      frames: each,
-      overlap,
-    } = steadyFrames(Math.max(1, options.frames - 1), settings.framesInFlight ?? 1);
+    const { warmUp, frames: each, overlap } = steadyFrames(Math.max(1, options.frames - 1), settings);
     let [before, after] = [farm.statistics(), farm.statistics()];
     const frames = await runFrames(
       {

@@ -1,5 +1,6 @@
 import { ACTIVITIES, type Activity, type Replay, replayFarm, type Workload } from '@rayfabric/farm';
 import type { Rect } from '@rayfabric/film';
+import { spreadOf } from '../collections.js';
 import { type WorkMap, workIn } from '../profile/work-map.js';
 import { type Completed, type LinkUse, paceOf, steadyFrames } from '../results.js';
 import { nodesOf, powerOf, type Settings, transportOptionsOf } from '../settings.js';
@@ -9,6 +10,9 @@ import { sampleTimeline } from './timeline.js';
 const LINKS_KEPT = 8;
 /** After the first frame, which brings the scene: tile sizes settle, and memory is registered, in this many more. */
 const SETTLING_FRAMES = 2;
+/** Rounds of overlapping frames. If they differ by more than `spread`, a longer run averages them, within a budget. */
+const MIN_ROUNDS = 2;
+const UNEVEN = { spread: 1.01, rounds: 32, maxTiles: 20_000 };
 /** With a seed, each tile takes up to this share more or less time, as on a real machine. */
 const JITTER = 0.02;
 
@@ -25,19 +29,23 @@ export async function replay(
   settings: Settings,
   { frames, resident }: FrameSequence,
 ): Promise<Completed> {
-  const { tile, tilesInFlight, tileFormat, framesInFlight = 1, machines } = settings;
+  const { tile, tilesInFlight, tileFormat, machines } = settings;
   const { workPerSecond } = map.costs;
   const charges = chargesOf(map, settings);
-  const steady = steadyFrames(frames - 1, framesInFlight);
+  const steady = steadyFrames(frames - 1, settings);
   const warmUp = Math.max(steady.warmUp, 1 + SETTLING_FRAMES);
-  const run = await replayFarm({
-    ...{ tile, tilesInFlight, tileFormat, resident, ...charges },
-    ...(frames > 1 && { ...steady, warmUp }),
-    workload: workloadOf(map, settings),
-    nodes: nodesOf(settings),
-    transport: transportOptionsOf(settings),
-    machines: machines?.split(','),
-  });
+  const attempt = (counted: number): Promise<Replay> =>
+    replayFarm({
+      ...{ tile, tilesInFlight, tileFormat, resident, ...charges },
+      ...(frames > 1 && { frames: counted, overlap: steady.overlap, warmUp }),
+      workload: workloadOf(map, settings),
+      nodes: nodesOf(settings),
+      transport: transportOptionsOf(settings),
+      machines: machines?.split(','),
+    });
+  let run = await attempt(Math.max(steady.frames, MIN_ROUNDS * steady.overlap));
+  const longer = frames > 1 ? framesToAverage(run, warmUp, steady.overlap) : 0;
+  if (longer > run.frames.length) run = await attempt(longer);
   const pace = frames > 1 ? paceOf(run.frames, warmUp) : undefined;
   const frameSeconds = pace?.medianSeconds ?? run.seconds;
   const idealSeconds = workIn(map, { x: 0, y: 0, ...map.frame }) / workPerSecond / powerOf(settings);
@@ -63,7 +71,15 @@ export async function replay(
   };
 }
 
-function workloadOf(map: WorkMap, { tileFormat, seed }: Settings): Workload {
+function framesToAverage({ frames }: Replay, warmUp: number, overlap: number): number {
+  const ends = frames.slice(warmUp - 1).map(({ endSeconds }) => endSeconds);
+  const rounds = ends.slice(overlap).map((end, index) => end - ends[index]);
+  if (spreadOf(rounds) <= UNEVEN.spread) return 0;
+  const affordable = Math.floor(UNEVEN.maxTiles / frames[frames.length - 1].tiles / overlap);
+  return overlap * Math.min(UNEVEN.rounds, affordable);
+}
+
+export function workloadOf(map: WorkMap, { tileFormat, seed }: Settings): Workload {
   const { frame, channels, blobBytes, costs } = map;
   const secondsPerPixel = tileFormat === 'display' ? (costs.developSecondsPerPixel ?? 0) : 0;
   const seconds = (rect: Rect): number =>

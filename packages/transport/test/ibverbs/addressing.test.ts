@@ -121,3 +121,35 @@ test('the default port is the first that is active', () => {
   expect(choosePort(devices, {})).toMatchObject({ device: { name: 'mlx5_1' }, port: 2 });
   expect(() => choosePort(devices, { port: 1 })).toThrow(/no active port 1.*mlx5_0 port 1 \(down\).*subnet manager/);
 });
+
+describe('what only hardware has', () => {
+  const [X4, EDR, HDR] = [2, 32, 64];
+
+  test('the default port is the fastest InfiniBand one, wherever its name sorts', () => {
+    const devices = [
+      device('mlx5_0', port({ ethernet: true, width: X4, speed: HDR, gids: gids([ROCE_V2, IPV4]) })),
+      device('mlx5_1', port({ width: X4, speed: EDR })),
+      device('mlx5_2', port({ width: X4, speed: HDR })),
+    ];
+    expect(choosePort(devices, {})).toMatchObject({ device: { name: 'mlx5_2' }, gigabits: 200 });
+  });
+
+  test('a port that requires a global header gets one', () => {
+    const path = pathTo(localPort({ needsGid: true }), { lid: 40, lmc: 0, gid: GLOBAL });
+    expect([path.gidIndex, path.destinationGid.toString('hex')]).toEqual([0, GLOBAL]);
+  });
+
+  test('a device with no reliable connections is passed over, or else refused for tcp', () => {
+    const efa = { ...device('efa_0', port()), reliableConnections: false };
+    expect(choosePort([efa, device('mlx5_0', port())], {}).device.name).toBe('mlx5_0');
+    expect(() => choosePort([efa], {})).toThrow(/efa_0 has no reliable connections.*use the tcp transport/);
+  });
+
+  test('the partition, service level and traffic class reach the queue pair', () => {
+    const table = { partitionKeys: [0xffff, 0, 0x0012, 0x8012] };
+    const local = localPort(table, { partitionKey: 0x12, serviceLevel: 5, trafficClass: 106 });
+    expect(attributesOf({ state: 'init' }, local, {})).toMatchObject({ partitionIndex: 3 });
+    expect(pathTo(local, { lid: 40, lmc: 0, gid: GLOBAL })).toMatchObject({ serviceLevel: 5, trafficClass: 106 });
+    expect(() => localPort(table, { partitionKey: 0x13 })).toThrow(/not in partition 0x0013, only in 0xffff, 0x0012/);
+  });
+});
