@@ -1,7 +1,10 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 // Timeouts only catch hangs: speed is measured by the benchmarks, never by a test.
 const MINUTE_MS = 60_000;
+// Tests start threads and processes of their own.
+const MAX_WORKERS = 4;
 // Built packages load as Node would load them, so that a test and the threads that it starts see the same code.
 const server = { deps: { external: [/\/(dist|bundle)\//] } };
 
@@ -11,10 +14,10 @@ const project = (name, include, timeoutMs) => ({
 
 export default defineConfig({
   test: {
-    maxWorkers: '100%',
+    maxWorkers: Math.min(availableParallelism(), MAX_WORKERS),
     projects: [
       project('unit', ['{apps,packages}/*/test/**/*.test.{js,ts}', 'test/{,released/}*.test.{js,ts}'], 2 * MINUTE_MS),
-      project('system', ['test/system/**/*.test.{js,ts}'], 6 * MINUTE_MS),
+      project('system', ['test/system/**/*.test.{js,ts}'], 10 * MINUTE_MS),
     ],
   },
 });

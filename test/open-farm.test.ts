@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openFarm, render } from 'rayfabric';
+import { openFarm, type RenderFarm, render } from 'rayfabric';
 import sharp from 'sharp';
 import {
   BoxGeometry,
@@ -39,7 +39,7 @@ function ballAndBox() {
 
 describe.each(['sim', 'tcp'])('a farm on %s', (transport) => {
   const cache = mkdtempSync(join(tmpdir(), 'rayfabric-'));
-  let farm;
+  let farm: RenderFarm;
   beforeAll(async () => {
     vi.stubEnv('RAYFABRIC_CACHE', cache);
     farm = await openFarm({ transport, nodes: 2, threads: 2, ...small });

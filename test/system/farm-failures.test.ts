@@ -138,7 +138,7 @@ test('a render that filled the disk continues once there is room', async (contex
   const machine = await loneMachine(context);
   const folder = scratch();
   const output = join(folder, 'a.exr');
-  await machine.run(`mount -t tmpfs -o size=32k tmpfs '${folder}'`);
+  await machine.run(`mount -t tmpfs -o size=200k tmpfs '${folder}'`);
   const cramped = machine.render(output);
   await cramped.says(/cannot write the checkpoint/);
   await machine.run(unthrottle('lo'));

@@ -132,7 +132,7 @@ test.for([
 test('srun: doctor measures each rank, and says why there is no RDMA', async (context) => {
   const { status, stdout, stderr } = await launch(context, SLURM, ['srun', '-N', '3', 'rayfabric', 'doctor']).ended;
   expect(status, stderr).toBe(0);
-  expect(stdout.match(/tcp +a round trip takes \d+ µs/g)).toHaveLength(2);
+  expect(stdout.match(/tcp +ok +a round trip takes \d+ µs/g)).toHaveLength(2);
   expect(stdout).toMatch(/rank 2.*version.*(RDMA device|addon)/s);
 });
 

@@ -55,6 +55,8 @@ test('no output replaces a file that the job read, by any name', async () => {
     const refusal = { status: 2, stderr: expect.stringContaining('one of the files that this job reads') };
     expect(await run(folder, ...args, ...TINY), args.join(' ')).toMatchObject(refusal);
   }
+  await run(folder, 'fabric', '--export', '.');
+  expect((await run(folder, 'fabric', '--topology', 'fabric.net', '--export', '.')).status).toBe(2);
   expect(readFileSync(join(folder, 'model.png')).equals(texture)).toBe(true);
 });
 
@@ -114,7 +116,7 @@ const NESTED = `export default ({}) => import('three').then(({ Group, Mesh, BoxG
 test.each([
   ['ulimit -v 8000000', [CORNELL, ...TINY], /ulimit -v|Wrote|a\.png/],
   ['ulimit -d 1000000', [CORNELL, '--size', '16000x16000', '--spp', 1], /^error: .*(memory|ulimit -d)/m],
-  [':', ['nested.mjs', ...TINY], /^error: .*nested.*deep/m],
+  [':', ['nested.mjs', ...TINY], /^error: .*levels of nested objects/m],
   [':', ['stuck.mjs', ...TINY], /^error: .*stuck\.mjs.*never/m],
   [':', [CORNELL, '--nodes', 50, '--pool-bytes', '1MiB'], /^error: .*--pool-bytes.*50/m],
   [':', ['huge.obj'], /^error: .*huge\.obj.*limit/m],

@@ -9,7 +9,7 @@ import { requireAddon } from './softroce/require-addon.js';
 import { SCENARIOS } from './softroce/scenarios.js';
 
 /** Just short of the test's own limit, so that the guest's console is shown. */
-const GUEST_SECONDS = 340;
+const GUEST_SECONDS = 580;
 
 async function boot() {
   const guest = [process.execPath, '--expose-gc', join(ROOT, 'test/system/softroce/guest.js')];

@@ -8,7 +8,7 @@ import { STUDIES } from '@rayfabric/sweep';
 import { WORK_PER_SECOND } from '@rayfabric/tracer';
 import { expect, test } from 'vitest';
 import { openPage } from '../support/browser.js';
-import { CORNELL, RAYFABRIC, renderJson, scratch, startRayfabric, succeed } from '../support/command.js';
+import { CORNELL, RAYFABRIC, renderJson, scratch, start, startRayfabric } from '../support/command.js';
 
 const SMALL = ['--size', '64x48', '--spp', 4];
 
@@ -47,7 +47,7 @@ test('the report draws every plot, fetches nothing, and keeps names as text', as
   page.on('request', (request) => requests.push(request.url()));
   await page.goto(pathToFileURL(join(folder, 'out/report.html')).href);
   expect(await page.textContent('h1')).toBe(`Frame time of ${scene}`);
-  expect(await page.textContent('.headline')).toMatch(/^Fastest: .*\(simulated\); the bottleneck is /);
+  expect(await page.textContent('.headline')).toMatch(/^Fastest with --loss 0: .*\(simulated\); the bottleneck is /);
   expect(await page.textContent('.caveat')).toMatch(/profile was rendered at .* and is scaled/);
   const titles = await page.locator('figure:has(svg) h3').allTextContents();
   const plots = [
@@ -160,7 +160,7 @@ test('a run whose workers never come fails after --wait, however often garbage i
   const folder = scratch();
   const collecting = ['--expose-gc', '--import', 'data:text/javascript,setInterval(gc, 100).unref()'];
   const args = ['sweep', CORNELL, ...SMALL, '--threads', 1, '--listen', '127.0.0.1:0', '--wait', 1, '-o', 'out'];
-  await succeed(process.execPath, [...collecting, RAYFABRIC, ...args], { cwd: folder });
+  expect((await start(process.execPath, [...collecting, RAYFABRIC, ...args], { cwd: folder }).ended).status).toBe(1);
   expect(resultsIn(folder, 'out')).toMatchObject([{ frameSeconds: null, error: 'only 0 of 1 nodes joined in 1 s' }]);
 });
 
@@ -211,13 +211,18 @@ const GAINS = {
     'throughput',
     1.3,
   ],
+  interactive: [{ change: '--link 200GbE', nodes: 16 }, { change: 'the base' }, 'framesPerSecond', 1.3],
   scaling: [{ link: 'EDR', nodes: 32 }, { nodes: 1 }, 'frameSeconds', 25],
+};
+
+const QUICK = {
+  scaling: ['--size', '320x180', '--spp', 1024, '--profile-samples', 50_000, '--nodes', 8],
+  interactive: ['--profile-samples', 50_000, '--nodes', 16],
 };
 
 test.for(STUDIES)('the study of %s shows its mechanism at work', async (name) => {
   const folder = scratch();
-  const quick =
-    name === 'scaling' ? ['--size', '320x180', '--spp', 1024, '--profile-samples', 50_000, '--nodes', 8] : [];
+  const quick = QUICK[name] ?? [];
   await sweep(folder, '--study', name, ...quick, '-o', '.');
   const [one, change, figure, ratio] = GAINS[name];
   const find = (wanted) =>

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { decodeTile, Frame } from '@rayfabric/film';
 import { channelCount, checkSettings, type Manifest } from '@rayfabric/tracer';
+import { resolveOptions } from '@rayfabric/transport';
 import type {
   CloseOptions,
   Farm,
@@ -33,6 +34,7 @@ export async function startFarm(options: FarmOptions): Promise<Farm> {
     );
   }
   if (nodes !== 0 || listen === undefined) checkLocalNodes(nodes, simulated);
+  resolveOptions(options.transport ?? {}, Math.max(1, nodes + (options.expectedNodes ?? 0)));
   checkCount('threads', options.threads, 1, MAX_THREADS);
   checkCount('maxNodes', options.maxNodes, Math.max(1, nodes));
   return new RunningFarm(await (simulated ? startSimulatedNodes : startProcessNodes)(options, nodes), options);

@@ -1,4 +1,5 @@
-import { Frame, type Rect } from '@rayfabric/film';
+import type { Frame, Rect } from '@rayfabric/film';
+import { allocateFrame } from './frame-size.js';
 
 const MAX_IDLE_FRAMES = 3;
 
@@ -10,7 +11,7 @@ export class FramePool {
     const fits = (frame: Frame): boolean =>
       Object.entries(shape).every(([name, value]) => frame[name as keyof Rect] === value);
     const index = this.idle.findIndex(fits);
-    if (index < 0) return new Frame(shape);
+    if (index < 0) return allocateFrame(shape);
     const [frame] = this.idle.splice(index, 1);
     frame.samples.fill(0);
     return frame;

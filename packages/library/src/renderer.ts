@@ -28,6 +28,7 @@ export interface FrameJob {
 
 /** Turns shots into finished pictures, on a cluster and with one set of options. */
 export class Renderer {
+  private readonly saved = new WeakMap<Frame, Frame>();
   private readonly hinted = new Set<string>();
 
   private constructor(
@@ -88,6 +89,11 @@ export class Renderer {
     return new Film(frame, this.settings.aovs, this.look);
   }
 
+  /** What a finished frame's file was made of: its denoised copy, if it has one. */
+  asSaved(frame: Frame): Frame {
+    return this.saved.get(frame) ?? frame;
+  }
+
   private renderToFile(
     shot: Shot,
     frame: Frame,
@@ -108,7 +114,8 @@ export class Renderer {
     return withCheckpoint(frame, keeping, async (checkpoint) => {
       const statistics = await this.sample(shot, frame, signal, checkpoint).finally(() => shot.packed.release());
       // The denoiser works in place, and the checkpoint may still read the sums.
-      const film = await this.finish(this.denoiser ? copyOf(frame) : frame);
+      this.saved.set(frame, this.denoiser ? copyOf(frame) : frame);
+      const film = await this.finish(this.asSaved(frame));
       await checkpoint.saveOutput(() => (save ? save(film, checkpoint.mixed) : saveOutputs(film, output, options)));
       return { film, statistics };
     });

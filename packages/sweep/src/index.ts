@@ -1,4 +1,4 @@
-export { prepareFolder } from './output.js';
+export { filesOfSweep, prepareFolder } from './output.js';
 export { type Plan, planSweep } from './plan.js';
 export type { PreparedScene } from './prepared-scene.js';
 export { obtainProfile } from './profile/obtain.js';

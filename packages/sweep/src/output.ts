@@ -2,6 +2,9 @@ import { access, constants, mkdir, rename, rm, writeFile } from 'node:fs/promise
 import { join } from 'node:path';
 import { SweepError } from './errors.js';
 
+export const filesOfSweep = (folder: string): string[] =>
+  ['report.html', 'results.csv', 'results.json', 'profile.json'].map((name) => join(folder, name));
+
 /** Makes the folder, and throws now if nothing could be saved in it. */
 export async function prepareFolder(folder: string): Promise<void> {
   try {

@@ -73,6 +73,8 @@ export class RemotePacker implements TaskRunner {
       if ('returned' in reply) this.takeBack(reply.returned);
       else this.pending.get(reply.id)?.(reply);
     });
+    // Its thread has other ways to stay alive, and so can tell when it is idle.
+    this.port.unref();
   }
 
   /** The result must reach the tracer, or its blobs are never freed. */
@@ -86,9 +88,11 @@ export class RemotePacker implements TaskRunner {
   run<Name extends keyof Tasks>(name: Name, task: Parameters<Tasks[Name]>[0]): Promise<ReturnType<Tasks[Name]>> {
     const id = this.nextId++;
     this.port.postMessage({ id, name, task });
+    this.port.ref();
     return new Promise((resolve, reject) => {
       this.pending.set(id, ({ result, error }) => {
         this.pending.delete(id);
+        if (this.pending.size === 0) this.port.unref();
         if (error) reject(error);
         else resolve(result as ReturnType<Tasks[Name]>);
       });

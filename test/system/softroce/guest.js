@@ -6,9 +6,10 @@ import { SCENARIOS } from './scenarios.js';
 const wanted = new RegExp(process.argv[2] ?? '');
 for (const [name, scenario] of Object.entries(SCENARIOS)) {
   if (!wanted.test(name)) continue;
+  const startMs = performance.now();
   const outcome = await scenario().then(
     (value) => ({ value }),
     (error) => ({ failure: error.stack }),
   );
-  console.log(JSON.stringify({ name, ...outcome }));
+  console.log(JSON.stringify({ name, seconds: Math.round(performance.now() - startMs) / 1000, ...outcome }));
 }

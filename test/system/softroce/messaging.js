@@ -74,12 +74,13 @@ export const messaging = {
         await far.closed;
       };
       const idle = kernelObjects();
-      // The shared pools stay once they are made, and their queues with them.
+      // The shared pools stay once they are made, and so does the receiver's queue pair for binding windows.
+      const settled = () => until(() => kernelObjects().qp === idle.qp + 1);
       await cycle('close');
-      await until(() => kernelObjects().qp === idle.qp);
+      await settled();
       const { mr: regionsBefore, ...before } = kernelObjects();
       for (let count = 0; count < 2 * CYCLES_EACH_WAY; count++) await cycle(count % 2 ? 'close' : 'destroy');
-      await until(() => kernelObjects().qp === idle.qp);
+      await settled();
       const { mr: regions, ...after } = kernelObjects();
       assert.deepEqual(after, before);
       // A pool gains a region when the timing makes it grow. A leak would add at least one for each cycle.

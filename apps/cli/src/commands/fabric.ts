@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { checkNotInputs } from '@rayfabric/library';
 import { buildSubnet, drawSubnet, exportSubnet, PATTERNS } from '@rayfabric/transport/fabric';
 import { Command } from 'commander';
 import { addFlags, choiceFlag, type FlagGroup, flag, pick } from '../flags/flag.js';
@@ -59,8 +60,14 @@ export function fabricCommand(): Command {
 async function run(flags: FabricFlags): Promise<void> {
   const isSizedByNodes = flags.topology === undefined || /^switch$/i.test(flags.topology);
   const subnet = buildSubnet({ ...flags, hosts: flags.nodes ?? (isSizedByNodes ? DEFAULT_HOSTS : 2) });
+  const exported = Object.entries(flags.export === undefined ? {} : exportSubnet(subnet)).map(([name, text]) => [
+    join(flags.export as string, name),
+    text,
+  ]);
+  const given = (...paths: (string | undefined)[]): string[] => paths.flatMap((path) => path ?? []);
+  checkNotInputs([...exported.map(([path]) => path), ...given(flags.svg)], given(flags.topology, flags.tables));
   if (flags.export !== undefined) {
-    for (const [name, text] of Object.entries(exportSubnet(subnet))) await save(join(flags.export, name), text);
+    for (const [path, text] of exported) await save(path, text);
     tell(`Wrote fabric.net, guid2lid and lfts.txt to ${flags.export}. Start OpenSM with --lmc ${subnet.lmc}.`);
   }
   const { report, loads, routes } = analyse(subnet, flags);

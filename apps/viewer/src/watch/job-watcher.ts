@@ -19,6 +19,8 @@ export interface Job {
   /** Of an animation. */
   frames?: { first: number; last: number };
   develop(frame: Frame): Film;
+  /** A finished frame, denoised if it was. */
+  asSaved(frame: Frame): Frame;
 }
 
 /** The pictures of one moment. */
@@ -94,7 +96,8 @@ export class JobWatcher {
       this.progress.skipped.add(number);
       return;
     }
-    // Its pixels have been denoised since its last tile came.
+    const frame = this.frames.get(number);
+    if (frame) this.frames.set(number, this.job.asSaved(frame));
     if (number >= (this.shownFrame ?? number)) this.show(number);
     this.frames.delete(number);
     this.progress.save(number);

@@ -2,6 +2,7 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { loadScene, type SceneSource, type SurveyedPixel } from '@rayfabric/scene';
 import { type LentScene, RemotePacker } from '@rayfabric/tracer/packing';
+import { OptionError } from '../errors.js';
 import type { FromLoader, ToLoader } from './file-scenes.js';
 import { SceneReader } from './scene-reader.js';
 
@@ -11,6 +12,7 @@ const readers = new Map<number, SceneReader<LentScene>>();
 /** By scene: the call that is under way, and who waits for a survey. */
 const calls = new Map<number, number>();
 const surveys = new Map<number, (pixels: SurveyedPixel[]) => void>();
+let loads = 0;
 const post = (message: FromLoader): void => port.postMessage(message);
 
 port.on('message', async (message: ToLoader) => {
@@ -27,7 +29,8 @@ function open({ scene, file, framing }: Extract<ToLoader, { kind: 'open' }>): Sc
     path: typeof file === 'string' ? file : undefined,
     framing,
     source(variant) {
-      if (!loaded || loaded.variant !== variant) loaded = { variant, source: loadScene(file, { variant, onWarning }) };
+      if (!loaded || loaded.variant !== variant)
+        loaded = { variant, source: unlessStuck(loadScene(file, { variant, onWarning }), file) };
       return loaded.source;
     },
     pack: (flat) => packer.pack(flat),
@@ -38,6 +41,16 @@ function open({ scene, file, framing }: Extract<ToLoader, { kind: 'open' }>): Sc
       }).finally(() => surveys.delete(scene)),
     onWarning,
   });
+}
+
+/** A module may await what nothing will settle. That shows when this thread has nothing else to wait for. */
+function unlessStuck<T>(loading: Promise<T>, file: string | Uint8Array): Promise<T> {
+  return new Promise<T>((resolve, reject) => {
+    const giveUp = (): void => reject(new OptionError(`${file} awaits a promise that can never settle`));
+    process.once('beforeExit', giveUp);
+    loading.then(resolve, reject).finally(() => process.off('beforeExit', giveUp));
+    if (loads++ === 0) port.unref();
+  }).finally(() => --loads === 0 && port.ref());
 }
 
 async function call({ id, scene, method, argument }: Extract<ToLoader, { kind: 'call' }>): Promise<FromLoader> {

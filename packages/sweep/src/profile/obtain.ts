@@ -27,5 +27,6 @@ export async function obtainProfile(
   }
   const profile = await recordProfile(prepared, samples, options);
   await saveFiles(folder, { [PROFILE_FILE]: JSON.stringify(profile) });
-  return profile;
+  // As a rerun will read it, so that the two agree on the keys of an unfinished sweep's runs.
+  return readProfile(path);
 }

@@ -105,7 +105,7 @@ function describeMeasuring(results: readonly Result[]): string[] {
   const repeats = results.filter(isCompleted).find((run) => !run.simulated)?.repeatSeconds?.length;
   if (repeats === undefined) return [];
   return [
-    'Measured runs really render. Each starts its own farm, waits for its nodes, and renders a first frame that ' +
-      `delivers the scene, and a warm-up. Its time between frames is the median of the ${counted(repeats, 'repeat')} that follow.`,
+    'Measured runs really render. Each starts its own farm, waits for its nodes, delivers the scene ' +
+      `and warms up. Its time between frames is the median of the ${counted(repeats, 'repeat')} that follow.`,
   ];
 }

@@ -25,6 +25,7 @@ export async function startWatching(
     adaptive: options.noise !== undefined,
     denoise: Boolean(options.denoise),
     frames: sequence && { first: sequence.first, last: sequence.last },
+    asSaved: renderer.asSaved.bind(renderer),
     develop: renderer.develop.bind(renderer),
   };
   const watcher = new JobWatcher(job, await servePage(watchAt));

@@ -12,6 +12,7 @@ import { UsageError } from '../../usage-error.js';
 export interface SweepFlags {
   output: string;
   json?: boolean;
+  sceneLights?: boolean;
   study?: StudyName;
   threads?: number;
   profile?: string;

@@ -1,7 +1,7 @@
 // What a sweep runs on: a packed scene for real runs, and a profile for simulated ones.
 import { basename } from 'node:path';
-import { type CheckedOptions, checkOptions, packFile, settingsOf } from '@rayfabric/library';
-import { obtainProfile, type PreparedScene, type Profile, readProfile, retarget } from '@rayfabric/sweep';
+import { type CheckedOptions, checkNotInputs, checkOptions, packFile, settingsOf } from '@rayfabric/library';
+import { filesOfSweep, obtainProfile, type PreparedScene, type Profile, readProfile, retarget } from '@rayfabric/sweep';
 import { createTracer } from '@rayfabric/tracer';
 import { valuesOf } from '../../flags/flag.js';
 import { renderOptionsOf } from '../../flags/picture.js';
@@ -26,10 +26,12 @@ export async function withPreparedScene<T>(
   const settings = settingsOf(picture);
   const tracer = createTracer({ threads: flags.threads });
   try {
+    const { packed, inputs } = await packFile(scene, picture, tracer);
+    checkNotInputs(filesOfSweep(flags.output), inputs);
     return await use({
       name: basename(scene),
       tracer,
-      scene: await packFile(scene, picture, tracer),
+      scene: packed,
       settings,
       region: picture.region,
     });

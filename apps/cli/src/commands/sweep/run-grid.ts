@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { checkLocalNodes } from '@rayfabric/farm';
 import { reportOnHost } from '@rayfabric/farm/launch';
+import { checkNotInputs } from '@rayfabric/library';
 import {
   type Cluster,
+  filesOfSweep,
   type Grid,
   type Plan,
   type PreparedScene,
@@ -33,6 +35,10 @@ export async function runGrid({ scene, flags, command, signal }: Invocation): Pr
   await checkInputs(plan, grid, flags, scene);
   for (const warning of plan.warnings) warn(warning);
   const saved = flags.profile === undefined ? undefined : await savedProfile(flags.profile, flags);
+  checkNotInputs(
+    filesOfSweep(flags.output),
+    [grid.link, grid.topology, grid.tables].flatMap((paths) => paths ?? []),
+  );
   await prepareFolder(flags.output);
 
   const run = (profile?: Profile, prepared?: PreparedScene): Promise<Sweep> => {

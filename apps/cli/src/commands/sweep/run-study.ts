@@ -16,7 +16,9 @@ export function rerunStudy(name: StudyName, invocation: Invocation): Promise<Stu
   const { scene, flags, command, signal } = invocation;
   const { study, output: folder, json, threads = availableParallelism(), ...others } = flags;
   const ofScene = ['nodes', 'profile', 'profileSamples', ...Object.keys(valuesOf(flags, ...PICTURE_FLAGS))];
-  if (Object.keys(others).some((key) => !SCENE_STUDIES.includes(name) || !ofScene.includes(key))) {
+  // Commander gives a flag that starts with --no- a value even when it is absent.
+  const given = Object.keys(others).filter((key) => key !== 'sceneLights' || !flags.sceneLights);
+  if (given.some((key) => !SCENE_STUDIES.includes(name) || !ofScene.includes(key))) {
     throw new UsageError(`--study ${name} chooses its own settings; leave them out, or sweep without --study`);
   }
   if (scene !== undefined && !SCENE_STUDIES.includes(name)) throw new UsageError(`--study ${name} takes no scene`);
