@@ -44,7 +44,7 @@ export class CoordinatorLink {
   private readonly leases = new Map<number, Cancel>();
   private readonly displays: WorkerDisplays;
   private readonly countersAtStart: EndpointCounters;
-  private reportedTraffic = '';
+  private reportedTraffic = 0;
   /** Manifests arrive in their own time, but must take effect in order. */
   private manifests: Promise<unknown> = Promise.resolve();
   private end: LinkEnd | undefined;
@@ -192,9 +192,10 @@ export class CoordinatorLink {
       rnrNaks: now.rnrNaks - start.rnrNaks,
       retransmittedBytes: now.retransmittedBytes - start.retransmittedBytes,
     };
-    const text = String(Object.values(traffic));
-    if (text === this.reportedTraffic) return undefined;
-    this.reportedTraffic = text;
+    // Each of them only grows.
+    const total = traffic.peerBytesSent + traffic.peerBytesReceived + traffic.rnrNaks + traffic.retransmittedBytes;
+    if (total === this.reportedTraffic) return undefined;
+    this.reportedTraffic = total;
     return traffic;
   }
 

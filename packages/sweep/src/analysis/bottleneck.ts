@@ -10,6 +10,8 @@ import { REMEDIES, type Remedy } from './remedies.js';
 const COMPUTE_BOUND = 0.85;
 /** A link or a thread that is busier than this sets the pace, whatever the nodes seem to be waiting for. */
 const SATURATED = 0.75;
+/** One that is busier than this sets the pace even if the nodes are nearly always rendering. */
+const FULL = 0.97;
 const MIN_NAMED_SHARE = 0.01;
 
 const IDLE_ACTIVITIES = ACTIVITIES.filter((activity) => activity !== 'compute');
@@ -29,7 +31,9 @@ export interface Bottleneck {
 export function bottleneckOf(run: Completed): Bottleneck {
   const { efficiency, timeShares, coordinatorBusy = 0, nodeMainThreadBusy = 0, hottestLinks: [link] = [] } = run;
   const rendering = `${formatShare(efficiency)} of their time`;
-  if (efficiency >= COMPUTE_BOUND) return { cause: `rendering itself, on which the nodes spend ${rendering}` };
+  const isElsewhereFull = Math.max(link?.busy ?? 0, coordinatorBusy) > Math.max(FULL, efficiency);
+  if (efficiency >= COMPUTE_BOUND && !isElsewhereFull)
+    return { cause: `rendering itself, on which the nodes spend ${rendering}` };
   if (!timeShares) return { cause: `partly outside the kernel, as the nodes render for only ${rendering}` };
 
   const longestWait = maxBy(IDLE_ACTIVITIES, (activity) => timeShares[activity]);

@@ -106,12 +106,23 @@ export class DeviceEndpoint implements Endpoint {
   }
 
   counters(): EndpointCounters {
-    const traffic = { ...this.past };
-    for (const session of this.sessions) addTo(traffic, session.counters);
     const { rnrNaks, retransmittedBytes } = this.device.counters();
-    const bufferBytes = this.resources.peakBufferBytes;
-    const { registrations } = this.resources.pinning.cache;
-    return { ...traffic, connections: this.sessions.size, rnrNaks, retransmittedBytes, bufferBytes, registrations };
+    const { messagesSent, messagesReceived, bytesSent, bytesReceived, creditStalls } = this.past;
+    // Programs may ask with every message, and spreading objects would take most of the time.
+    const counters = {
+      messagesSent,
+      messagesReceived,
+      bytesSent,
+      bytesReceived,
+      creditStalls,
+      connections: this.sessions.size,
+      rnrNaks,
+      retransmittedBytes,
+      bufferBytes: this.resources.peakBufferBytes,
+      registrations: this.resources.pinning.cache.registrations,
+    };
+    for (const session of this.sessions) addTo(counters, session.counters);
+    return counters;
   }
 
   close(): void {
