@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { CORNELL, renderJson, scratch, startRayfabric } from './support/command.js';
+import { CORNELL, ROOT, renderJson, scratch, startRayfabric } from './support/command.js';
 
 const TINY = ['--size', '24x16', '--spp', '2', '--threads', '1'];
 
@@ -95,4 +95,16 @@ test('doctor passes the kernel, and gives the remedy for a missing denoiser', as
     { check: 'memlock' },
     { check: 'denoiser', ok: false, detail: expect.stringContaining('conda install') },
   ]);
+});
+
+test("a sweep takes a site's link speed from its topology, and counts machines and not adapters", async () => {
+  const topology = ['--topology', join(ROOT, 'test/cases/transport/ndr-site.net')];
+  const profile = ['--profile', join(ROOT, 'test/released/stored/sweep/profile.json')];
+  const sweep = (...flags) => startRayfabric(scratch(), ['sweep', ...profile, ...topology, '--json', ...flags]).ended;
+  const [{ settings, hottestLinks }] = JSON.parse(
+    (await sweep('--nodes', 1, '--machines', 'render-02,render-00')).stdout,
+  ).results;
+  expect(settings.link).toBe('NDR');
+  expect(hottestLinks[0].name).toMatch(/render-0[02]/);
+  expect(await sweep('--nodes', 5)).toMatchObject({ status: 2, stderr: expect.stringContaining('6 machines, not 5') });
 });

@@ -33,7 +33,9 @@ async function measure({ cacheSize, files }) {
   const report = text(coordinator.stdout);
   for await (const line of createInterface(coordinator.stderr)) {
     const address = /--join (\S+)/.exec(line)?.[1];
-    if (address) await once(run(`worker --threads 1 --join ${address} --cache-size ${cacheSize}`), 'exit');
+    if (!address) continue;
+    const worker = run(`worker --threads 1 --join ${address} --cache-size ${cacheSize}`);
+    await Promise.all([text(worker.stderr), once(worker, 'exit')]);
   }
   rmSync(cwd, { recursive: true });
   return JSON.parse(await report).seconds.render;

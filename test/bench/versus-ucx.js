@@ -1,26 +1,29 @@
 // The tcp transport's messaging layer beside UCX over TCP and plain node:net, between two processes on loopback.
-// UCX always spins and node:net always sleeps, so ours is measured both ways.
+// Ours is measured by a new `rayfabric bench` each time, and again for longer, when the compiler has finished.
 // Needs ucx_perftest (Debian: ucx-utils) and two idle cores.
 //
 //   node test/bench/versus-ucx.js [ROUNDS]
+import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
-import { openBench } from '@rayfabric/transport/bench';
+import { fileURLToPath } from 'node:url';
 import { netLatency } from './versus-ucx/net.js';
 import { ucx } from './versus-ucx/ucx.js';
 
-/** @typedef {import('@rayfabric/transport/bench').Bench} Bench */
-
+const RAYFABRIC = fileURLToPath(new URL('../../apps/cli/bin/rayfabric.js', import.meta.url));
 const roundCount = Number(process.argv[2] ?? 7);
 const MiB = 2 ** 20;
 
-/** @param {Bench} bench @param {'latency' | 'bandwidth'} test @param {number} bytes */
-const send = (bench, test, bytes) => bench.measure({ test, bytes, op: 'send', layer: 'messaging' }, { seconds: 0.5 });
+/** @param {string[]} flags @param {'latency' | 'bandwidth'} test @param {number} bytes */
+function send(flags, test, bytes) {
+  const args = [RAYFABRIC, 'bench', test, '--transport', 'tcp', '--bytes', String(bytes), '--json', ...flags];
+  return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8', stdio: 'pipe' }));
+}
 
 /** The target is for our default mode, against the first rival. */
 const TESTS = [
   {
     what: 'µs one way at 64 B',
-    ours: async (bench) => (await send(bench, 'latency', 64)).microseconds,
+    ours: (flags) => send(flags, 'latency', 64).microseconds,
     rivals: {
       'node:net': () => netLatency(64, 8000),
       UCX: async () => (await ucx('tag_lat', 64, 20_000)).microseconds,
@@ -29,27 +32,17 @@ const TESTS = [
   },
   {
     what: 'Messages a second at 64 B',
-    ours: async (bench) => (await send(bench, 'bandwidth', 64)).messagesPerSecond,
+    ours: (flags) => send(flags, 'bandwidth', 64).messagesPerSecond,
     rivals: { UCX: async () => (await ucx('tag_bw', 64, 80_000)).messagesPerSecond },
     atLeast: 4,
   },
   {
     what: 'MiB a second at 1 MiB',
-    async ours(bench) {
-      // The compiler needs thousands of messages by rendezvous, which small ones give it soonest.
-      await send(bench, 'bandwidth', 16 << 10);
-      return (await send(bench, 'bandwidth', MiB)).messagesPerSecond;
-    },
+    ours: (flags) => send(flags, 'bandwidth', MiB).messagesPerSecond,
     rivals: { UCX: async () => (await ucx('tag_bw', MiB, 1500)).messagesPerSecond },
     atLeast: 0.75,
   },
 ];
-
-/** @template T @param {boolean} busyPoll @param {(bench: Bench) => Promise<T>} use */
-async function withBench(busyPoll, use) {
-  const bench = await openBench({ transport: { transport: 'tcp', busyPoll } });
-  return use(bench).finally(bench.close);
-}
 
 /** @param {number[]} values */
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -64,20 +57,17 @@ console.log(
 for (const { what, ours, rivals, atLeast = 0, atMost = Infinity } of TESTS) {
   /** @type {Record<string, number[]>} */
   const figures = {};
-  await withBench(false, async (bench) => {
-    // A busy peer would spin through the others' turns, so each round has a new one.
-    const sides = { default: () => ours(bench), ...rivals, busyPoll: () => withBench(true, ours) };
-    for (let round = 0; round < roundCount; round++) {
-      for (const [name, measure] of Object.entries(sides)) figures[name] = [...(figures[name] ?? []), await measure()];
-    }
-  });
+  const sides = { default: () => ours([]), ...rivals, '2 s': () => ours(['--seconds', '2']) };
+  for (let round = 0; round < roundCount; round++) {
+    for (const [name, measure] of Object.entries(sides)) figures[name] = [...(figures[name] ?? []), await measure()];
+  }
   const [rival] = Object.keys(rivals);
   const ratios = (name) => figures[name].map((figure, round) => figure / figures[rival][round]);
   const ratio = median(ratios('default'));
   const met = ratio >= atLeast && ratio <= atMost;
   console.log(`\n${what}`);
   for (const name of Object.keys(figures)) console.log(`  ${name}: ${summary(figures[name])}`);
-  for (const name of ['default', 'busyPoll']) console.log(`  ${name} / ${rival}: ${summary(ratios(name))}`);
+  for (const name of ['default', '2 s']) console.log(`  ${name} / ${rival}: ${summary(ratios(name))}`);
   console.log(`  target ${atLeast > 0 ? `at least ${atLeast}` : `at most ${atMost}`}: ${met ? 'met' : 'MISSED'}`);
   if (!met) process.exitCode = 1;
 }

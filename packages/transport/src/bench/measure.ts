@@ -23,6 +23,8 @@ const MAX_ITERATIONS = 1e8;
 const ROUND_GROWTH = 4;
 /** Until the compiler has seen some thousands of messages, a small one costs several times what it will. */
 const WARM_UP = { messages: 20_000, bytes: 512 << 20, maxRounds: 5 };
+/** Large messages are too few for that, so the smallest that take the same path go first. */
+const COMPILING = { fromBytes: 256 << 10, bytes: 16 << 10 };
 /** A link that leaves the processor idler than this hides what the code costs, so it needs no such warm-up. */
 const IDLE_SHARE = 0.1;
 
@@ -34,6 +36,8 @@ export async function measure(context: PeerContext, plan: Plan, effort: Effort =
   const fixed = effort.iterations ?? (device.clock.simulated ? simulatedIterations(plan) : undefined);
   const side = prepareSide(context, plan, true);
   if (fixed !== undefined) checkRange('iterations', fixed, MAX_ITERATIONS);
+  if (fixed === undefined && plan.bytes > COMPILING.fromBytes)
+    await measure(context, { ...plan, bytes: COMPILING.bytes }, effort);
   await exchange(control, { plan, queues });
   const driver = await openDriver(side);
   let index = 0;

@@ -52,7 +52,7 @@ export class TcpChannel implements ControlChannel, FrameSink, FrameSource {
   private reason: TransportError | undefined;
 
   /** `afterRead` runs whenever what has arrived has been parsed. */
-  constructor(stream: Stream, afterRead: () => void) {
+  constructor(stream: Stream, afterRead: (isWithinFrame: boolean) => void) {
     this.localAddress = stream.localAddress;
     this.remoteAddress = stream.remoteAddress;
     this.encrypted = stream.encrypted;
@@ -70,7 +70,7 @@ export class TcpChannel implements ControlChannel, FrameSink, FrameSource {
         this.shutDown(error);
         stream.socket.destroy();
       }
-      afterRead();
+      afterRead(parser.isWithinFrame);
       this.out.flushAfterBurst();
     });
   }

@@ -107,9 +107,10 @@ export class TcpDevice extends SoftwareDevice {
     for (let deliver = this.deliveries.shift(); deliver; deliver = this.deliveries.shift()) deliver();
   };
 
-  private readonly afterRead = (): void => {
+  private readonly afterRead = (isWithinFrame: boolean): void => {
     this.deliver();
-    this.spinner.noteTraffic();
+    // A large payload is bound by the link or by copying, and polling would only take the processor from that.
+    if (!isWithinFrame) this.spinner.noteTraffic();
   };
 
   private async accept(socket: Socket, handshakes: Set<Socket>, options: ListenOptions): Promise<void> {

@@ -28,6 +28,10 @@ export class FrameParser {
     this.sink = sink;
   }
 
+  get isWithinFrame(): boolean {
+    return this.headerFill > 0;
+  }
+
   /** Takes the first `length` of `bytes`. Throws `protocol-violation`, after which the stream is unusable. */
   push(bytes: Uint8Array, length: number): void {
     for (let at = 0; at < length; ) {
