@@ -62,7 +62,8 @@ test('no output replaces a file that the job read, by any name', async () => {
 
 test.each(['2>/dev/full', '2>&1 | head -c 1'])('a render survives %s', async (redirection) => {
   const folder = scratch();
-  await shell(folder, `"$@" ${redirection}`, 'render', CORNELL, '--size', '64x48', '--nodes', '2', '-o', 'a.png');
+  const args = ['render', CORNELL, '--size', '64x48', '--nodes', '2', '-o', 'a.png'];
+  expect((await shell(folder, `set -o pipefail; "$@" ${redirection}`, ...args)).status).toBe(0);
   expect(await sharp(join(folder, 'a.png')).metadata()).toMatchObject({ width: 64 });
 });
 
@@ -119,17 +120,28 @@ test.each([
   [':', ['nested.mjs', ...TINY], /^error: .*levels of nested objects/m],
   [':', ['stuck.mjs', ...TINY], /^error: .*stuck\.mjs.*never/m],
   [':', [CORNELL, '--nodes', 50, '--pool-bytes', '1MiB'], /^error: .*--pool-bytes.*50/m],
-  [':', ['huge.obj'], /^error: .*huge\.obj.*limit/m],
+  ['ulimit -d 1000000', ['huge.obj'], /^error: .*huge\.obj.*limit/m],
   [':', ['bell\x07\x1b[2J.glb'], /^error: .*bell/m],
 ])('after `%s`, render %j names the cause, with no stack', async (limit, args, message) => {
   const folder = scratch();
   writeFileSync(join(folder, 'nested.mjs'), NESTED);
   writeFileSync(join(folder, 'stuck.mjs'), 'export default () => new Promise(() => {});');
   writeFileSync(join(folder, 'huge.obj'), '');
-  truncateSync(join(folder, 'huge.obj'), 40 * 2 ** 30);
+  truncateSync(join(folder, 'huge.obj'), 1500 * 2 ** 20);
   const { stderr } = await shell(folder, `${limit}; exec "$@"`, 'render', ...args, '-o', 'a.png');
   expect(stderr).toMatch(message);
   expect(stderr).not.toMatch(/^\s+at |[^\P{Cc}\n]/mu);
+});
+
+test("control characters in a scene's names do not reach the terminal", async () => {
+  const folder = scratch();
+  const camera = { name: 'bell\x07\x1b[2J', type: 'perspective', perspective: { yfov: 1, znear: 1 } };
+  const nodes = [{ name: camera.name, camera: 0 }];
+  const gltf = { asset: { version: '2.0' }, scenes: [{ nodes: [0] }], nodes, cameras: [camera] };
+  writeFileSync(join(folder, 'a.gltf'), JSON.stringify(gltf));
+  const { stdout } = await run(folder, 'info', 'a.gltf');
+  expect(stdout).toContain('bell');
+  expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
 });
 
 /** A folder of `kib` KiB, in a table of mounts that lasts as long as the test. */

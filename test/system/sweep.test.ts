@@ -69,7 +69,9 @@ test('the report draws every plot, fetches nothing, and keeps names as text', as
 
   await sweep(folder, '--profile', 'out/profile.json', '--nodes', 4, '--topology', '=1+1.net', '-o', 'named');
   await page.goto(pathToFileURL(join(folder, 'named/report.html')).href);
-  expect(await page.locator('svg text').allTextContents()).toContain('* =<b>&lt;host0[1] -> =<b>&lt;leaf0[1]');
+  // A long label is wrapped, which takes some of its spaces.
+  const labels = (await page.locator('svg text').allTextContents()).map((label) => label.replaceAll(' ', ''));
+  expect(labels).toContain('*=<b>&lt;host0[1]->=<b>&lt;leaf0[1]');
   const cells = read(folder, 'named/results.csv').split(/[,\n]/);
   expect(cells).toContain("'=1+1.net");
   expect(cells.filter((cell) => /^"?=/.test(cell))).toEqual([]);

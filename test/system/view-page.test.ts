@@ -50,8 +50,8 @@ test('after moving, the page, its saved file and its command give one picture', 
   expect(await after(page, () => drag(page))).toContain('--look-from');
   await after(page, () => page.mouse.wheel(0, -200));
   await after(page, () => page.keyboard.press('w', { delay: 150 }));
-  await page.mouse.click(380, 300);
-  await page.locator('#focus-label', { hasText: 'Focus at' }).waitFor();
+  expect(await after(page, () => page.mouse.click(380, 300))).toContain('--focus-distance');
+  expect(await page.textContent('#focus-label')).toContain('Focus at');
   const command = await after(page, () => page.locator('[name=exposure]').fill('1.5'));
   expect(command).toContain('--exposure 1.5');
   const rendered = await expectShows(page, folder, command);

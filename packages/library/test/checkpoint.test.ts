@@ -1,7 +1,16 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Frame } from '@rayfabric/film';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { scratch } from '../../../test/support/command.ts';
 import { withCheckpoint } from '../dist/checkpoint/checkpoint.js';
 import { provenanceWith, RECORD_BYTES, run, startRun, TILES } from './support/toy-render.ts';
@@ -196,5 +205,21 @@ test('it catches up after a failure to write, and after being deleted', async ()
   rmSync(`${output}.checkpoint`);
   await job.save();
   expect(statSync(`${output}.checkpoint`).size).toBe(size);
+  await job.interrupt();
+});
+
+test('a kill at any moment loses only the tiles of the last 2 seconds', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
+  const [output, stepMs] = [outputIn(), 400];
+  const job = await startRun(output);
+  for (let finished = 1; finished <= 20; finished++) {
+    job.render(1);
+    vi.advanceTimersByTime(stepMs);
+    await job.checkpoint.saving;
+    const afterKill = outputIn();
+    if (existsSync(`${output}.checkpoint`)) copyFileSync(`${output}.checkpoint`, `${afterKill}.checkpoint`);
+    expect(finished - (await run(afterKill)).resumedTiles).toBeLessThanOrEqual(2000 / stepMs);
+  }
   await job.interrupt();
 });

@@ -1,6 +1,6 @@
 // Packing on another thread of the process, which then holds up nothing else. That thread allocates from the tracer's
 // own heap, so no blob is copied: it lends each to the tracer, which says when it has finished with it.
-import { MessageChannel, type MessagePort } from 'node:worker_threads';
+import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { FlatScene } from '@rayfabric/scene';
 import type { HeldBlob } from './api.js';
 import type { Manifest } from './manifest.js';
@@ -69,16 +69,16 @@ export class RemotePacker implements TaskRunner {
     this.threads = threads;
     this.runtime = new Runtime(new Heap(heap), this);
     this.queue = new PackingQueue(this.runtime);
-    this.port = port.on('message', (reply: Reply) => {
-      if ('returned' in reply) this.takeBack(reply.returned);
-      else this.pending.get(reply.id)?.(reply);
-    });
+    this.port = port.on('message', (reply: Reply) => this.receive(reply));
     // Its thread has other ways to stay alive, and so can tell when it is idle.
     this.port.unref();
   }
 
   /** The result must reach the tracer, or its blobs are never freed. */
   pack(scene: FlatScene): Promise<LentScene> {
+    // Room may have been made for this scene, and the word of it comes by another port than the request.
+    for (let next = receiveMessageOnPort(this.port); next; next = receiveMessageOnPort(this.port))
+      this.receive(next.message);
     return this.queue.pack(scene, (manifest) => ({
       manifest,
       addresses: manifest.blobs.map(({ hash }) => this.lend(hash)),
@@ -97,6 +97,11 @@ export class RemotePacker implements TaskRunner {
         else resolve(result as ReturnType<Tasks[Name]>);
       });
     });
+  }
+
+  private receive(reply: Reply): void {
+    if ('returned' in reply) this.takeBack(reply.returned);
+    else this.pending.get(reply.id)?.(reply);
   }
 
   private lend(hash: string): number {

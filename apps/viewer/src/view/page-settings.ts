@@ -46,6 +46,8 @@ export class PageSettings {
       if (String(lookFrom) === String(lookAt)) return;
       // An orthographic lens that is given as an angle shows less as it comes closer, which is what zooms it.
       Object.assign(changes, NO_STEERING, { lookFrom, lookAt }, isOrthographic && { fov });
+      // A lens stays focused where it was, and does not jump to the point that the camera turns about.
+      if (view.camera.lens) changes.focusDistance ??= view.camera.lens.focusDistance;
       this.pivotDepth = undefined;
     }
     Object.assign(changes, same);
@@ -78,7 +80,7 @@ export class PageSettings {
       camera: view.camera.index ?? -1,
       variant: variant === undefined || named >= 0 ? named : Number(variant),
       fov: options.fov ?? view.camera.fov,
-      aperture: options.aperture ?? 0,
+      aperture: options.aperture ?? view.camera.lens?.aperture ?? 0,
       time: options.time ?? 0,
       exposure: options.exposure ?? 0,
       toneMapping: options.toneMapping ?? 'neutral',

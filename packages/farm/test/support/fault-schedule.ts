@@ -51,7 +51,8 @@ async function view(farm, job, { manifest, settings: first }, { pick, upTo }) {
     if (seed < 8 && pick(false, false, true)) farm.sleep(upTo(2)).then(() => signal.aborted || moved.abort());
     const signal = AbortSignal.any([job.interrupted.signal, moved.signal]);
     // A coordinator that has been killed does nothing more, and so is not told.
-    const killed = once(job.interrupted.signal, 'abort').then(() => Promise.reject(new Error('killed')));
+    const drawn = new AbortController();
+    const killed = once(job.interrupted.signal, 'abort', drawn).then(() => Promise.reject(new Error('killed')));
     try {
       const frame = await Promise.race([
         display.draw({ manifest, settings, look: { exposure: 0 }, samples: ++samples }, moved.signal),
@@ -62,6 +63,8 @@ async function view(farm, job, { manifest, settings: first }, { pick, upTo }) {
       shown++;
     } catch (error) {
       if (!signal.aborted || error.name === 'AssertionError') throw error;
+    } finally {
+      drawn.abort();
     }
   }
 }

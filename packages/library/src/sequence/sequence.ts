@@ -70,26 +70,9 @@ export async function renderSequence(
   const files = frames.flatMap((frame) => outputFiles(framePath(sequence.pattern, frame), options));
   const exposure = await settleAtFirstFrame(renderer, scene, sequence, files);
 
-  /** Earlier frames hold their versions of whatever moves, and make room only when they must. */
-  async function shotOf(frame: number): Promise<Shot> {
-    const take = (): Promise<Shot> => scene.shot(options, { instant: instantOf(frame, sequence) });
-    const releaseFrames = async (): Promise<void> => {
-      await Promise.all(inFlight.splice(0));
-      await (await renderer.cluster.farm).dropUnusedScenes();
-    };
-    const after = (makeRoom: () => unknown) => async (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'out-of-memory') throw error;
-      await makeRoom();
-      return take();
-    };
-    return take()
-      .catch(after(releaseFrames))
-      .catch(after(() => scene.forget()));
-  }
-
   async function start(frame: number): Promise<void> {
     const file = framePath(sequence.pattern, frame);
-    const shot = await shotOf(frame);
+    const shot = await shotInRoom(renderer, scene, options, instantOf(frame, sequence), inFlight);
     const done = { frame, file, camera: shot.summary, exposure };
     if (await finishedFrames.isFinished(file, shot)) {
       shot.packed.release();
@@ -112,6 +95,29 @@ export async function renderSequence(
   signal.throwIfAborted();
 }
 
+/** Earlier frames hold their versions of whatever moves, and make room only when they must. */
+function shotInRoom(
+  renderer: Renderer,
+  scene: OpenScene,
+  options: CheckedOptions,
+  instant: Instant,
+  inFlight: Promise<void>[],
+): Promise<Shot> {
+  const take = (): Promise<Shot> => scene.shot(options, { instant });
+  const releaseFrames = async (): Promise<void> => {
+    await Promise.all(inFlight.splice(0));
+    await (await renderer.cluster.farm).dropUnusedScenes();
+  };
+  const after = (makeRoom: () => unknown) => async (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'out-of-memory') throw error;
+    await makeRoom();
+    return take();
+  };
+  return take()
+    .catch(after(releaseFrames))
+    .catch(after(() => scene.forget()));
+}
+
 /** The lighting and the exposure are chosen at frame 1, so that jobs which share out the frames agree. Gives the exposure. */
 async function settleAtFirstFrame(
   renderer: Renderer,
@@ -120,7 +126,7 @@ async function settleAtFirstFrame(
   files: string[],
 ): Promise<number> {
   const { options } = renderer;
-  const shot = await scene.shot({ ...options, output: undefined }, { instant: instantOf(1, sequence) });
+  const shot = await shotInRoom(renderer, scene, { ...options, output: undefined }, instantOf(1, sequence), []);
   try {
     checkNotInputs(files, shot.inputs);
     const exposure = options.exposure === 'auto' ? await renderer.meter(shot, options.signal) : options.exposure;

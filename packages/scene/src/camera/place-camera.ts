@@ -23,6 +23,8 @@ export interface CameraSummary {
   /** Vertical, in degrees. An orthographic camera shows as much at `lookAt` as a perspective one with this would. */
   fov: number;
   projection: FlatCamera['projection'];
+  /** Absent for a pinhole. */
+  lens?: { aperture: number; focusDistance: number };
   /** Which of the scene's cameras it began as, if any. */
   index?: number;
 }
@@ -48,7 +50,8 @@ export function placeCamera(
   const apertureRadius = options.apertureRadius ?? own?.apertureRadius ?? 0;
   const focus = options.focusDistance ?? (options.lookAt ? undefined : (own?.focusDistance ?? depths.middle));
   const camera = { ...view, apertureRadius, focusDistance: apertureRadius > 0 ? (focus ?? targetDepth) : 1 };
-  const summary = { ...summaryOf(view, targetDepth), index: own && setup.cameras.indexOf(own) };
+  const lens = apertureRadius > 0 ? { lens: { aperture: apertureRadius, focusDistance: camera.focusDistance } } : {};
+  const summary = { ...summaryOf(view, targetDepth), ...lens, index: own && setup.cameras.indexOf(own) };
   if (!options.cameraLight) return { camera, summary };
   const lux = options.cameraLight * CAMERA_LIGHT_RADIANCE * Math.PI;
   return { camera, summary, light: lightAt(view, lux, depths.median ?? targetDepth) };

@@ -37,7 +37,18 @@ export interface EmissiveMesh {
   brightness: Float32Array;
 }
 
+/** The last description of each mesh. Surveys and an animation's frames ask for the same one again. */
+const described = new WeakMap<FlatMesh, { material: FlatMaterial; description: EmissiveMesh }>();
+
 export function describeMesh(mesh: FlatMesh, material: FlatMaterial, materialIndex: number): EmissiveMesh {
+  const last = described.get(mesh);
+  if (last?.material === material && last.description.traits.material === materialIndex) return last.description;
+  const description = measureMesh(mesh, material, materialIndex);
+  described.set(mesh, { material, description });
+  return description;
+}
+
+function measureMesh(mesh: FlatMesh, material: FlatMaterial, materialIndex: number): EmissiveMesh {
   const { emissive, doubleSided, alphaMode, transmission, clearcoat, textures } = withValidFactors(material);
   const enclosed = doubleSided && alphaMode === 'opaque' && transmission === 0 ? enclosedSide(mesh) : undefined;
   const share = (side: string) => (side === enclosed ? ENCLOSED_SHARE : 1);

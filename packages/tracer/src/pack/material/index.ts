@@ -52,17 +52,21 @@ export function packMaterials(given: readonly FlatMaterial[]): Packing & { image
   const [anisotropicTables = 0] =
     brushed.length > 0 ? ANISOTROPIC_ALBEDOS.map((each) => shared.table(each.covering(brushed))) : [];
   const glassTables = addGlassTables(layered, shared);
-  const records = materials.map((material, index) => ({
-    ...materialFields(material, shared.texturesOf(material), glassTables.get(material) ?? 0),
-    depthBias: depthBiasOf(material, index, materials.length),
-  }));
+  const textures = materials.map((material) => shared.texturesOf(material));
 
   const write = (target: Uint8Array) => {
     const view = viewOf(target);
     SHARED_TABLES.write(view, 0, { ggx: ggxTable, anisotropic: anisotropicTables, sheen: sheenTable });
     writeFloats(target, SRGB_TABLE_OFFSET, SRGB_TO_LINEAR);
-    for (const [index, fields] of records.entries())
+    materials.forEach((material, index) => {
+      const placed = {
+        glassTable: glassTables.get(material) ?? 0,
+        depthBias: depthBiasOf(material, index, materials.length),
+      };
+      // Spreading so many fields takes V8 several times as long.
+      const fields = Object.assign({}, material, textures[index], derivedFields(material), placed);
       MATERIAL.write(view, MATERIALS_OFFSET + index * MATERIAL.bytes, fields);
+    });
     shared.write(target);
   };
   return { byteLength: shared.end, write, images: [...shared.images.keys()] };
@@ -162,17 +166,11 @@ function absorption({ attenuationColor: [r, g, b], attenuationDistance }: FlatMa
   return [perDistance(r), perDistance(g), perDistance(b)];
 }
 
-/** The kernel's `Material`. Fields that it shares with `FlatMaterial` by name need no line here. */
-function materialFields(
-  material: FlatMaterial,
-  textures: TextureOffsets,
-  glassTable: number,
-): Omit<MaterialFields, 'depthBias'> {
+/** Of the kernel's `Material`. Fields that it shares with `FlatMaterial` by name need no line here. */
+function derivedFields(material: FlatMaterial) {
   const uvSets = TEXTURE_SLOTS.flatMap((slot) => material.textures[slot] ?? []).map(uvSetOf);
   const tangentSource = tangentTexture(material);
   return {
-    ...material,
-    ...textures,
     baseColor: [...material.baseColor, material.alpha],
     dielectricF0: dielectricF0(material),
     flags: flagsOf(material),
@@ -185,7 +183,6 @@ function materialFields(
     normalScaleY: material.normalScale[1],
     clearcoatNormalScaleX: material.clearcoatNormalScale[0],
     clearcoatNormalScaleY: material.clearcoatNormalScale[1],
-    glassTable,
     absorption: absorption(material),
-  };
+  } satisfies Partial<MaterialFields>;
 }
