@@ -1,12 +1,31 @@
-// A scan-line OpenEXR writer: 32-bit floats, ZIP compression. It streams a few rows at a time, where three.js's
+// A scan-line OpenEXR writer: half or full floats, ZIP compression. It streams a few rows at a time, where three.js's
 // exporter holds several copies of the whole frame.
 import { open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { deflateSync } from 'node:zlib';
+import { toHalf } from './half.js';
 import { type Picture, RGBA } from './picture.js';
+
+export interface ExrChannel {
+  name: string;
+  picture: Picture;
+  /** Which of the picture's r, g, b and a. */
+  lane: number;
+  isHalf: boolean;
+}
+
+export interface ExrImage {
+  /** Their pictures are all of one size. */
+  channels: readonly ExrChannel[];
+  /** Where they lie in a larger image. */
+  place?: { x: number; y: number; imageWidth: number; imageHeight: number };
+  /** Text, or a matrix of 16 numbers. */
+  attributes?: readonly [name: string, value: string | readonly number[]][];
+}
 
 const MAGIC = 20000630;
 const VERSION = 2;
+const HALF_PIXELS = 1;
 const FLOAT_PIXELS = 2;
 const ZIP_COMPRESSION = 3;
 const ROWS_PER_BLOCK = 16;
@@ -14,37 +33,38 @@ const INCREASING_Y = 0;
 /** The low bits of a path-traced float are noise, so trying harder saves next to nothing. */
 const ZIP_LEVEL = 1;
 
-export async function writeExr(path: string, picture: Picture): Promise<void> {
+export async function writeExr(path: string, image: ExrImage): Promise<void> {
   const file = await open(path, 'w');
   try {
-    const { offsets, at } = await emit(picture, (part) => file.appendFile(part));
+    const { offsets, at } = await emit(image, (part) => file.appendFile(part));
     await file.write(offsets, 0, offsets.length, at);
   } finally {
     await file.close();
   }
 }
 
-export async function encodeExr(picture: Picture): Promise<Buffer> {
+export async function encodeExr(image: ExrImage): Promise<Buffer> {
   const parts: Buffer[] = [];
-  await emit(picture, (part) => setImmediate(parts.push(part)));
+  await emit(image, (part) => setImmediate(parts.push(part)));
   return Buffer.concat(parts);
 }
 
 /** Gives `write` the file's parts in order. The table of offsets among them is complete only at the end. */
 async function emit(
-  picture: Picture,
+  image: ExrImage,
   write: (part: Buffer) => Promise<unknown>,
 ): Promise<{ offsets: Buffer; at: number }> {
   // The format orders channels by name.
-  const channels = [...(picture.hasAlpha ? 'ABGR' : 'BGR')];
-  const head = header(picture, channels);
+  const channels = image.channels.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const { picture } = channels[0];
+  const head = header({ ...image, channels });
   const offsets = Buffer.alloc(8 * Math.ceil(picture.height / ROWS_PER_BLOCK));
   await write(head);
   await write(offsets);
   let position = head.length + offsets.length;
   for (let y = 0; y < picture.height; y += ROWS_PER_BLOCK) {
-    const data = compress(planarRows(picture, channels, y));
-    const block = Buffer.concat([ints(y, data.length), data]);
+    const data = compress(planarRows(channels, y));
+    const block = Buffer.concat([ints((image.place?.y ?? 0) + y, data.length), data]);
     offsets.writeBigUInt64LE(BigInt(position), (8 * y) / ROWS_PER_BLOCK);
     await write(block);
     position += block.length;
@@ -60,37 +80,49 @@ function attribute(name: string, type: string, value: Buffer): Buffer {
   return Buffer.concat([text(name), text(type), ints(value.length), value]);
 }
 
-function header({ width, height }: Picture, channels: readonly string[]): Buffer {
+function header({ channels, place, attributes = [] }: ExrImage): Buffer {
+  const { width, height } = channels[0].picture;
+  const { x, y, imageWidth, imageHeight } = place ?? { x: 0, y: 0, imageWidth: width, imageHeight: height };
   const [flags, xSampling, ySampling] = [0, 1, 1];
-  const channelList = channels.flatMap((name) => [text(name), ints(FLOAT_PIXELS, flags, xSampling, ySampling)]);
-  const window = ints(0, 0, width - 1, height - 1);
+  const channelList = channels.flatMap(({ name, isHalf }) => [
+    text(name),
+    ints(isHalf ? HALF_PIXELS : FLOAT_PIXELS, flags, xSampling, ySampling),
+  ]);
   return Buffer.concat([
     ints(MAGIC, VERSION),
     attribute('channels', 'chlist', Buffer.concat([...channelList, text('')])),
     attribute('compression', 'compression', Buffer.of(ZIP_COMPRESSION)),
-    attribute('dataWindow', 'box2i', window),
-    attribute('displayWindow', 'box2i', window),
+    attribute('dataWindow', 'box2i', ints(x, y, x + width - 1, y + height - 1)),
+    attribute('displayWindow', 'box2i', ints(0, 0, imageWidth - 1, imageHeight - 1)),
     attribute('lineOrder', 'lineOrder', Buffer.of(INCREASING_Y)),
     attribute('pixelAspectRatio', 'float', floats(1)),
     attribute('screenWindowCenter', 'v2f', floats(0, 0)),
     attribute('screenWindowWidth', 'float', floats(1)),
+    ...attributes.map(([name, value]) =>
+      typeof value === 'string'
+        ? attribute(name, 'string', Buffer.from(value))
+        : attribute(name, 'm44f', floats(...value)),
+    ),
     text(''),
   ]);
 }
 
 /** One block's rows, each holding all of one channel and then all of the next. */
-function planarRows(picture: Picture, channels: readonly string[], firstRow: number): Uint8Array {
-  const endRow = Math.min(firstRow + ROWS_PER_BLOCK, picture.height);
-  const planes = new Float32Array((endRow - firstRow) * channels.length * picture.width);
-  const rgba = new Float32Array(picture.width * RGBA);
-  let to = 0;
-  for (let y = firstRow; y < endRow; y++) {
-    picture.readRow(y, rgba);
-    for (const channel of channels) {
-      for (let at = 'RGBA'.indexOf(channel); at < rgba.length; at += RGBA) planes[to++] = rgba[at];
+function planarRows(channels: readonly ExrChannel[], firstRow: number): Uint8Array {
+  const { width, height } = channels[0].picture;
+  const rows = new Map(channels.map(({ picture }) => [picture, new Float32Array(width * RGBA)]));
+  const planes: Uint8Array[] = [];
+  for (let y = firstRow; y < Math.min(firstRow + ROWS_PER_BLOCK, height); y++) {
+    for (const [picture, rgba] of rows) picture.readRow(y, rgba);
+    for (const { picture, lane, isHalf } of channels) {
+      const rgba = rows.get(picture) as Float32Array;
+      const plane = isHalf ? new Uint16Array(width) : new Float32Array(width);
+      if (isHalf) for (let x = 0; x < width; x++) plane[x] = toHalf(rgba[RGBA * x + lane]);
+      else for (let x = 0; x < width; x++) plane[x] = rgba[RGBA * x + lane];
+      planes.push(new Uint8Array(plane.buffer));
     }
   }
-  return new Uint8Array(planes.buffer);
+  return Buffer.concat(planes);
 }
 
 /** Even bytes then odd bytes, as differences, deflated. Readers take a block that is no shorter to be raw. */

@@ -1,7 +1,8 @@
-import type { Aov, Pass } from './aovs.js';
+import type { Aov } from './aovs.js';
+import { FilmError } from './errors.js';
 import type { Frame } from './frame.js';
 import { type ExposureFault, LightMeter } from './light-meter.js';
-import { passOf, radianceOf } from './passes.js';
+import { type Pass, passOf, radianceOf, ranksOf } from './passes.js';
 import { mapRows, type Picture, RGBA, type Rgb, rowsOf } from './picture.js';
 import { encodeSrgb } from './srgb.js';
 import { TONE_CURVES, type ToneMapping } from './tone-mapping.js';
@@ -18,6 +19,8 @@ export interface Look {
   backdrop?: Rgb;
 }
 
+const LIGHT_PASSES: readonly Pass[] = ['emission', 'diffuse', 'specular', 'transmission'];
+
 /** Develops a frame, finished or not, into pictures. */
 export class Film {
   /** In stops, with 'auto' worked out. */
@@ -25,7 +28,7 @@ export class Film {
   private readonly radiance: Picture;
 
   constructor(
-    private readonly frame: Frame,
+    readonly frame: Frame,
     private readonly aovs: readonly Aov[] = [],
     private readonly look: Look = {},
   ) {
@@ -39,29 +42,61 @@ export class Film {
 
   /** Values as they were traced, with no exposure or tone mapping. Alpha is premultiplied. */
   linear(pass?: Pass): Picture {
-    return pass ? passOf(this.frame, this.aovs, pass) : this.overBackdrop(this.radiance);
+    if (!pass) return this.overBackdrop(this.radiance);
+    const picture = passOf(this.frame, this.aovs, pass);
+    return pass === 'emission' ? this.withBackdropAdded(picture) : picture;
   }
 
-  /** sRGB in 0..1 with straight alpha. Normals become n / 2 + 1 / 2, and depth runs from black to the farthest white. */
+  ranks(aov: 'objects' | 'materials', pair: number): Picture {
+    return ranksOf(this.frame, this.aovs, aov, pair);
+  }
+
+  /**
+   * sRGB in 0..1 with straight alpha. Normals become n / 2 + 1 / 2, depth runs from black to the farthest white, and
+   * position and motion are scaled about grey to fit.
+   */
   display(pass?: Pass): Picture {
-    if (pass === 'normal') return rescaled(this.linear(pass), 0.5, 0.5);
-    if (pass === 'depth') return rescaled(this.linear(pass), 1 / largestRed(this.linear(pass)), 0);
-    return srgbEncoded(pass ? this.linear(pass) : this.overBackdrop(this.toneMapped()));
+    if (!pass) return srgbEncoded(this.overBackdrop(this.toneMapped(this.radiance)));
+    if (pass === 'cryptomatte') throw new FilmError('unsupported-output', 'only EXR can hold the cryptomatte pass');
+    const linear = this.linear(pass);
+    if (pass === 'normal') return rescaled(linear, 0.5, 0.5);
+    if (pass === 'depth') return rescaled(linear, 1 / largestSize(linear), 0);
+    if (pass === 'position' || pass === 'motion') return rescaled(linear, 0.5 / (largestSize(linear) || 1), 0.5);
+    if (pass === 'alpha' || pass === 'shadow') return linear;
+    return srgbEncoded(LIGHT_PASSES.includes(pass) ? this.toneMapped(linear) : linear);
   }
 
-  private toneMapped(): Picture {
+  private toneMapped(radiance: Picture): Picture {
     const curve = TONE_CURVES[this.look.toneMapping ?? 'neutral'];
     const gain = 2 ** this.exposure;
     // The curve is not linear, so it must see the surface's own colour rather than a blend with the void.
-    return mapRows(this.radiance, (rgba) => {
+    return mapRows(radiance, (rgba) => {
       for (let at = 0; at < rgba.length; at += RGBA) {
-        const alpha = rgba[at + 3];
+        let alpha = rgba[at + 3];
+        // Clear glass has next to no alpha, and a highlight on it needs as much as it takes to show.
+        if (alpha < 1)
+          alpha = rgba[at + 3] = Math.min(1, Math.max(alpha, gain * Math.max(rgba[at], rgba[at + 1], rgba[at + 2])));
         const factor = alpha > 0 ? gain / alpha : 0;
         for (let c = at; c < at + 3; c++) rgba[c] *= factor;
         curve(rgba, at);
         for (let c = at; c < at + 3; c++) rgba[c] = Math.min(rgba[c], 1) * alpha;
       }
     });
+  }
+
+  /** The backdrop counts as emitted, so that the passes of light add up to the picture. */
+  private withBackdropAdded(emission: Picture): Picture {
+    const { backdrop } = this.look;
+    if (!backdrop) return emission;
+    const front = new Float32Array(emission.width * RGBA);
+    const readRow: Picture['readRow'] = (y, rgba) => {
+      this.radiance.readRow(y, front);
+      emission.readRow(y, rgba);
+      for (let at = 0; at < rgba.length; at += RGBA) {
+        for (let c = 0; c < 3; c++) rgba[at + c] += (1 - front[at + 3]) * backdrop[c];
+      }
+    };
+    return { ...emission, readRow };
   }
 
   private overBackdrop(picture: Picture): Picture {
@@ -94,10 +129,10 @@ function rescaled(picture: Picture, scale: number, offset: number): Picture {
   });
 }
 
-function largestRed(picture: Picture): number {
+function largestSize(picture: Picture): number {
   let largest = 0;
   for (const rgba of rowsOf(picture)) {
-    for (let at = 0; at < rgba.length; at += RGBA) largest = Math.max(largest, rgba[at]);
+    for (let at = 0; at < rgba.length; at++) if (at % RGBA < 3) largest = Math.max(largest, Math.abs(rgba[at]));
   }
   return largest;
 }

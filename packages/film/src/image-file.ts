@@ -1,22 +1,21 @@
 import { open, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Pass } from './aovs.js';
 import { describeFileError, draftBeside, replaceFile } from './draft.js';
 import { FilmError } from './errors.js';
 import { encodeExr, writeExr } from './exr.js';
+import { type ExrOptions, exrImageOf } from './exr-layers.js';
 import type { Film } from './film.js';
 import { formatOf } from './image-format.js';
 import { type Picture, quantizeInTurns } from './picture.js';
 
 export interface FileOptions {
-  /** 16 is for PNG. EXR is always 32-bit float. Default 8. */
-  bitDepth?: 8 | 16;
+  /** 16 is for PNG and EXR, and 32 for EXR. Default 8, or 32 for EXR. */
+  bitDepth?: 8 | 16 | 32;
   /** 1 to 100, for JPEG, WebP and AVIF. Default 90. */
   quality?: number;
 }
 
-interface WriteOptions extends FileOptions {
-  pass?: Pass;
+interface WriteOptions extends FileOptions, Omit<ExrOptions, 'bitDepth'> {
   /** Sees the finished file before it takes its name, after which another process could replace it. */
   onDraft?(draft: string): Promise<void>;
 }
@@ -26,12 +25,17 @@ const DEFAULT_QUALITY = 90;
 /** Throws now for whatever would stop `writeImage` after a long render. Leaves an existing file as it is. */
 export async function checkOutput(
   path: string,
-  image: FileOptions & { width: number; height: number; transparent?: boolean },
+  image: WriteOptions & { width: number; height: number; transparent?: boolean },
 ): Promise<void> {
   const format = formatOf(path);
   const refuse = (reason: string): FilmError => new FilmError('unsupported-output', `${path}: ${reason}`);
   if (image.transparent && !format.holdsAlpha) throw refuse('JPEG cannot be transparent; use PNG, WebP, AVIF or EXR');
-  if (image.bitDepth === 16 && format.name !== 'png') throw refuse('a bit depth of 16 is for PNG only');
+  if (format.name !== 'exr') {
+    if (image.bitDepth === 16 && format.name !== 'png') throw refuse('a bit depth of 16 is for PNG and EXR only');
+    if (image.bitDepth === 32) throw refuse('a bit depth of 32 is for EXR only');
+    if (image.multilayer) throw refuse('--multilayer needs a name that ends in .exr');
+    if (image.passes?.includes('cryptomatte')) throw refuse('only EXR can hold the cryptomatte pass');
+  }
   if (Math.max(image.width, image.height) > format.longestSide) {
     throw refuse(`this format holds at most ${format.longestSide} pixels a side; use PNG or EXR`);
   }
@@ -63,7 +67,7 @@ export async function checkWritable(path: string): Promise<void> {
 export async function writeImage(path: string, film: Film, options: WriteOptions = {}): Promise<void> {
   const format = formatOf(path).name;
   await replaceFile(path, async (draft) => {
-    if (format === 'exr') await writeExr(draft, film.linear(options.pass));
+    if (format === 'exr') await writeExr(draft, exrImageOf(film, options));
     else await writeFile(draft, await encodeImage(film.display(options.pass), format, options));
     await flush(draft);
     await options.onDraft?.(draft);
@@ -76,7 +80,7 @@ export async function writeImage(path: string, film: Film, options: WriteOptions
 export async function encodeFilm(film: Film, ending: string, options: WriteOptions = {}): Promise<Buffer> {
   const format = formatOf(`image.${ending}`).name;
   return format === 'exr'
-    ? encodeExr(film.linear(options.pass))
+    ? encodeExr(exrImageOf(film, options))
     : encodeImage(film.display(options.pass), format, options);
 }
 
@@ -88,7 +92,7 @@ export async function encodeImage(
   const { default: sharp } = await import('sharp');
   const { width, height } = display;
   const channels = display.hasAlpha ? 4 : 3;
-  const image = sharp(await quantizeInTurns(display, bitDepth, channels), {
+  const image = sharp(await quantizeInTurns(display, bitDepth === 16 ? 16 : 8, channels), {
     raw: { width, height, channels },
     limitInputPixels: false,
   });

@@ -1,12 +1,14 @@
-export { AOVS, type Aov, PASSES, type Pass } from './aovs.js';
+export { AOVS, type Aov } from './aovs.js';
 export { type Denoiser, loadDenoiser } from './denoiser.js';
 export { describeFileError, isDiskFull, removeAbandonedDrafts, replaceFile } from './draft.js';
 export { FilmError } from './errors.js';
+export type { ShotFacts } from './exr-layers.js';
 export { Film, type Look } from './film.js';
 export { Frame, type Rect } from './frame.js';
 export { checkOutput, checkWritable, encodeFilm, encodeImage, type FileOptions, writeImage } from './image-file.js';
 export { formatOf } from './image-format.js';
 export type { ExposureFault } from './light-meter.js';
+export { AOVS_OF_PASS, PASSES, type Pass } from './passes.js';
 export { type Picture, quantize, toFloats } from './picture.js';
 export { decodeTile, encodeTile, TILE_FORMATS, type TileFormat, tileBytes } from './tile-format.js';
 export { TONE_MAPPINGS, type ToneMapping } from './tone-mapping.js';

@@ -1,9 +1,11 @@
-import { PASSES, TILE_FORMATS, TONE_MAPPINGS } from '@rayfabric/film';
+import { formatOf, PASSES, TILE_FORMATS, TONE_MAPPINGS } from '@rayfabric/film';
+import type { SavedSettings } from '@rayfabric/scene';
 import { FILTERS } from '@rayfabric/tracer';
 import { closest } from 'fastest-levenshtein';
 import * as v from 'valibot';
 import { OptionError } from './errors.js';
 import { DEFAULTS, MAX_LOCAL_NODES, MAX_THREADS, type RenderOptions } from './options.js';
+import { isVideo } from './sequence/video.js';
 import { emitWarning } from './warning.js';
 
 const finite = v.pipe(v.number(), v.finite());
@@ -41,6 +43,12 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   envStrength: notNegative,
   cameraLight: notNegative,
   sceneLights: v.boolean(),
+  lightStrength: notNegative,
+  sunAngle: v.pipe(notNegative, v.maxValue(180)),
+  lightRadius: notNegative,
+  glassShadows: v.picklist(['exact', 'straight']),
+  shutter: notNegative,
+  fps: positive,
   backfaces: v.picklist(['auto', 'open', 'solid']),
   floor: v.boolean(),
   variant: nameOrIndex,
@@ -53,7 +61,8 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   backdrop: color,
   passes: v.array(v.picklist(PASSES)),
   denoise: v.boolean(),
-  bitDepth: v.picklist([8, 16]),
+  multilayer: v.boolean(),
+  bitDepth: v.picklist([8, 16, 32]),
   quality: whole(1, 100),
   nodes: whole(0, MAX_LOCAL_NODES),
   threads: whole(1, MAX_THREADS),
@@ -92,6 +101,16 @@ export function checkOptions(options: RenderOptions): CheckedOptions {
   return changeOptions({ ...DEFAULTS, onWarning: emitWarning, onNotice() {} }, definedIn(options));
 }
 
+/** A scene file's own render settings stand where the user has given none. */
+export function withSavedSettings(given: RenderOptions, saved?: SavedSettings): CheckedOptions {
+  if (!saved) return checkOptions(given);
+  // A backdrop or a format with no alpha is a choice against the file's transparency.
+  const isOpaque = given.backdrop !== undefined || (given.output !== undefined && !holdsAlpha(given.output));
+  return checkOptions({ ...definedIn({ ...saved, transparent: saved.transparent && !isOpaque }), ...definedIn(given) });
+}
+
+const holdsAlpha = (output: string): boolean => !isVideo(output) && formatOf(output).holdsAlpha;
+
 export function definedIn(options: RenderOptions): RenderOptions {
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }
@@ -125,9 +144,16 @@ function checkCombination(options: CheckedOptions): void {
     throw new OptionError(`--region ${typed} (x,y,width,height) reaches outside the ${width}x${height} image`);
   }
   if (options.transparent && options.backdrop) throw new OptionError('choose either --transparent or --backdrop');
-  if (options.tileFormat === 'rgba8' && (options.passes?.length || options.denoise || options.floor)) {
+  if (
+    options.tileFormat === 'rgba8' &&
+    (options.passes?.length || options.multilayer || options.denoise || options.floor)
+  ) {
     throw new OptionError('--tile-format rgba8 has no room for --passes, --denoise or --floor; use f16 or f32');
   }
+  if (options.tileFormat === 'f16' && options.passes?.includes('cryptomatte')) {
+    throw new OptionError("--tile-format f16 would spoil the cryptomatte pass's ids; use f32");
+  }
+  if (options.passes?.includes('shadow') && !options.floor) throw new OptionError('the shadow pass needs --floor');
   if ((options.resume !== undefined || options.keepCheckpoint) && options.output === undefined) {
     throw new OptionError('a checkpoint lies beside the picture, so resume and keepCheckpoint need the output option');
   }

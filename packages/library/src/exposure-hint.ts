@@ -1,7 +1,14 @@
 import type { ExposureFault } from '@rayfabric/film';
+import { BLENDER_UNITS_HINT } from './blender-hints.js';
+import type { RenderOptions } from './options.js';
+import type { Shot } from './scene/open-scene.js';
 
-/** `remedy` has been seen to light the scene's default view. */
-export function exposureHint(fault: ExposureFault, remedy?: string): string {
+export function exposureHint(
+  fault: ExposureFault,
+  { remedy, isBlenderExport }: Shot,
+  { lightStrength }: RenderOptions,
+): string {
+  if (fault === 'blown-out' && isBlenderExport && lightStrength === undefined) return BLENDER_UNITS_HINT;
   const tried = remedy && `In a trial, ${remedy} lit it`;
   const hints: Record<ExposureFault, string> = {
     black: `is black: no light reaches what the camera sees. ${tried ?? 'Inside a closed room, add --camera-light; otherwise try --env studio'}`,

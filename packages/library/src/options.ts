@@ -9,7 +9,7 @@ export interface SamplingOptions {
   height?: number;
   /** Samples a pixel; with `noise`, the most that a pixel gets. */
   spp?: number;
-  /** Indirect bounces: 0 is direct light only. */
+  /** Indirect bounces: 0 is direct light only. Refraction by solid glass is not counted. */
   bounces?: number;
   seed?: number;
   filter?: Filter;
@@ -50,6 +50,14 @@ export interface StagingOptions {
   cameraLight?: number;
   /** False leaves out the scene's own lights. */
   sceneLights?: boolean;
+  /** Scales them. */
+  lightStrength?: number;
+  /** The diameter of every directional light's disk in degrees, for soft shadows. The sun's is 0.53. */
+  sunAngle?: number;
+  /** The radius of every point and spot light, in scene units. */
+  lightRadius?: number;
+  /** 'straight' lets light through curved and rough glass as it goes through a pane. That is an approximation. */
+  glassShadows?: 'exact' | 'straight';
   /** Whether light passes a single-sided face from behind, as the camera does. 'auto' opens those that it looks through. */
   backfaces?: 'auto' | 'open' | 'solid';
   /** Adds a floor that shows only shadows, over the backdrop (white by default) or as alpha. */
@@ -61,6 +69,13 @@ export interface StagingOptions {
   /** Poses the animation at this many seconds. */
   time?: number;
   maxTextureSize?: number;
+}
+
+export interface MotionOptions {
+  /** Blurs motion over this share of a frame's time, with the frame's instant in the middle. Film cameras have 0.5. */
+  shutter?: number;
+  /** Frames a second, for `shutter` and the motion pass. Default 30. */
+  fps?: number;
 }
 
 /** How the samples become a picture. */
@@ -75,8 +90,10 @@ export interface DevelopingOptions {
   passes?: readonly Pass[];
   /** Needs Intel Open Image Denoise. */
   denoise?: boolean;
-  /** 16 is for PNG. */
-  bitDepth?: 8 | 16;
+  /** Writes one EXR with the picture, its depth and the passes, and the camera in its header. */
+  multilayer?: boolean;
+  /** 16 is for PNG, or for half floats in EXR. */
+  bitDepth?: 8 | 16 | 32;
   /** 1 to 100, for JPEG, WebP and AVIF. */
   quality?: number;
 }
@@ -129,7 +146,12 @@ export interface Progress {
   totalSamples: number;
 }
 
-export interface RenderOptions extends SamplingOptions, StagingOptions, DevelopingOptions, FarmingOptions {
+export interface RenderOptions
+  extends SamplingOptions,
+    StagingOptions,
+    MotionOptions,
+    DevelopingOptions,
+    FarmingOptions {
   /** Writes the picture here, checked beforehand, and keeps a checkpoint beside it from which the same call resumes. */
   output?: string;
   /** A checkpoint to continue: one from elsewhere, or one that cannot be verified because another version made it. */
@@ -154,6 +176,7 @@ export const DEFAULTS = {
   exposure: 0,
   toneMapping: 'neutral',
   tileFormat: 'f32',
+  fps: 30,
   waitSeconds: 300,
   leaseSeconds: 10,
 } as const satisfies RenderOptions;

@@ -11,6 +11,7 @@ import {
   isDiskFull,
   type Pass,
   removeAbandonedDrafts,
+  type ShotFacts,
   writeImage,
 } from '@rayfabric/film';
 import type { CheckedOptions } from './check-options.js';
@@ -19,10 +20,13 @@ import { OptionError } from './errors.js';
 
 export interface SaveOptions extends FileOptions {
   passes?: readonly Pass[];
+  multilayer?: boolean;
+  facts?: ShotFacts;
 }
 
 /** The picture, then its passes: `shot.png` has its depth in `shot.depth.png`. */
-export function outputFiles(output: string, { passes = [] }: SaveOptions): string[] {
+export function outputFiles(output: string, { passes = [], multilayer }: SaveOptions): string[] {
+  if (multilayer) return [output];
   const extension = extname(output);
   const stem = output.slice(0, output.length - extension.length);
   return [output, ...passes.map((pass) => `${stem}.${pass}${extension}`)];
@@ -31,14 +35,14 @@ export function outputFiles(output: string, { passes = [] }: SaveOptions): strin
 /** Makes the picture's folder, and throws now for whatever would stop the picture or its passes from being saved. */
 export async function checkOutputs(output: string, options: CheckedOptions): Promise<void> {
   const { width, height } = options.region ?? options;
-  const { transparent, bitDepth } = options;
+  const { transparent, bitDepth, passes, multilayer } = options;
   formatOf(output);
   await mkdir(dirname(output), { recursive: true }).catch((error: Error) => {
     throw new OptionError(`cannot make the folder for ${output}: ${describeFileError(error)}`);
   });
   await removeAbandonedDrafts(dirname(output));
   for (const path of outputFiles(output, options)) {
-    await checkOutput(path, { width, height, transparent, bitDepth }).catch((error) => {
+    await checkOutput(path, { width, height, transparent, bitDepth, passes, multilayer }).catch((error) => {
       // A checkpoint gives up its room when the picture needs it.
       if (!(isDiskFull(error) && hasCheckpoints(dirname(output)))) throw error;
     });
@@ -66,11 +70,12 @@ export async function saveOutputs(
   options: SaveOptions,
   onDraft?: (draft: string, index: number) => Promise<void>,
 ): Promise<string[]> {
-  const { passes = [], bitDepth, quality } = options;
   const files = outputFiles(output, options);
+  if (options.multilayer && formatOf(output).name !== 'exr')
+    throw new OptionError(`${output}: multilayer needs a name that ends in .exr`);
   for (const [index, path] of [...files.entries()].reverse()) {
     const inspect = onDraft && ((draft: string) => onDraft(draft, index));
-    await writeImage(path, film, { bitDepth, quality, pass: passes[index - 1], onDraft: inspect });
+    await writeImage(path, film, { ...options, pass: options.passes?.[index - 1], onDraft: inspect });
   }
   return files;
 }

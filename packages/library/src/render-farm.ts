@@ -3,12 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { FarmEvents, FarmStatistics } from '@rayfabric/farm';
 import { findRank, followRank, openPeers, type Peers, threadsFor } from '@rayfabric/farm/launch';
 import type { Camera, Object3D } from 'three';
-import { type CheckedOptions, changeOptions, checkOptions, definedIn } from './check-options.js';
+import { type CheckedOptions, changeOptions, checkOptions, definedIn, withSavedSettings } from './check-options.js';
 import { Cluster } from './cluster.js';
 import { OptionError } from './errors.js';
 import { FIXED_FARM_OPTIONS } from './option-groups.js';
 import type { RenderOptions } from './options.js';
 import type { Rendering } from './rendering.js';
+import { hasSavedSettings } from './scene/file-scenes.js';
 import { openLiveScene } from './scene/live-scene.js';
 import { OpenScene } from './scene/open-scene.js';
 import { renderStill } from './still.js';
@@ -51,7 +52,7 @@ export async function render(
   checkArguments(scene, camera);
   const checked = checkOptions(options);
   checked.signal?.throwIfAborted();
-  const farm = new OpenFarm(checked);
+  const farm = new OpenFarm(checked, options);
   try {
     return await farm.render(scene, camera);
   } finally {
@@ -78,7 +79,7 @@ export async function openFarm(options: RenderOptions = {}): Promise<RenderFarm>
   const ranks = rank && (await openPeers(checked, { rank, command }));
   let farm: OpenFarm | undefined;
   try {
-    farm = new OpenFarm(checked, ranks);
+    farm = new OpenFarm(checked, options, ranks);
     return await farm.started();
   } catch (error) {
     await (farm ?? ranks)?.close();
@@ -97,6 +98,7 @@ class OpenFarm extends EventEmitter<Pick<FarmEvents, 'join' | 'leave'>> implemen
 
   constructor(
     private readonly options: CheckedOptions,
+    private readonly given: RenderOptions,
     private readonly ranks?: Peers,
   ) {
     super();
@@ -115,13 +117,23 @@ class OpenFarm extends EventEmitter<Pick<FarmEvents, 'join' | 'leave'>> implemen
   async render(input: SceneInput, camera?: Camera | null, changes: RenderOptions = {}): Promise<Rendering> {
     const options = this.optionsWith(changes);
     const scene = this.openScene(input, camera, options);
-    return renderStill(this.cluster, scene, options).finally(() => scene.close());
+    try {
+      return await renderStill(
+        this.cluster,
+        scene,
+        hasSavedSettings(input) ? await this.withSaved(scene, changes) : options,
+      );
+    } finally {
+      scene.close();
+    }
   }
 
   async open(input: SceneInput, { camera, ...changes }: OpenOptions = {}): Promise<View> {
     const isObject = typeof camera === 'object';
-    const options = this.optionsWith(isObject ? changes : { ...changes, camera });
+    const own = isObject ? changes : { ...changes, camera };
+    let options = this.optionsWith(own);
     const scene = this.openScene(input, isObject ? camera : undefined, options);
+    if (hasSavedSettings(input)) options = await this.withSaved(scene, own);
     const view = await SceneView.open(this.cluster, scene, options, (closed) => this.views.delete(closed));
     this.views.add(view);
     return view;
@@ -140,6 +152,16 @@ class OpenFarm extends EventEmitter<Pick<FarmEvents, 'join' | 'leave'>> implemen
     if (changed) options.onWarning(`the option "${changed}" is fixed when a farm opens, and is ignored here`);
     options.signal?.throwIfAborted();
     return options;
+  }
+
+  private async withSaved(scene: OpenScene, changes: RenderOptions): Promise<CheckedOptions> {
+    const given = { ...this.given, ...definedIn(changes) };
+    try {
+      return withSavedSettings(given, (await scene.saved(given.signal)).settings);
+    } catch (error) {
+      scene.close();
+      throw error;
+    }
   }
 
   private openScene(

@@ -8,10 +8,11 @@ import type { Cluster } from './cluster.js';
 import { exposureHint } from './exposure-hint.js';
 import { checkFrameFits } from './frame-size.js';
 import { whyEmpty } from './lighting/empty-shot.js';
-import { checkNotInputs, outputFiles, saveOutputs } from './outputs.js';
+import { checkNotInputs, outputFiles, type SaveOptions, saveOutputs } from './outputs.js';
 import { type Provenance, provenanceOf } from './provenance/provenance.js';
 import { type Rendering, type RenderStatistics, renderingOf } from './rendering.js';
 import type { Shot } from './scene/open-scene.js';
+import { factsOf } from './shot-facts.js';
 import { lookOf, settingsOf } from './translate.js';
 
 /** The width of the picture from which an exposure is metered ahead of rendering, and its samples. */
@@ -61,8 +62,11 @@ export class Renderer {
         job.output === undefined
           ? { statistics: await this.sample(shot, frame, signal), film: await this.finish(frame) }
           : await this.renderToFile(shot, frame, signal, { ...job, output: job.output });
-      this.hintOnce(film, emptiness, shot.remedy, job.output);
-      return renderingOf({ film, statistics, shot, onRelease: () => cluster.frames.giveBack(frame) }, options);
+      this.hintOnce(film, shot, emptiness, job.output);
+      return renderingOf(
+        { film, statistics, shot, onRelease: () => cluster.frames.giveBack(frame) },
+        this.saveOptionsOf(shot),
+      );
     } finally {
       unlink();
       shot.packed.release();
@@ -80,8 +84,18 @@ export class Renderer {
     return new Film(frame, settings.aovs, { ...this.look, exposure: 'auto' }).exposure;
   }
 
-  provenanceOf({ packed, identity }: Shot): Provenance {
-    return provenanceOf(identity ?? { packed: packed.manifest.root }, this.settings, this.options);
+  provenanceOf(shot: Shot): Provenance {
+    return provenanceOf(shot.identity ?? { packed: shot.packed.manifest.root }, this.settingsFor(shot), this.options);
+  }
+
+  /** Only glass shows the backdrop in its samples. Any other picture can be given another without new samples. */
+  settingsFor({ hasGlass }: Shot): RenderSettings {
+    return hasGlass && this.look.backdrop ? { ...this.settings, backdrop: this.look.backdrop } : this.settings;
+  }
+
+  saveOptionsOf(shot: Shot): SaveOptions {
+    const { passes, multilayer, bitDepth, quality } = this.options;
+    return { passes, multilayer, bitDepth, quality, facts: factsOf(shot, this.settings) };
   }
 
   /** Works on a frame in progress too. */
@@ -116,7 +130,9 @@ export class Renderer {
       // The denoiser works in place, and the checkpoint may still read the sums.
       this.saved.set(frame, this.denoiser ? copyOf(frame) : frame);
       const film = await this.finish(this.asSaved(frame));
-      await checkpoint.saveOutput(() => (save ? save(film, checkpoint.mixed) : saveOutputs(film, output, options)));
+      await checkpoint.saveOutput(() =>
+        save ? save(film, checkpoint.mixed) : saveOutputs(film, output, this.saveOptionsOf(shot)),
+      );
       return { film, statistics };
     });
   }
@@ -129,7 +145,7 @@ export class Renderer {
   ): Promise<RenderStatistics> {
     const { region, tile, tilesInFlight, tileFormat, progressive, onProgress } = this.options;
     const tiling = { tile, tilesInFlight, tileFormat, progressive };
-    const settings = { ...this.settings, camera: shot.camera };
+    const settings = { ...this.settingsFor(shot), camera: shot.camera };
     // Thrown inside the farm, the caller's own error would be taken for a worker's.
     const failure = new AbortController();
     const farm = await abortable(this.cluster.farm, signal);
@@ -157,11 +173,12 @@ export class Renderer {
     return this.develop(frame);
   }
 
-  private hintOnce(film: Film, emptiness?: string, remedy?: string, output?: string): void {
+  private hintOnce(film: Film, shot: Shot, emptiness?: string, output?: string): void {
     const fault = emptiness ? 'empty' : film.exposureFault();
     if (!fault || this.hinted.has(fault)) return;
     this.hinted.add(fault);
-    const hint = fault === 'empty' ? `shows nothing of the model: ${emptiness}` : exposureHint(fault, remedy);
+    const hint =
+      fault === 'empty' ? `shows nothing of the model: ${emptiness}` : exposureHint(fault, shot, this.options);
     this.options.onWarning(`${output ? basename(output) : 'the frame'} ${hint}`);
   }
 }

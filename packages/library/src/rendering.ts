@@ -44,7 +44,7 @@ export interface Developed {
 }
 
 export function renderingOf({ film, statistics, shot, onRelease }: Developed, options: SaveOptions): Rendering {
-  const { passes = [], bitDepth, quality } = options;
+  const { passes = [] } = options;
   const { inputs, summary } = shot;
   const { width, height } = film.linear();
   let isReleased = false;
@@ -77,8 +77,7 @@ export function renderingOf({ film, statistics, shot, onRelease }: Developed, op
         checkNotInputs(outputFiles(path, options), inputs);
         return saveOutputs(film, path, options);
       }),
-    encode: (format = 'png', pass = undefined) =>
-      reading(pass, () => encodeFilm(film, format, { bitDepth, quality, pass })),
+    encode: (format = 'png', pass = undefined) => reading(pass, () => encodeFilm(film, format, { ...options, pass })),
     release() {
       if (!isReleased && readers === 0) onRelease();
       isReleased = true;

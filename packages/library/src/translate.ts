@@ -1,6 +1,6 @@
 // The one flat set of options, as each package wants its share.
-import type { Aov, Look } from '@rayfabric/film';
-import { type CameraOptions, parseColor, type Rgb } from '@rayfabric/scene';
+import { AOVS_OF_PASS, type Aov, type Look } from '@rayfabric/film';
+import { type CameraOptions, type Motion, parseColor, type Rgb } from '@rayfabric/scene';
 import { AOVS, checkSettings, type RenderSettings } from '@rayfabric/tracer';
 import type { TransportOptions } from '@rayfabric/transport';
 import type { CheckedOptions } from './check-options.js';
@@ -12,7 +12,12 @@ const DENOISER_GUIDES: readonly Aov[] = ['albedo', 'normal'];
 
 export function settingsOf(options: CheckedOptions): RenderSettings {
   const { width, height, spp, bounces, seed, filter, clamp, noise, passes = [], denoise, floor } = options;
-  const wanted = [...passes, ...(denoise ? DENOISER_GUIDES : []), ...(floor ? ['shadow'] : [])];
+  const wanted = [
+    ...passes.flatMap((pass) => AOVS_OF_PASS[pass]),
+    ...(options.multilayer ? ['depth'] : []),
+    ...(denoise ? DENOISER_GUIDES : []),
+    ...(floor ? ['shadow'] : []),
+  ];
   const aovs = AOVS.filter((aov) => wanted.includes(aov));
   const transparentBackground = Boolean(options.transparent || options.backdrop || floor);
   const settings = { width, height, spp, bounces, seed, filter, clamp, noise, aovs, transparentBackground };
@@ -42,6 +47,12 @@ export function cameraOptionsOf(options: StagingOptions, aspect: number): Camera
     focusDistance: options.focusDistance,
     cameraLight: options.cameraLight,
   };
+}
+
+/** Undefined unless the picture depends on how the scene moves. */
+export function motionOf({ shutter, passes, fps }: CheckedOptions, turnsPerFrame = 0): Motion | undefined {
+  const vectors = passes?.includes('motion');
+  return shutter || vectors ? { frame: { seconds: 1 / fps, turns: turnsPerFrame }, shutter, vectors } : undefined;
 }
 
 export function transportOf({ transport }: FarmingOptions): TransportOptions {

@@ -40,3 +40,6 @@ export const DEFAULT_MATERIAL: Readonly<FlatMaterial> = {
 
 /** What a dielectric of the default index reflects head on. `specularColor` scales it, and may exceed 1. */
 export const DIELECTRIC_REFLECTANCE = 0.04;
+
+/** The kernel takes anything smoother for a mirror. */
+export const MIRROR_ROUGHNESS = 0.0317;

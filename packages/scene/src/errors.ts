@@ -5,6 +5,7 @@ export type SceneErrorCode =
   | 'unsupported-extension'
   | 'remote-uri'
   | 'too-large'
+  | 'needs-blender'
   | 'bad-module'
   | 'bad-option';
 

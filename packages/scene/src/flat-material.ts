@@ -48,10 +48,18 @@ export type TextureSlot =
 /** Which light passes a surface that the camera and mirrors still see. */
 export type LightPassage = 'none' | 'from-behind' | 'both-ways';
 
+/** A ray is from the camera, towards a light, or named after the scattering that it comes from. */
+export type RayKind = 'camera' | 'shadows' | 'reflections' | 'refractions' | 'diffuse';
+
 /** glTF's metallic-roughness material with its KHR_materials extensions. Fields mean what glTF's factors mean. */
 export interface FlatMaterial {
+  /** What Cryptomatte calls it. */
+  name?: string;
   /** A shadow catcher shows only the shadows that fall on it; to the rest of the scene it is its base colour. */
   shading: 'lit' | 'unlit' | 'shadow-catcher';
+  hiddenFrom?: readonly RayKind[];
+  /** The camera sees a hole in the picture in its place. */
+  holdout?: boolean;
   doubleSided: boolean;
   lightPassage: LightPassage;
   /** It wins over other surfaces in the same place, as with a negative `polygonOffset`. */
@@ -79,6 +87,8 @@ export interface FlatMaterial {
   diffuseTransmissionColor: Rgb;
   /** 0 is a thin wall; anything more makes the mesh the boundary of a volume. */
   thickness: number;
+  /** If set, light goes straight through this glass as through a pane so thick. The camera still sees it refract. */
+  slabThickness?: number;
   attenuationColor: Rgb;
   attenuationDistance: number;
   dispersion: number;

@@ -13,6 +13,10 @@ export interface FlatScene extends Model {
   lights: readonly FlatLight[];
   environment: FlatEnvironment;
   camera: FlatCamera;
+  /** For motion blur: the scene at instants that are spread evenly over the time that the shutter is open. */
+  shutter?: readonly FlatScene[];
+  /** For motion vectors, with `nextMatrices` and `displacements`: the camera one frame later. */
+  nextCamera?: FlatCamera;
 }
 
 /** A scene's geometry at one instant. */
@@ -33,6 +37,8 @@ export interface FlatMesh {
   uvs: readonly Float32Array[];
   /** Linear rgba per vertex; multiplies the base colour and alpha. */
   colors?: Float32Array;
+  /** xyz per vertex: how far it moves by the next frame. */
+  displacements?: Float32Array;
 }
 
 /** Copies of one mesh in one material. A multi-material mesh arrives as one mesh for each material. */
@@ -43,17 +49,30 @@ export interface FlatInstances {
   matrices: Float64Array;
   /** Linear rgb per copy; multiplies the base colour. */
   colors?: Float32Array;
+  /** For each copy, what Cryptomatte calls its object. */
+  names?: readonly string[];
+  /** `matrices` one frame later. */
+  nextMatrices?: Float64Array;
   /** Set in every frame if the animation that is playing can move, bend or hide these copies. */
   moving?: boolean;
 }
 
 /** Lights have no surface, and the camera does not see them. `direction` is the way the light travels. */
 export type FlatLight =
-  | { kind: 'directional'; direction: Vector; lux: Rgb }
+  /** `angleRadians` is the diameter of its disk in the sky. */
+  | { kind: 'directional'; direction: Vector; lux: Rgb; angleRadians?: number }
   | ({ kind: 'point' } & PositionedLight)
-  | ({ kind: 'spot'; direction: Vector; innerConeRadians: number; outerConeRadians: number } & PositionedLight)
-  /** Spans `center` ± `halfU` ± `halfV` and shines along cross(halfU, halfV). */
-  | { kind: 'rectangle'; center: Vector; halfU: Vector; halfV: Vector; nits: Rgb };
+  | ({ kind: 'spot' } & Cone & PositionedLight)
+  /** Spans `center` ± `halfU` ± `halfV`, or the ellipse within that, and shines along cross(halfU, halfV). */
+  | { kind: 'rectangle'; center: Vector; halfU: Vector; halfV: Vector; nits: Rgb; isRound?: boolean };
+
+interface Cone {
+  direction: Vector;
+  innerConeRadians: number;
+  outerConeRadians: number;
+  /** Fades by a smoothstep, as in Blender, in place of glTF's square. */
+  smoothEdge?: boolean;
+}
 
 interface PositionedLight {
   position: Vector;
@@ -62,6 +81,10 @@ interface PositionedLight {
   range: number;
   /** The exponent of distance: 2 is physical. */
   decay: number;
+  /** That of a glowing ball. */
+  radius?: number;
+  /** It is a disk that faces whatever it lights, as with Blender's soft falloff, and no ball. */
+  softFalloff?: boolean;
 }
 
 /** Radiance from infinity: `color`, times the map if there is one. */
@@ -78,6 +101,8 @@ export interface FlatEnvironment {
   lighting: FlatSky;
   /** What the camera sees instead of `lighting` where it hits nothing. */
   background?: FlatSky;
+  /** Glass shows `lighting`, as mirrors do, and not what the camera would see behind it. */
+  glassShowsLighting?: boolean;
 }
 
 /** Equirectangular linear rgb, top row (+y) first, with u = 0.5 + atan2(z, x) / 2π. Finite and not negative. */

@@ -23,6 +23,32 @@ export interface SceneSource {
   variants?: readonly string[];
   /** The files that it was read from. */
   inputs?: readonly InputFile[];
+  timeline?: Timeline;
+  settings?: SavedSettings;
+  /** Blender exported it as glTF, which by default loses much. */
+  isBlenderExport?: boolean;
+}
+
+/** The frames of a file that numbers its own. Frame 1 is at time 0. */
+export interface Timeline {
+  fps: number;
+  first: number;
+  last: number;
+  /** What a still shows. */
+  current: number;
+}
+
+/** Render settings that a file holds, named as the options of `render()`, whose defaults they replace. */
+export interface SavedSettings {
+  width?: number;
+  height?: number;
+  bounces?: number;
+  transparent?: boolean;
+  floor?: boolean;
+  exposure?: number;
+  toneMapping?: 'neutral' | 'agx' | 'none';
+  shutter?: number;
+  fps?: number;
 }
 
 /** What a scene module's exported function is given. Paths are relative to the module. */
@@ -85,6 +111,14 @@ export interface LightingOptions {
   environmentStrength?: number;
   /** Adds a floor under the model that shows only the shadows that fall on it, unless it has a ShadowMaterial. */
   shadowFloor?: boolean;
+  /** Scales the scene's own lights, though not its glowing surfaces or its environment. */
+  lightStrength?: number;
+  /** The diameter of every directional light's disk, in place of its `userData.sunAngle`. */
+  sunAngleDegrees?: number;
+  /** The radius of every point and spot light, in place of its `userData.lightRadius`. */
+  lightRadius?: number;
+  /** 'straight' lets light through all glass as it goes through a pane. Default 'exact'. */
+  glassShadows?: 'exact' | 'straight';
 }
 
 /** A pixel that shows the model. Each figure is a luminance. */
@@ -124,4 +158,14 @@ export interface Instant {
   seconds?: number;
   /** How far the model has turned about its vertical axis, under a fixed camera and environment. 1 is a full turn. */
   turns?: number;
+  motion?: Motion;
+}
+
+/** What is wanted of the scene's motion about an instant. */
+export interface Motion {
+  /** How far one frame is from the next. */
+  frame: { seconds: number; turns: number };
+  /** The frames for which the shutter is open, with the instant in their middle. */
+  shutter?: number;
+  vectors?: boolean;
 }

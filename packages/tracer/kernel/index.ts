@@ -12,8 +12,6 @@ export { plan, preSplitTriangles, splitTriangles } from './builder/plan';
 export { referenceTriangles } from './builder/reference';
 export { measureBvh, writeBvh } from './builder/write';
 export { bindInstances } from './geometry/instance';
-export { bindLights } from './light';
-export { bindMaterials } from './material';
 export { bindImage, imageRecord, patchPixels, renderPatch } from './render/patch';
 
 /** Comes first on every thread. `scratch` is zeroed, and the thread's own from now on. */

@@ -23,4 +23,5 @@ export { Filter } from './render/filter';
 export { Image } from './render/image';
 export { PATCH_PIXELS, PATCH_SIDE } from './render/patch';
 export { PIXEL_BYTES, Pixel, SUMS_OFFSET as PIXEL_SUMS_OFFSET } from './render/pixel';
+export { Motion, Scene } from './render/scene';
 export { Texture } from './texture/texture';

@@ -1,11 +1,12 @@
 import type { Vector } from '@rayfabric/scene';
 import type { HeldBlob } from './api.js';
 import { TracerError } from './errors.js';
-import { BVH_WIDTH } from './generated/layouts.js';
+import { BVH_WIDTH, SCENE, type SceneFields } from './generated/layouts.js';
 import type { SceneBindings } from './jobs/job.js';
-import type { Manifest, Root } from './manifest.js';
+import type { Manifest, PackedInstant, Root } from './manifest.js';
 import { Arena } from './memory/heap.js';
 import { PLAN_BYTES, REFERENCE_BYTES } from './pack/bvh.js';
+import { viewOf } from './pack/packing.js';
 import type { Runtime } from './runtime.js';
 import type { TopLevel } from './thread/index.js';
 
@@ -14,11 +15,13 @@ import type { TopLevel } from './thread/index.js';
  * small BVHs that lead from one to another.
  */
 export class LinkedScene {
-  readonly bindings: Promise<SceneBindings & { origin: Vector }>;
+  readonly bindings: Promise<SceneBindings & { origin: Vector; first: SceneFields }>;
   private readonly runtime: Runtime;
   private readonly blobs = new Map<string, HeldBlob>();
   private readonly arena: Arena;
   private readonly onFreed: () => void;
+  /** The BVH of each mesh, by its pieces' hashes: instants share most of them. */
+  private readonly geometries = new Map<string, number>();
   /** Linking counts as the first. */
   private users = 1;
 
@@ -57,27 +60,40 @@ export class LinkedScene {
   }
 
   private async link(rootHash: string): LinkedScene['bindings'] {
-    const root: Root = JSON.parse(Buffer.from(this.bytesOf(rootHash)).toString());
+    const { origin, instants }: Root = JSON.parse(Buffer.from(this.bytesOf(rootHash)).toString());
+    const records = this.arena.allocate(instants.length * SCENE.bytes);
+    const linked: SceneFields[] = [];
+    for (const instant of instants) linked.push(await this.linkInstant(instant, origin));
+    for (const [index, fields] of linked.entries()) SCENE.write(viewOf(records), index * SCENE.bytes, fields);
+    return { origin, first: linked[0], instants: records.byteOffset, shutterSteps: instants.length - 1, ownCamera: 0 };
+  }
+
+  private async linkInstant(instant: PackedInstant, origin: Vector): Promise<SceneFields> {
     const address = (hash: string): number => this.bytesOf(hash).byteOffset;
     const table = (hashes: string[]): number => this.arena.store(hashes.map(address));
     const roots: number[] = [];
-    for (const pieces of root.geometries) roots.push(await this.join({ pieces: pieces.map(address) }));
+    for (const pieces of instant.geometries) {
+      const root = this.geometries.get(String(pieces)) ?? (await this.join({ pieces: pieces.map(address) }));
+      this.geometries.set(String(pieces), root);
+      roots.push(root);
+    }
     const geometry = {
-      instances: address(root.instances),
-      meshes: table(root.meshes),
+      instances: address(instant.instances),
+      meshes: table(instant.meshes),
       geometries: this.arena.store(roots),
     };
-    const { firstShared: first, instanceCount: end } = root;
+    const { firstShared: first, instanceCount: end } = instant;
     const shared = first < end ? { ...geometry, first, end } : undefined;
     return {
       ...geometry,
-      origin: root.origin,
-      world: await this.join({ pieces: root.world.map(address), shared }),
-      camera: address(root.camera),
-      materials: address(root.materials),
-      images: table(root.images),
-      lights: address(root.lights),
-      maps: table(root.maps),
+      origin,
+      world: await this.join({ pieces: instant.world.map(address), shared }),
+      camera: address(instant.camera),
+      materials: address(instant.materials),
+      images: table(instant.images),
+      lights: address(instant.lights),
+      maps: table(instant.maps),
+      nextFrame: instant.nextFrame ? address(instant.nextFrame) : 0,
     };
   }
 

@@ -19,6 +19,11 @@ export interface Manifest {
 export interface Root {
   /** The point of the scene that is the kernel's (0, 0, 0). */
   origin: Vector;
+  /** The frame's own instant, and then any that are spread over the time that the shutter is open. */
+  instants: PackedInstant[];
+}
+
+export interface PackedInstant {
   camera: string;
   instances: string;
   meshes: string[];
@@ -33,6 +38,8 @@ export interface Root {
   images: string[];
   lights: string;
   maps: string[];
+  /** Where the camera and the instances are in the next frame. */
+  nextFrame?: string;
 }
 
 export function hashOf(bytes: Uint8Array): string {

@@ -1,5 +1,5 @@
 import type { Aov } from '@rayfabric/film/aovs';
-import type { FlatCamera } from '@rayfabric/scene';
+import type { FlatCamera, Rgb } from '@rayfabric/scene';
 import { PATCH_SIDE } from './generated/layouts.js';
 import type { Effort } from './jobs/board.js';
 
@@ -13,7 +13,7 @@ export interface RenderSettings {
   height: number;
   /** Samples a pixel; with `noise`, the most that a pixel gets. */
   spp: number;
-  /** Indirect bounces: 0 is direct light only. */
+  /** Indirect bounces: 0 is direct light only. Refraction by solid glass is not counted. */
   bounces: number;
   seed: number;
   filter: Filter;
@@ -24,7 +24,9 @@ export interface RenderSettings {
   aovs?: readonly Aov[];
   /** Where the camera sees the environment, gives zero colour and zero alpha. */
   transparentBackground?: boolean;
-  /** In place of the camera that was packed with the scene. */
+  /** The colour that will then be put there, for glass to tint. Default white. */
+  backdrop?: Rgb;
+  /** In place of the camera that was packed with the scene, unless that has a `shutter`. */
   camera?: FlatCamera;
 }
 

@@ -145,12 +145,12 @@ class PooledTracer implements Tracer {
     const arena = new Arena(this.heap);
     linked.retain();
     try {
-      const { origin, ...scene } = await linked.bindings;
-      if (camera) {
+      const { origin, first: _, ...scene } = await linked.bindings;
+      if (camera && scene.shutterSteps === 0) {
         const packing = packCamera(camera, origin);
         const record = arena.allocate(packing.byteLength);
         packing.write(record);
-        scene.camera = record.byteOffset;
+        scene.ownCamera = record.byteOffset;
       }
       return await this.pool.render({ ...job, scene, settings }, signal);
     } finally {

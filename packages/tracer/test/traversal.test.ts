@@ -41,7 +41,7 @@ async function open(things: Shape[]) {
   const manifest = await new Packer(runtime, new PackCache(runtime.blobs)).pack(scene);
   const opened = new LinkedScene(runtime, manifest, () => {});
   opened.retain();
-  const { world, instances, meshes, geometries, materials, images } = await opened.bindings;
+  const { world, instances, meshes, geometries, materials, images } = (await opened.bindings).first;
   const kernel = new WebAssembly.Instance(probe, { env: { memory: runtime.heap.memory } }).exports as Record<
     string,
     (...args: number[]) => number

@@ -1,6 +1,13 @@
 import { basename } from 'node:path';
 import type { Peers } from '@rayfabric/farm/launch';
-import { Cluster, checkOptions, type RenderOptions, SceneView } from '@rayfabric/library';
+import {
+  Cluster,
+  checkOptions,
+  hasSavedSettings,
+  type RenderOptions,
+  SceneView,
+  withSavedSettings,
+} from '@rayfabric/library';
 import type { ViewSession } from '@rayfabric/viewer';
 import type { Command } from 'commander';
 import { CLUSTER_FLAGS, type ClusterFlags, clusterOptionsOf } from '../flags/cluster.js';
@@ -64,20 +71,22 @@ async function serve(file: string, flags: ViewFlags, signal: AbortSignal, ranks?
     warn(message);
     session?.dashboard.log('warning', message);
   };
-  const options = checkOptions({
+  const given = {
     ...renderOptionsOf(flags),
     ...clusterOptionsOf(flags),
     signal,
     onWarning,
     onNotice: tell,
-  });
-  const cluster = new Cluster(options, ranks);
+  };
+  const cluster = new Cluster(checkOptions(given), ranks);
   try {
     const scene = cluster.openFile(file, onWarning);
     const [farm, viewer] = await Promise.all([
       startedFarm(cluster, flags, ranks !== undefined),
       import('@rayfabric/viewer'),
     ]);
+    const saved = hasSavedSettings(file) ? await scene.saved(signal) : undefined;
+    const options = withSavedSettings(given, saved?.settings);
     const job = {
       title: basename(file),
       transport: farm.statistics().transport.name,

@@ -14,7 +14,7 @@ function region(text: string): RenderOptions['region'] {
 
 const exposure = (text: string): RenderOptions['exposure'] =>
   findChoice(text, ['auto'] as const) ?? number(-64, 64)(text);
-const bitDepth = (text: string): number => Number(choice(['8', '16'])(text));
+const bitDepth = (text: string): number => Number(choice(['8', '16', '32'])(text));
 const point = tuple('x,y,z');
 
 export const SAMPLING_FLAGS: FlagGroup = {
@@ -56,6 +56,15 @@ export const SCENE_FLAGS: FlagGroup = {
     flag('--env-strength <factor>', 'scales its light', number(0), 1),
     flag('--camera-light [strength]', 'a light at the camera, for interiors', number(0)),
     flag('--no-scene-lights', "leave out the scene's own lights"),
+    flag('--light-strength <factor>', 'scales them', number(0), 1),
+    flag('--sun-angle <degrees>', "a directional light's diameter, for soft shadows", number(0, 180), 'its own'),
+    flag('--light-radius <units>', "a point or spot light's", number(0), 'its own'),
+    choiceFlag(
+      '--glass-shadows <kind>',
+      'straight lets light through curved glass, approximately',
+      ['exact', 'straight'],
+      'exact',
+    ),
     choiceFlag(
       '--backfaces <kind>',
       'whether light passes single-sided faces from behind',
@@ -77,9 +86,9 @@ export const DEVELOPING_FLAGS: FlagGroup = {
     choiceFlag('--tone-mapping <curve>', '', TONE_MAPPINGS, DEFAULTS.toneMapping),
     flag('--transparent', 'leave the environment out, as alpha'),
     flag('--backdrop <colour>', 'show white, #rrggbb or r,g,b in its place', String),
-    flag('--passes <names>', `also write ${PASSES.join(',')}`, list(choice(PASSES))),
+    flag('--passes <names>', `also write ${PASSES.join(', ')}`, list(choice(PASSES))),
     flag('--denoise', 'with Intel Open Image Denoise'),
-    flag('--bit-depth <8|16>', '16 is for PNG', bitDepth, 8),
+    flag('--bit-depth <8|16|32>', '16 is for PNG, or half floats in EXR', bitDepth, '8; 32 for EXR'),
     flag('--quality <1-100>', 'of JPEG, WebP and AVIF', integer(1, 100), 90),
   ],
 };

@@ -1,5 +1,6 @@
 import type { FileHandle } from 'node:fs/promises';
 import type { Frame, Rect } from '@rayfabric/film';
+import { type Aov, firstChannel } from '@rayfabric/film/aovs';
 import { OptionError } from '../errors.js';
 import { type Comparison, canContinue, compare, type Provenance } from '../provenance/provenance.js';
 import { type Layout, readRecords, type TileRecord } from './format.js';
@@ -88,7 +89,7 @@ class Restorer {
     const layout = { ...header, channels: this.frame.channels };
     if (doubt && !(await this.fits(handle, layout))) return passOver('holds tiles that do not fit this frame');
 
-    const { taken, mostSamples } = await this.take(handle, layout);
+    const { taken, mostSamples } = await this.take(handle, layout, !isCurrent);
     if (taken > 0 && !sameBits) {
       this.restored.mixed = true;
       const origin = doubt ?? 'made in part by another version of rayfabric';
@@ -114,13 +115,19 @@ class Restorer {
     return found;
   }
 
-  private async take(file: FileHandle, layout: Layout): Promise<{ taken: number; mostSamples: number }> {
+  private async take(
+    file: FileHandle,
+    layout: Layout,
+    isVersion1: boolean,
+  ): Promise<{ taken: number; mostSamples: number }> {
     const { rects } = this.restored;
     const before = rects.length;
     let mostSamples = 0;
     for await (const record of readRecords(file, layout)) {
       this.options.signal?.throwIfAborted();
       mostSamples = Math.max(mostSamples, record.samples);
+      if (isVersion1)
+        averageDepths(record, layout.channels, this.options.provenance.sampling.aovs as Aov[] | undefined);
       if (this.isUsable(record) && putWhereAhead(this.frame, record)) rects.push(record.rect);
     }
     return { taken: rects.length - before, mostSamples };
@@ -132,6 +139,12 @@ class Restorer {
       rect.x >= x && rect.y >= y && rect.x + rect.width <= x + width && rect.y + rect.height <= y + height;
     return isInside && canContinue(samples, this.options.provenance);
   }
+}
+
+/** Version 1 holds the sum of a pixel's depths, where there is now one depth. */
+function averageDepths({ sums, samples }: TileRecord, channels: number, aovs: Aov[] = []): void {
+  if (aovs.includes('depth'))
+    for (let at = firstChannel('depth', aovs); at < sums.length; at += channels) sums[at] /= samples;
 }
 
 /** Replaces the pixels that hold fewer samples than the record's. Returns whether there were any. */

@@ -45,7 +45,13 @@ export class SceneIdentifier {
     instant: Instant,
   ): Promise<Omit<SceneIdentity, 'packed'>> {
     const { path, framing } = this;
-    const staging = { ...stagingOf(options), time: instant.seconds, turns: instant.turns, framing };
+    const staging = {
+      ...stagingOf(options),
+      time: instant.seconds,
+      turns: instant.turns,
+      motion: instant.motion,
+      framing,
+    };
     if (path === undefined || MODULE.test(path) || inputs.length === 0)
       return { content: this.values.digest(flat), staging };
     this.files ??= digestFiles(path, inputs);
@@ -79,9 +85,8 @@ class ValuesDigester {
   /** Meshes and images keep their identity from frame to frame, and never change. */
   private readonly digests = new WeakMap<object, string>();
 
-  digest({ meshes, instances, materials, lights, environment, camera }: FlatScene): string {
-    const scene = { meshes, instances, materials: materials.map(withoutDefaults), lights, environment, camera };
-    return `values:${this.textOf(scene)}`;
+  digest(flat: FlatScene): string {
+    return `values:${this.textOf(contentOf(flat))}`;
   }
 
   private textOf(value: unknown): string {
@@ -97,6 +102,28 @@ class ValuesDigester {
     const given = Object.entries(record).filter(([, value]) => value !== undefined);
     return sha256(String(given.map(([name, value]) => `${name}=${this.textOf(value)}`).sort()));
   }
+}
+
+function contentOf({
+  meshes,
+  instances,
+  materials,
+  lights,
+  environment,
+  camera,
+  nextCamera,
+  shutter,
+}: FlatScene): object {
+  return {
+    meshes,
+    instances,
+    materials: materials.map(withoutDefaults),
+    lights,
+    environment,
+    camera,
+    nextCamera,
+    shutter: shutter?.map(contentOf),
+  };
 }
 
 function withoutDefaults(material: FlatMaterial): object {

@@ -46,6 +46,9 @@ export class FileScenes {
   }
 }
 
+/** Whether it is worth waiting for a scene's own render settings before the options are checked. */
+export const hasSavedSettings = (scene: unknown): boolean => typeof scene === 'string' && /\.blend$/i.test(scene);
+
 class LoaderThread {
   ended: Error | undefined;
   private readonly worker: Worker;

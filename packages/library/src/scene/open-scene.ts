@@ -8,17 +8,18 @@ import {
 } from '@rayfabric/scene';
 import type { PackedScene, Tracer } from '@rayfabric/tracer';
 import { abortable } from '../abortable.js';
+import { BLENDER_CAMERA_HINT } from '../blender-hints.js';
 import type { CheckedOptions } from '../check-options.js';
 import { stagingOf } from '../option-groups.js';
 import type { SceneIdentity } from '../provenance/scene-identity.js';
-import { cameraOptionsOf } from '../translate.js';
-import type { SceneHandle } from './scene-handle.js';
+import { cameraOptionsOf, motionOf } from '../translate.js';
+import type { ResultOf, SceneHandle } from './scene-handle.js';
 import type { Reading, ReadRequest } from './scene-reader.js';
 
 type PackedReading = Reading & { packed: PackedScene };
 
 /** A packed scene and a camera in it. Release `packed` when you have finished. */
-export interface Shot {
+export interface Shot extends Pick<Reading, 'isBlenderExport' | 'hasGlass' | 'names'> {
   readonly packed: PackedScene;
   readonly camera: FlatCamera;
   readonly summary: CameraSummary;
@@ -33,9 +34,11 @@ export interface Shot {
 export interface ShotOptions {
   /** Default: the `time` option. */
   instant?: Instant;
+  /** Of a turntable. */
+  turnsPerFrame?: number;
   /** Reads the scene even if no option has changed, to take in changes to its objects. */
   refreshes?: boolean;
-  /** Keeps the packing for a camera however far it has gone, though `render` would round its coordinates otherwise. */
+  /** Keeps the packing for a camera however far it has gone, though `render` would round its coordinates otherwise, and leaves motion out. */
   isDraft?: boolean;
 }
 
@@ -61,6 +64,13 @@ export class OpenScene {
   shot(options: CheckedOptions, how: ShotOptions = {}): Promise<Shot> {
     const shot = this.inTurn(() => this.takeShot(options, how));
     return abortable(shot, options.signal, ({ packed }) => packed.release());
+  }
+
+  saved(signal?: AbortSignal): Promise<ResultOf<'saved'>> {
+    return abortable(
+      this.inTurn(() => this.handle.call('saved', undefined)),
+      signal,
+    );
   }
 
   /** How far along the camera's axis the first surface lies: (0, 0) is the view's middle and (0, 1) its top. */
@@ -91,10 +101,18 @@ export class OpenScene {
   }
 
   private async takeShot(options: CheckedOptions, how: ShotOptions): Promise<Shot> {
-    const { instant = { seconds: options.time } } = how;
+    const motion = how.isDraft ? undefined : motionOf(options, how.turnsPerFrame);
+    const instant = { ...(how.instant ?? { seconds: options.time }), motion };
+    const listsNames = Boolean(options.passes?.includes('cryptomatte'));
     const aspect = options.width / options.height;
-    const request = { options: stagingOf(options), aspect, instant, identifies: options.output !== undefined };
-    const key = JSON.stringify([stagingOf(options, 'model', 'light'), instant]);
+    const request = {
+      options: stagingOf(options),
+      aspect,
+      instant,
+      listsNames,
+      identifies: options.output !== undefined,
+    };
+    const key = JSON.stringify([stagingOf(options, 'model', 'light'), instant, listsNames]);
     const cameraKey = JSON.stringify([stagingOf(options, 'camera'), aspect]);
     const { current } = this;
     if (current?.key === key && !how.refreshes && !request.identifies) {
@@ -103,7 +121,9 @@ export class OpenScene {
     }
 
     const reading = await this.handle.call('read', request);
-    for (const notice of reading.notices) if (!this.told.has(notice) && this.told.add(notice)) options.onNotice(notice);
+    const lostCamera = reading.isBlenderExport && reading.cameraSetup.cameras.length === 0 && !isAimed(options);
+    for (const notice of [...reading.notices, ...(lostCamera ? [BLENDER_CAMERA_HINT] : [])])
+      if (!this.told.has(notice) && this.told.add(notice)) options.onNotice(notice);
     const shot = this.shotOf(reading, reading);
     const layerMask = layerMaskOf(reading.cameraSetup, cameraOptionsOf(options, aspect));
     this.forget();
@@ -119,14 +139,15 @@ export class OpenScene {
     { isDraft }: ShotOptions,
   ): Promise<Pick<Shot, 'camera' | 'summary'> | undefined> {
     const cameraOptions = cameraOptionsOf(options, aspect);
-    if (options.cameraLight || layerMaskOf(cameraSetup, cameraOptions) !== layerMask) return undefined;
+    if (options.cameraLight || instant.motion || layerMaskOf(cameraSetup, cameraOptions) !== layerMask)
+      return undefined;
     const depths = needsDepths(cameraSetup, cameraOptions) ? await this.handle.call('depths', cameraOptions) : {};
     const placement = placeCamera(cameraSetup, cameraOptions, depths, instant.turns);
     return !isDraft && (await this.handle.call('needsRepacking', placement.camera)) ? undefined : placement;
   }
 
   private shotOf(
-    { packed, inputs, identity, cameraSetup, remedy }: PackedReading,
+    { packed, inputs, identity, cameraSetup, remedy, isBlenderExport, hasGlass, names }: PackedReading,
     { camera, summary }: Pick<Shot, 'camera' | 'summary'>,
   ): Shot {
     const { manifest } = packed;
@@ -137,7 +158,13 @@ export class OpenScene {
       inputs,
       bounds: cameraSetup.shape.bounds,
       remedy,
+      isBlenderExport,
+      hasGlass,
+      names,
       identity: identity && { packed: manifest.root, ...identity },
     };
   }
 }
+
+const isAimed = ({ camera, lookFrom, azimuth, elevation }: CheckedOptions): boolean =>
+  (camera ?? lookFrom ?? azimuth ?? elevation) !== undefined;

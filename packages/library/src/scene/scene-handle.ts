@@ -1,7 +1,7 @@
 import type { PackedScene } from '@rayfabric/tracer';
 import type { SceneReader } from './scene-reader.js';
 
-export type ReaderMethod = 'read' | 'depths' | 'depthAt' | 'needsRepacking';
+export type ReaderMethod = 'read' | 'saved' | 'depths' | 'depthAt' | 'needsRepacking';
 export type ArgumentOf<Method extends ReaderMethod> = Parameters<SceneReader<PackedScene>[Method]>[0];
 export type ResultOf<Method extends ReaderMethod> = Awaited<ReturnType<SceneReader<PackedScene>[Method]>>;
 

@@ -1,3 +1,4 @@
+import type { ShotFacts } from '@rayfabric/film';
 import {
   type CameraOptions,
   type CameraSetup,
@@ -28,6 +29,8 @@ export interface ReadRequest {
   instant: Instant;
   /** Takes a reading of all of the scene's content, for a checkpoint or a receipt. */
   identifies: boolean;
+  /** Lists the names of its objects and materials. */
+  listsNames: boolean;
 }
 
 /** What there is to know of one instant of a scene, beside its blobs. */
@@ -40,6 +43,10 @@ export interface Reading {
   summary: CameraSummary;
   variants: readonly string[];
   durationSeconds: number;
+  firstKeySeconds: number;
+  isBlenderExport: boolean;
+  hasGlass: boolean;
+  names?: ShotFacts['names'];
   notices: FlattenedScene['notices'];
   remedy?: string;
 }
@@ -77,6 +84,12 @@ export class SceneReader<Packed> {
     }
     this.loaded.flattener.restage(options);
     return this.finish(request, await this.loaded.flattener.flatten(request.instant));
+  }
+
+  /** What the file holds beside its scene. It may be asked before any reading. */
+  async saved(): Promise<Pick<SceneSource, 'settings' | 'timeline'>> {
+    const { settings, timeline } = await this.host.source(undefined);
+    return { settings, timeline };
   }
 
   // These ask about the last reading.
@@ -120,6 +133,10 @@ export class SceneReader<Packed> {
       summary: flat.placement.summary,
       variants: source.variants ?? [],
       durationSeconds: flattener.durationSeconds,
+      firstKeySeconds: flattener.firstKeySeconds,
+      isBlenderExport: Boolean(source.isBlenderExport),
+      hasGlass: flat.materials.some(({ transmission }) => transmission > 0),
+      names: request.listsNames ? namesIn(flat) : undefined,
       notices: flat.notices,
       remedy: flat.remedy,
     };
@@ -133,6 +150,10 @@ export class SceneReader<Packed> {
       environmentStrength: options.envStrength,
       shadowFloor: options.floor,
       sceneLights: options.sceneLights,
+      lightStrength: options.lightStrength,
+      sunAngleDegrees: options.sunAngle,
+      lightRadius: options.lightRadius,
+      glassShadows: options.glassShadows,
       backfaces: options.backfaces,
       up: options.up,
       maxTextureSize: options.maxTextureSize,
@@ -151,4 +172,13 @@ export class SceneReader<Packed> {
     }
     return this.environment.loading;
   }
+}
+
+function namesIn(flat: FlatScene): ShotFacts['names'] {
+  const instants = [flat, ...(flat.shutter ?? [])];
+  const sorted = (names: readonly string[]): string[] => [...new Set(names)].sort();
+  return {
+    objects: sorted(instants.flatMap(({ instances }) => instances.flatMap(({ names = [] }) => sorted(names)))),
+    materials: sorted(instants.flatMap(({ materials }) => materials.flatMap(({ name }) => name ?? []))),
+  };
 }

@@ -10,7 +10,7 @@ import { findFinished, type Recipe, receiptFolder, writeReceipt } from './receip
 export class FinishedFrames {
   private readonly warned = new Set<string>();
 
-  constructor(private readonly renderer: Pick<Renderer, 'options' | 'look' | 'provenanceOf'>) {}
+  constructor(private readonly renderer: Pick<Renderer, 'options' | 'look' | 'provenanceOf' | 'saveOptionsOf'>) {}
 
   /** Throws rather than replace a frame that may be right, or keep one that may be wrong. */
   async isFinished(output: string, scene: Shot): Promise<boolean> {
@@ -40,7 +40,7 @@ export class FinishedFrames {
     return async (film, mixed) => {
       const sha256: string[] = [];
       // The drafts are hashed, because by the time a file has its name another command may have replaced it.
-      await saveOutputs(film, output, this.renderer.options, async (draft, index) => {
+      await saveOutputs(film, output, this.renderer.saveOptionsOf(scene), async (draft, index) => {
         sha256[index] = await hashFile(draft);
       });
       await this.write(output, this.recipeOf(scene), mixed, sha256);
@@ -48,8 +48,14 @@ export class FinishedFrames {
   }
 
   private recipeOf(scene: Shot): Recipe {
-    const { denoise, bitDepth, quality } = this.renderer.options;
-    const developing = { ...this.renderer.look, denoise, bitDepth, quality };
+    const { denoise, bitDepth, quality, multilayer, passes } = this.renderer.options;
+    const developing = {
+      ...this.renderer.look,
+      denoise,
+      bitDepth,
+      quality,
+      layers: multilayer ? [...(passes ?? [])] : undefined,
+    };
     return { provenance: this.renderer.provenanceOf(scene), developing };
   }
 

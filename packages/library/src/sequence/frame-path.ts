@@ -9,5 +9,8 @@ export function hasFrameNumber(pattern: string): boolean {
 /** `f-####.png` becomes `f-0007.png`. A `#` in a folder's name is literal. */
 export function framePath(pattern: string, frame: number): string {
   if (!hasFrameNumber(pattern)) return pattern;
-  return pattern.replace(LAST_RUN_OF_HASHES, (hashes) => String(frame).padStart(hashes.length, '0'));
+  return pattern.replace(
+    LAST_RUN_OF_HASHES,
+    (hashes) => (frame < 0 ? '-' : '') + String(Math.abs(frame)).padStart(hashes.length, '0'),
+  );
 }

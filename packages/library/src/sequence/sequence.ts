@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { removeAbandonedDrafts } from '@rayfabric/film';
-import type { Instant } from '@rayfabric/scene';
+import { frameOffsetHint } from '../blender-hints.js';
 import type { CheckedOptions } from '../check-options.js';
 import { OptionError } from '../errors.js';
 import { checkNotInputs, checkOutputs, outputFiles } from '../outputs.js';
 import type { Renderer } from '../renderer.js';
 import type { Rendering, RenderStatistics } from '../rendering.js';
-import type { OpenScene, Shot } from '../scene/open-scene.js';
+import type { OpenScene, Shot, ShotOptions } from '../scene/open-scene.js';
+import type { Reading } from '../scene/scene-reader.js';
 import { FinishedFrames } from './finished-frames.js';
 import { framePath, hasFrameNumber } from './frame-path.js';
 import { receiptFolder } from './receipt.js';
@@ -17,6 +18,8 @@ export interface Sequence {
   first: number;
   last: number;
   fps: number;
+  /** Frames by which the animation is ahead of that. */
+  offset?: number;
   /** Frames in one full turn of a turntable. */
   turnFrames?: number;
   /** A file name whose last run of `#` takes the frame's number. */
@@ -72,7 +75,7 @@ export async function renderSequence(
 
   async function start(frame: number): Promise<void> {
     const file = framePath(sequence.pattern, frame);
-    const shot = await shotInRoom(renderer, scene, options, instantOf(frame, sequence), inFlight);
+    const shot = await shotInRoom(renderer, scene, options, frameOf(frame, sequence), inFlight);
     const done = { frame, file, camera: shot.summary, exposure };
     if (await finishedFrames.isFinished(file, shot)) {
       shot.packed.release();
@@ -100,10 +103,10 @@ function shotInRoom(
   renderer: Renderer,
   scene: OpenScene,
   options: CheckedOptions,
-  instant: Instant,
+  how: ShotOptions,
   inFlight: Promise<void>[],
 ): Promise<Shot> {
-  const take = (): Promise<Shot> => scene.shot(options, { instant });
+  const take = (): Promise<Shot> => scene.shot(options, how);
   const releaseFrames = async (): Promise<void> => {
     await Promise.all(inFlight.splice(0));
     await (await renderer.cluster.farm).dropUnusedScenes();
@@ -126,7 +129,16 @@ async function settleAtFirstFrame(
   files: string[],
 ): Promise<number> {
   const { options } = renderer;
-  const shot = await shotInRoom(renderer, scene, { ...options, output: undefined }, instantOf(1, sequence), []);
+  const shot = await shotInRoom(
+    renderer,
+    scene,
+    { ...options, output: undefined, shutter: undefined },
+    frameOf(1, sequence),
+    [],
+  );
+  const { isBlenderExport, firstKeySeconds } = scene.reading as Reading;
+  const hint = isBlenderExport && sequence.offset === undefined && frameOffsetHint(firstKeySeconds, sequence.fps);
+  if (hint) options.onWarning(hint);
   try {
     checkNotInputs(files, shot.inputs);
     const exposure = options.exposure === 'auto' ? await renderer.meter(shot, options.signal) : options.exposure;
@@ -137,6 +149,7 @@ async function settleAtFirstFrame(
   }
 }
 
-function instantOf(frame: number, { fps, turnFrames }: Sequence): Instant {
-  return { seconds: (frame - 1) / fps, turns: turnFrames && (frame - 1) / turnFrames };
+function frameOf(frame: number, { fps, offset = 0, turnFrames }: Sequence): ShotOptions {
+  const instant = { seconds: (frame - 1 + offset) / fps, turns: turnFrames && (frame - 1) / turnFrames };
+  return { instant, turnsPerFrame: turnFrames && 1 / turnFrames };
 }

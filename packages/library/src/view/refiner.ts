@@ -81,7 +81,7 @@ export class Refiner {
     const isChanged = this.isStale;
     const { serial, renderer, shot } = await this.takeSubject();
     const { manifest } = shot.packed;
-    const settings = { ...renderer.settings, camera: shot.camera };
+    const settings = { ...renderer.settingsFor(shot), camera: shot.camera };
     const key = JSON.stringify([manifest.root, { ...settings, spp: undefined }]);
     const before = key === this.shown.key && this.shown.samples <= settings.spp ? this.shown.samples : 0;
     const affordable = Math.min(before, Math.floor(MAX_FRAME_MS / this.shown.msPerSample));

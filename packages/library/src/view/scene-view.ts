@@ -144,6 +144,7 @@ export class SceneView implements View {
       noise: undefined,
       denoise: false,
       passes: [],
+      multilayer: false,
     };
     const renderer = await Renderer.create(this.cluster, options);
     const shot = await this.source.shot(options, { isDraft: true });

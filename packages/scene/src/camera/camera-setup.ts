@@ -21,6 +21,8 @@ export interface SceneCamera {
   view: View | { problem: string };
   /** The three.js layers that it sees. A camera with another mask needs the scene flattened again. */
   layerMask: number;
+  /** Keeps the width of a view of this aspect ratio, in place of its height: always, or in a picture that is wide. */
+  sensor?: { fit: 'horizontal' | 'auto'; aspect: number };
   apertureRadius?: number;
   focusDistance?: number;
 }

@@ -38,8 +38,8 @@ export function targetOf({ shape: { bounds } }: CameraSetup, { lookAt }: CameraO
 
 /** The chosen camera, or an automatic one, with the options' changes to it. */
 export function viewOf(setup: CameraSetup, options: CameraOptions): View {
-  const own = chooseCamera(setup.cameras, options)?.view;
-  if (own && 'problem' in own) throw new SceneError('bad-option', own.problem);
+  const chosen = chooseCamera(setup.cameras, options);
+  const own = chosen && ownView(chosen, options.aspect);
   const { lookFrom, lookAt, fovDegrees } = options;
   const projection = options.projection ?? (fovDegrees === undefined ? own?.projection : undefined) ?? 'perspective';
   const keepsLens = own?.projection === projection && fovDegrees === undefined;
@@ -53,6 +53,12 @@ export function viewOf(setup: CameraSetup, options: CameraOptions): View {
   // A new orthographic lens shows as much of the target's plane as the perspective one would have.
   const scale = projection === 'orthographic' && !keepsLens ? eye.distanceTo(target) : 1;
   return { ...lens, halfHeight: lens.halfHeight * scale, near: lookFrom ? 0 : (own?.near ?? 0), matrix };
+}
+
+function ownView({ view, sensor }: SceneCamera, aspect: number): View {
+  if ('problem' in view) throw new SceneError('bad-option', view.problem);
+  const keepsWidth = sensor && (sensor.fit === 'horizontal' || aspect > 1);
+  return keepsWidth ? { ...view, halfHeight: (view.halfHeight * sensor.aspect) / aspect } : view;
 }
 
 function aimed({ up }: CameraSetup, eye: Vector, target: Vector): Matrix4 {

@@ -40,13 +40,14 @@ export class Animator {
     }
   }
 
-  poseAt(seconds: number, isScripted: boolean): Pose {
+  /** `offset` seconds later without looping, so that motion does not blur the end into the start. */
+  poseAt(seconds: number, isScripted: boolean, offset = 0): Pose {
     const pose = new Pose(isScripted);
     // Keyframe times are single precision: a frame that falls on the end shows the end, not the start again.
     const hasEnded = Math.fround(seconds) > this.durationSeconds && this.durationSeconds > 0;
     const time = hasEnded ? seconds % this.durationSeconds : Math.max(seconds, Math.fround(seconds));
     for (const { target, property, element, interpolant } of this.channels) {
-      const value = withSample((pose.of(target) as Properties)[property], element, interpolant.evaluate(time));
+      const value = withSample((pose.of(target) as Properties)[property], element, interpolant.evaluate(time + offset));
       pose.set(target, property, value);
       if (property === 'rotation') pose.set(target, 'quaternion', new Quaternion().setFromEuler(value as Euler));
     }

@@ -33,7 +33,7 @@ const AMBIENT_MAP = { width: 128, height: 128 };
 /** Works out the light from infinity, and what the camera sees there. */
 export class Environments {
   private readonly maps = new FrameCache<Promise<EnvironmentMap>>();
-  private readonly daylights = new FrameCache<Required<FlatEnvironment>>();
+  private readonly daylights = new FrameCache<FlatEnvironment>();
   private readonly sums = new FrameCache<EnvironmentMap>();
 
   constructor(private readonly warn: WarningListener) {}

@@ -3,6 +3,7 @@ import {
   type DirectionalLight,
   type HemisphereLight,
   type Light,
+  MathUtils,
   type Object3D,
   type PointLight,
   type RectAreaLight,
@@ -12,7 +13,7 @@ import {
 import { isBlack, rgbOf } from '../color.js';
 import type { Rgb } from '../flat-material.js';
 import type { FlatLight, Vector } from '../flat-scene.js';
-import type { WarningListener } from '../options.js';
+import type { LightingOptions, WarningListener } from '../options.js';
 import { label } from '../warnings.js';
 import { is } from './objects.js';
 import type { Pose } from './pose.js';
@@ -29,27 +30,39 @@ export interface Lights {
   ambient: AmbientSky[];
 }
 
-export function flattenLights(sources: readonly Light[], pose: Pose, warn: WarningListener): Lights {
+export function flattenLights(
+  sources: readonly Light[],
+  pose: Pose,
+  warn: WarningListener,
+  options: LightingOptions = {},
+): Lights {
   const { lights, ambient }: Lights = { lights: [], ambient: [] };
+
+  const { lightStrength = 1 } = options;
 
   for (const source of sources) {
     const light = pose.of(source);
-    const color = rgbOf(light.color, light.intensity);
+    const color = rgbOf(light.color, light.intensity * lightStrength);
     const position = pose.position(source).toArray();
+    const { sunAngle, lightRadius, softFalloff, smoothEdge, round } = source.userData;
+    const radius = options.lightRadius ?? sizeOf(source, lightRadius, warn);
+    const ball = radius ? { radius, softFalloff } : {};
     const aimAt = (target: Object3D): Vector => direction(pose.position(target).sub(pose.position(source)), [0, -1, 0]);
 
     if (is<AmbientLight>(light, 'isAmbientLight') || is<HemisphereLight>(light, 'isHemisphereLight')) {
       // three gives these as irradiance, and an even sky's irradiance is π times its radiance.
       const { color: sky, groundColor: ground = sky, intensity } = light as Partial<HemisphereLight> & Light;
-      const [above, below] = [rgbOf(sky, intensity / Math.PI), rgbOf(ground, intensity / Math.PI)];
+      const [above, below] = [sky, ground].map((each) => rgbOf(each, (intensity * lightStrength) / Math.PI));
       ambient.push({ up: direction(pose.position(source), [0, 1, 0]), above, below });
     } else if (is<DirectionalLight>(light, 'isDirectionalLight')) {
-      if (!isBlack(color)) lights.push({ kind: 'directional', direction: aimAt(light.target), lux: color });
+      const degrees = options.sunAngleDegrees ?? sizeOf(source, sunAngle, warn);
+      const disk = degrees ? { angleRadians: MathUtils.degToRad(Math.min(degrees, 180)) } : {};
+      if (!isBlack(color)) lights.push({ kind: 'directional', direction: aimAt(light.target), lux: color, ...disk });
     } else if (is<PointLight>(light, 'isPointLight')) {
-      if (!isBlack(color)) lights.push({ kind: 'point', position, candela: color, ...falloff(light) });
+      if (!isBlack(color)) lights.push({ kind: 'point', position, candela: color, ...falloff(light), ...ball });
     } else if (is<SpotLight>(light, 'isSpotLight')) {
       if (light.map) warn(`the map of ${label('light', light)} is not supported, and is ignored`);
-      const cone = { innerConeRadians: light.angle * (1 - light.penumbra), outerConeRadians: light.angle };
+      const cone = { innerConeRadians: light.angle * (1 - light.penumbra), outerConeRadians: light.angle, smoothEdge };
       if (!isBlack(color))
         lights.push({
           kind: 'spot',
@@ -58,6 +71,7 @@ export function flattenLights(sources: readonly Light[], pose: Pose, warn: Warni
           candela: color,
           ...cone,
           ...falloff(light),
+          ...ball,
         });
     } else if (is<RectAreaLight>(light, 'isRectAreaLight')) {
       // Like three, this ignores scale. It shines down its own −z, which is x × −y.
@@ -67,12 +81,20 @@ export function flattenLights(sources: readonly Light[], pose: Pose, warn: Warni
       const handedness = Math.sign(x.clone().cross(y).dot(z));
       const halfU = x.multiplyScalar(light.width / 2).toArray();
       const halfV = y.multiplyScalar((-handedness * light.height) / 2).toArray();
-      if (!isBlack(color)) lights.push({ kind: 'rectangle', center: position, halfU, halfV, nits: color });
+      if (!isBlack(color))
+        lights.push({ kind: 'rectangle', center: position, halfU, halfV, nits: color, isRound: round });
     } else {
       warn(`${label(source.type, source)} is not supported, and gives no light`);
     }
   }
   return { lights, ambient };
+}
+
+function sizeOf(light: Light, given: unknown, warn: WarningListener): number {
+  if (Number.isFinite(given) && (given as number) >= 0) return given as number;
+  if (given !== undefined)
+    warn(`the size of ${label('light', light)} is ${given}, not a number from 0, and is ignored`);
+  return 0;
 }
 
 function falloff({ distance, decay }: PointLight | SpotLight): { range: number; decay: number } {

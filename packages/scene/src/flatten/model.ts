@@ -1,18 +1,20 @@
-import type { Material, SkinnedMesh } from 'three';
+import type { Material, Mesh, Object3D, SkinnedMesh } from 'three';
 import type { FlatInstances, FlatMesh, Model } from '../flat-scene.js';
 import type { WarningListener } from '../options.js';
-import { label } from '../warnings.js';
+import { label, nameOf } from '../warnings.js';
 import { deformationOf } from './deformation.js';
 import type { Drawable } from './drawables.js';
 import { type Surface, surfaceOf } from './materials.js';
 import type { Meshes } from './meshes.js';
 import { memo } from './objects.js';
 import type { Pose } from './pose.js';
+import { visibilityOf } from './visibility.js';
 
 interface Batch {
   matrices: number[];
   /** Stops at the last copy that has a colour. */
   colors: number[];
+  names: string[];
   moving: boolean;
 }
 
@@ -23,15 +25,26 @@ export function buildModel(
   meshes: Meshes,
   warn: WarningListener,
 ): Model & { surfaces: Surface[] } {
-  const surfaces = new Map<Material, Surface>();
+  const surfaces = new Map<Material, Map<string, Surface>>();
+  const surfaceFor = (mesh: Mesh, material: Material): Surface => {
+    const visibility = visibilityOf(mesh, material, warn);
+    const variants = memo(surfaces, material, () => new Map<string, Surface>());
+    return memo(variants, JSON.stringify(visibility), () => {
+      const surface = surfaceOf(pose.of(material), warn);
+      const name = [...variants.values()][0]?.material.name ?? (material.name || `material ${surfaces.size}`);
+      return { ...surface, material: { ...surface.material, ...visibility, name } };
+    });
+  };
+  const unnamed = new Map<Mesh, string>();
   const batches = new Map<FlatMesh, Map<Surface, Batch>>();
 
   for (const { mesh, parts, morphWeights, copies } of drawables) {
     const deformation = deformationOf(mesh, morphWeights, pose);
     const moving = [mesh, ...((mesh as SkinnedMesh).skeleton?.bones ?? [])].some((object) => pose.isAnimated(object));
+    const name = objectName(mesh) || memo(unnamed, mesh, () => `object ${unnamed.size + 1}`);
     for (const [material, ranges] of parts) {
       if (!pose.of(material).visible || material.colorWrite === false) continue;
-      const surface = memo(surfaces, material, () => surfaceOf(pose.of(material), warn));
+      const surface = surfaceFor(mesh, material);
       const flat = meshes.flatten({ mesh, ranges, needs: surface.needs, deformation });
       if (!flat) continue;
       for (const { matrix, color } of copies()) {
@@ -39,9 +52,10 @@ export function buildModel(
           warn(`${label('mesh', mesh)} has a transform that is not finite, and is left out`);
         } else if (!isCollapsed(matrix.elements)) {
           const bySurface = memo(batches, flat, () => new Map<Surface, Batch>());
-          const batch = memo(bySurface, surface, (): Batch => ({ matrices: [], colors: [], moving }));
+          const batch = memo(bySurface, surface, (): Batch => ({ matrices: [], colors: [], names: [], moving }));
           const { matrices, colors } = batch;
           batch.moving ||= moving;
+          batch.names.push(name);
           while (color && colors.length < (matrices.length / 16) * 3) colors.push(1);
           if (color) colors.push(color.r, color.g, color.b);
           matrices.push(...matrix.elements);
@@ -57,10 +71,16 @@ export function buildModel(
       mesh,
       material: memo(drawn, surface, () => drawn.size),
       moving: batch.moving,
+      names: batch.names,
       ...arraysOf(batch),
     })),
   );
   return { meshes: [...batches.keys()], instances, surfaces: [...drawn.keys()] };
+}
+
+/** A glTF node with several primitives is a group of meshes, and only the group has the node's name. */
+function objectName(mesh: Object3D): string {
+  return nameOf(mesh.userData.name === undefined && mesh.parent?.userData.name !== undefined ? mesh.parent : mesh);
 }
 
 /** Scaling to nothing is how animations hide things. One flattened axis still leaves a surface. */

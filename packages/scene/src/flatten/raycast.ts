@@ -24,7 +24,10 @@ export function measureDepths(
   if (!needsDepths(cameraSetup, options)) return {};
   const model = {
     meshes,
-    instances: instances.filter(({ material }) => materials[material].shading !== 'shadow-catcher'),
+    instances: instances.filter(
+      ({ material }) =>
+        materials[material].shading !== 'shadow-catcher' && !materials[material].hiddenFrom?.includes('camera'),
+    ),
   };
   const view = viewOf(cameraSetup, options);
   const points = options.cameraLight ? DEPTH_POINTS : DEPTH_POINTS.slice(0, 1);

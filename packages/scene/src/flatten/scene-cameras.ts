@@ -9,7 +9,15 @@ import type { Pose } from './pose.js';
 export function flattenCamera(camera: Camera, pose: Pose): SceneCamera {
   const { alias, apertureRadius, focusDistance } = camera.userData;
   const names = [nameOf(camera), camera.name, ...(alias ? [alias] : [])];
-  return { names, view: viewOf(camera, pose), layerMask: camera.layers.mask, apertureRadius, focusDistance };
+  const lens = { sensor: sensorOf(camera), apertureRadius, focusDistance };
+  return { names, view: viewOf(camera, pose), layerMask: camera.layers.mask, ...lens };
+}
+
+function sensorOf(camera: Camera): SceneCamera['sensor'] {
+  const { sensorFit: fit } = camera.userData;
+  if (fit !== 'horizontal' && fit !== 'auto') return undefined;
+  const { left, right, top, bottom } = camera as OrthographicCamera;
+  return { fit, aspect: (camera as PerspectiveCamera).aspect ?? Math.abs((right - left) / (top - bottom)) };
 }
 
 function viewOf(camera: Camera, pose: Pose): SceneCamera['view'] {

@@ -17,10 +17,12 @@ import { Animator } from './animator.js';
 import { chooseClips, noteOnAlternatives } from './clips.js';
 import { findVisible } from './drawables.js';
 import { Environments } from './environment.js';
+import { Slabs } from './glass.js';
 import { flattenLights } from './lights.js';
 import type { Surface } from './materials.js';
 import { Meshes } from './meshes.js';
 import { buildModel } from './model.js';
+import { NearbyInstants } from './motion.js';
 import { camerasIn } from './objects.js';
 import { Pose } from './pose.js';
 import { flattenCamera } from './scene-cameras.js';
@@ -52,6 +54,7 @@ export class SceneFlattener {
   private readonly meshes: Meshes;
   private readonly textures: Textures;
   private readonly environments: Environments;
+  private readonly slabs = new Slabs();
   private sequenceChoices?: Promise<Choices>;
   private queue: Promise<unknown> = Promise.resolve();
 
@@ -72,6 +75,11 @@ export class SceneFlattener {
   /** How long the motion that is playing lasts. */
   get durationSeconds(): number {
     return Math.max(this.animator.durationSeconds, this.source.durationSeconds ?? 0);
+  }
+
+  /** When the clips that are playing have their first key. */
+  get firstKeySeconds(): number {
+    return this.clips.flatMap(({ tracks }) => tracks).reduce((first, { times }) => Math.min(first, times[0]), Infinity);
   }
 
   /** Changes the camera and the lighting, and keeps the meshes and textures. Not during a call of `flatten`. */
@@ -98,9 +106,12 @@ export class SceneFlattener {
   }
 
   /** Nothing but `update` may be awaited before the last snapshot is taken. */
-  private async flattenNow({ seconds, turns = 0 }: Instant): Promise<FlattenedScene> {
-    const { update } = this.source;
-    const stage = new Stage(this.options, this.environments, this.warn);
+  private async flattenNow(instant: Instant): Promise<FlattenedScene> {
+    const { update, timeline } = this.source;
+    const { turns = 0, motion } = instant;
+    const current = timeline ? (timeline.current - 1) / timeline.fps : 0;
+    const seconds = instant.seconds ?? (motion ? current : undefined);
+    const stage = new Stage(this.options, this.environments, this.slabs, this.warn);
     const isSequence = (this.options.framing ?? 'still') !== 'still';
     if (isSequence && seconds !== undefined && !this.sequenceChoices) {
       if (update) await update(0);
@@ -113,16 +124,27 @@ export class SceneFlattener {
       this.sequenceChoices = stage.choose(start, poses);
       this.sequenceChoices.catch(() => {});
     }
-    if (update) await update(seconds ?? 0);
+    if (update) await update(seconds ?? current);
     const snapshot = this.snapshot(seconds);
-    const choices = this.sequenceChoices ?? stage.choose(snapshot, [snapshot.model]);
-    if (isSequence) this.sequenceChoices = choices;
-    return stage.assemble(snapshot, await choices, turns);
+
+    const nearby = motion && new NearbyInstants(snapshot, motion, this.warn);
+    for (const offset of nearby?.secondsWanted() ?? []) {
+      if (update) await update((seconds as number) + offset);
+      nearby?.add(this.snapshot(seconds, offset));
+    }
+
+    const own = nearby?.withVectors() ?? snapshot;
+    const choosing = this.sequenceChoices ?? stage.choose(own, [own.model]);
+    if (isSequence) this.sequenceChoices = choosing;
+    const choices = await choosing;
+    const assemble = (each: Snapshot, turned = 0): Promise<FlattenedScene> =>
+      stage.assemble(each, choices, turns + turned);
+    return { ...(await assemble(own)), ...(await nearby?.assembled(assemble)) };
   }
 
-  private pose(seconds: number | undefined): PosedScene {
+  private pose(seconds: number | undefined, offset = 0): PosedScene {
     const { scene, cameras: threeCameras = camerasIn(scene), update } = this.source;
-    const pose = seconds === undefined ? new Pose() : this.animator.poseAt(seconds, Boolean(update));
+    const pose = seconds === undefined ? new Pose() : this.animator.poseAt(seconds, Boolean(update), offset);
     const cameras = threeCameras.map((camera) => flattenCamera(camera, pose));
     const layers = new Layers();
     layers.mask = chooseCamera(cameras, this.options)?.layerMask ?? layers.mask;
@@ -131,8 +153,8 @@ export class SceneFlattener {
     return { pose, model, cameras, sky, lights: this.options.sceneLights === false ? [] : lights };
   }
 
-  private snapshot(seconds: number | undefined): Snapshot {
-    const { pose, model, cameras, lights, sky } = this.pose(seconds);
+  private snapshot(seconds: number | undefined, offset = 0): Snapshot {
+    const { pose, model, cameras, lights, sky } = this.pose(seconds, offset);
     const scene = this.source.scene as Partial<Scene>;
     const isDefaultPlaying = seconds !== undefined && this.options.animation === undefined;
     const alternatives = isDefaultPlaying && noteOnAlternatives(this.source, this.clips);
@@ -144,7 +166,8 @@ export class SceneFlattener {
     ]);
     // It is awaited later, unless something else has failed first.
     decoded.catch(() => {});
-    return { model, cameras, decoded, ...flattenLights(lights, pose, this.warn) };
+    const { glassShowsLighting } = this.source.scene.userData;
+    return { model, cameras, decoded, glassShowsLighting, ...flattenLights(lights, pose, this.warn, this.options) };
   }
 
   /** Instants throughout the motion, or none if nothing is placed by the model's size. */

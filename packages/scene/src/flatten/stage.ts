@@ -11,6 +11,7 @@ import type { FlattenOptions, WarningListener } from '../options.js';
 import { type Additions, chooseLighting, type LightingChoice } from './choose-lighting.js';
 import { findEnclosures, withoutDomes } from './enclosures.js';
 import { type Environments, standing, turned } from './environment.js';
+import { isLightShutOut, SHUT_OUT, type Slabs } from './glass.js';
 import type { Lights } from './lights.js';
 import type { Surface } from './materials.js';
 import { shapeOf } from './model-shape.js';
@@ -27,6 +28,7 @@ export interface PosedModel extends Model {
 export interface Snapshot extends Lights {
   model: PosedModel;
   cameras: SceneCamera[];
+  glassShowsLighting?: boolean;
   decoded: Promise<[FlatMaterial[], Partial<FlatEnvironment>]>;
 }
 
@@ -50,6 +52,7 @@ export class Stage {
   constructor(
     private readonly options: FlattenOptions,
     private readonly environments: Environments,
+    private readonly slabs: Slabs,
     private readonly warn: WarningListener,
   ) {}
 
@@ -82,11 +85,20 @@ export class Stage {
         notices: [],
       };
     };
-    const { environment, environmentRotationDegrees, environmentStrength, shadowFloor } = this.options;
-    const lighting = { environment, environmentRotationDegrees, environmentStrength, shadowFloor, backfaces, up };
+    const { environment, environmentRotationDegrees, environmentStrength, shadowFloor, glassShadows } = this.options;
+    const lighting = {
+      environment,
+      environmentRotationDegrees,
+      environmentStrength,
+      shadowFloor,
+      glassShadows,
+      backfaces,
+      up,
+    };
     const surveyed = new Stage(
       { ...lighting, ...byDefault, framing: this.options.framing },
       this.environments,
+      this.slabs,
       () => {},
     );
     const hasOwnLight = lights.length + ambient.length > 0 || materials.some(({ emissive }) => !isBlack(emissive));
@@ -120,8 +132,13 @@ export class Stage {
     const chosen = { ...skies, lighting: choices.studio ?? skies.lighting ?? NO_SKY };
     const { lighting, background } = this.environments.complete(chosen, snapshot.ambient, options);
     const turn = (sky: FlatSky): FlatSky => turned(sky, orbitRadiansOf(turns), cameraSetup.up);
-    const environment = { lighting: turn(lighting), background: background && turn(background) };
-    const flat = { ...model, materials, lights, environment, camera: placement.camera };
+    const environment = {
+      lighting: turn(lighting),
+      background: background && turn(background),
+      glassShowsLighting: snapshot.glassShowsLighting,
+    };
+    const flat = this.slabs.mark({ ...model, materials, lights, environment, camera: placement.camera }, options);
+    if (isLightShutOut(flat, snapshot.lights)) this.warn(SHUT_OUT);
     const hasCatcher = materials.some(({ shading }) => shading === 'shadow-catcher');
     if (hasCatcher && !options.shadowFloor) {
       this.warn('a ShadowMaterial is drawn matte grey; with --floor it shows only its shadows');

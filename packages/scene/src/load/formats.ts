@@ -13,6 +13,8 @@ export interface Format {
   recognizes?(text: string, bytes: Buffer): boolean;
   /** Its size limit, if that is lower than any file's. */
   maxBytes?(start: Buffer): number;
+  /** Another program opens the file, so its reader is given only the first bytes. */
+  readsItself?: boolean;
 }
 
 /** How much of a file is looked at before it is read. */
@@ -48,6 +50,7 @@ const FORMATS: readonly Format[] = [
     recognizes: (text) => /^\s*(#|(v|o|g|mtllib)\s)/i.test(text),
     maxBytes: () => LIMITS.textFileBytes,
   },
+  { extensions: ['.blend'], importReader: () => import('./blend/read-blend.js'), readsItself: true },
   { extensions: ['.js', '.mjs', '.ts', '.mts'], importReader: () => import('./module/read-module.js') },
 ];
 

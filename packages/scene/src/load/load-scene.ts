@@ -43,7 +43,7 @@ function openFile(path: string): OpenedFile {
   const inputs = new InputFiles();
   const start = inputs.readStart(path, START_BYTES);
   const format = formatOfFile(path, start);
-  return { path, bytes: inputs.read(path, format.maxBytes?.(start)), inputs, format };
+  return { path, bytes: format.readsItself ? start : inputs.read(path, format.maxBytes?.(start)), inputs, format };
 }
 
 function openBytes(given: Uint8Array): OpenedFile {

@@ -1,9 +1,12 @@
 import { maxBy } from '../collections.js';
-import { formatShare, formatTime } from '../format.js';
+import { formatRatio, formatShare, formatTime } from '../format.js';
 import { type Completed, isCompleted, type Result, secondsPerFrame } from '../results.js';
-import { describeSettings, linkOf, type SettingName } from '../settings.js';
+import { describeSettings, linkOf, powerOf, type SettingName } from '../settings.js';
 import type { Finding } from './finding.js';
 import { variedIn } from './table.js';
+
+/** A kernel whose speed is within this factor of the profile's is no explanation. */
+const MAX_PROFILED_SPEED_RATIO = 1.15;
 
 /** Sets each measured run against the simulations of it, and names the one that is furthest off. */
 export function predictionFindings(results: readonly Result[]): Finding[] {
@@ -30,11 +33,19 @@ export function predictionFindings(results: readonly Result[]): Finding[] {
   const mismatch =
     alike.length > 0
       ? ''
-      : ` The simulated link, ${linkOf(simulated.settings).name}, is not of the kind that was measured; give a --link that is.`;
+      : ` The simulated link, ${linkOf(simulated.settings).name}, is not of the kind that was measured; --link chooses one that is.`;
   const text =
     `The prediction's ${pairs.length > 1 ? 'largest ' : ''}error is on ${where}: ` +
-    `the simulated ${predicted} is ${gap}, against ${actual} measured on ${transport}.${mismatch}`;
+    `the simulated ${predicted} is ${gap}, against ${actual} measured on ${transport}.${kernelGap(measured, simulated)}${mismatch}`;
   return [{ kind: 'prediction-error', error, runs: [simulated, measured], text }];
+}
+
+/** A profile is timed with every thread busy, and threads that share a core are faster when fewer run. */
+function kernelGap({ kernelSeconds }: Completed, simulated: Completed): string {
+  if (!kernelSeconds) return '';
+  const ratio = (simulated.efficiency * secondsPerFrame(simulated) * powerOf(simulated.settings)) / kernelSeconds;
+  if (Math.max(ratio, 1 / ratio) <= MAX_PROFILED_SPEED_RATIO) return '';
+  return ` In that run the kernel itself was ${formatRatio(ratio)} as fast as when it was profiled.`;
 }
 
 function haveSameSettings({ settings: measured }: Completed, { settings: simulated }: Completed): boolean {

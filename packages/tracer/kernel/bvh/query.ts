@@ -11,7 +11,13 @@ import type { Ray } from './ray';
 /** More than any `depthBias`, so that a front face wins over any back face in the same place. */
 const BACK_FACE_BIAS: f32 = 1 + 1 / <f32>(1 << 15);
 /** The flags for which a surface must be looked at closely. */
-const TRANSLUCENT: u32 = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough;
+const TRANSLUCENT: u32 = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough | MaterialFlag.Slab;
+const HIDDEN: u32 =
+  MaterialFlag.HiddenFromCamera |
+  MaterialFlag.HiddenFromShadows |
+  MaterialFlag.HiddenFromReflections |
+  MaterialFlag.HiddenFromRefractions |
+  MaterialFlag.HiddenFromDiffuse;
 
 /** A search along a ray: which triangles count, and the hit found. Until there is one, `distance` is the ray's reach. */
 @unmanaged
@@ -44,6 +50,7 @@ export class Query extends Hit {
       if (!((triangle.index ^ this.startTriangle) | (changetype<usize>(instance) ^ this.startInstance))) continue;
       const material = materialAt(instance.material);
       const flags = material.flags & this.passes;
+      if (flags & HIDDEN) continue;
       if (anyWillDo) {
         if (flags & MaterialFlag.OpenFromBehind) {
           if (material.passesLight(ray.isBehind(lane))) continue;
@@ -74,7 +81,7 @@ export class Query extends Hit {
       const alpha = opacity(material, probe);
       if (alpha <= 0 || (alpha < 1 && this.alphaSample(candidate) >= alpha)) return true;
     }
-    if (!(flags & MaterialFlag.SeeThrough)) return false;
+    if (!(flags & (MaterialFlag.SeeThrough | MaterialFlag.Slab))) return false;
     probe.describe(candidate, material);
     this.transmittance = mul(this.transmittance, shadowTransmittance(material, probe, this.direction));
     return !isBlack(this.transmittance);

@@ -41,6 +41,8 @@ export class Instance {
   handedness: f32;
   /** Its place in the scene's list. */
   number: u32;
+  /** The Cryptomatte id of its object. */
+  id: f32;
   /** Multiplies the base colour. */
   color: v128;
   translation: v128;

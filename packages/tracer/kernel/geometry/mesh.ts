@@ -12,6 +12,8 @@ export class Mesh {
   normals: u32;
   tangents: u32;
   colors: u32;
+  /** How far each vertex moves by the next frame. */
+  displacements: u32;
   /** The UV sets lie side by side. */
   uvs: u32;
   uvSetCount: u32;

@@ -7,6 +7,7 @@ import type { LightSample } from './sample';
 import type { Sky } from './sky';
 import { sampleTree, treeIrradiance, treePdf } from './tree';
 
+export { hittableLamp, hittableLamps } from './punctual';
 export { crossRectangleHalf, rectangleHalves } from './rectangle';
 export { LightSample } from './sample';
 
@@ -54,15 +55,19 @@ export function sampleLight(sample: LightSample, position: v128, normal: v128, u
   const pastSky = uPick - getX(chances);
   const pastList = pastSky - getY(chances);
   let chance: f32 = 0;
+  sample.misPdf = 0;
+  sample.isSky = pastSky < 0;
   if (pastSky < 0) {
     if (sky().sample(sample, normal, u, v)) chance = getX(chances);
   } else if (pastList < 0) {
-    if (sampleList(sample, position, normal, minf(ONE_MINUS_EPSILON, pastSky / getY(chances)))) chance = getY(chances);
+    const uList = minf(ONE_MINUS_EPSILON, pastSky / getY(chances));
+    if (sampleList(sample, position, normal, uList, u, v)) chance = getY(chances);
   } else if (getZ(chances) > 0) {
     const uTree = minf(ONE_MINUS_EPSILON, pastList / getZ(chances));
     if (sampleTree(sample, position, normal, uTree, u, v)) chance = getZ(chances);
   }
   sample.pdf *= chance;
+  if (sample.misPdf === 0) sample.misPdf = sample.pdf;
   return sample.pdf > 0;
 }
 
@@ -85,4 +90,12 @@ export function skyRadiance(direction: v128): v128 {
 /** @inline */
 export function background(): Sky {
   return inLightBlob<Sky>(lights.background);
+}
+
+/**
+ * Whether glass should show something other than the light that is behind it.
+ * @inline
+ */
+export function glassShowsBackdrop(isTransparent: bool): bool {
+  return !lights.glassShowsLighting && (isTransparent || lights.background !== lights.lighting);
 }

@@ -16,6 +16,10 @@ export class Lights {
   /** The halves of the rectangle lights that paths look for have emitter numbers too, in one run. */
   firstRectangleHalf: i32;
   rectangleHalves: u32;
+  /** The offsets of the suns and lamps with a size that paths look for. */
+  lamps: u32;
+  lampCount: u32;
+  glassShowsLighting: bool;
 }
 
 export let lights = changetype<Lights>(0);

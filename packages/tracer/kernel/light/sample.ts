@@ -8,6 +8,12 @@ export class LightSample {
   distance: f32;
   /** Per solid angle, and including the choice of this light; for a light with no size, that choice alone. */
   pdf: f32;
+  /**
+   * The density by which it is weighed against the BSDF's samples. For a sun or a lamp that leaves out the choice of
+   * light, so that a path that hits one need not work that out. The weights still add up to one.
+   */
+  misPdf: f32;
   /** Whether a path can also find this light by hitting it. */
   hittable: bool;
+  isSky: bool;
 }

@@ -71,11 +71,8 @@ export function sampleTree(sample: LightSample, position: v128, normal: v128, uP
   } while ((link & LOW_BITS) === Kind.Node);
 
   if ((link & LOW_BITS) === Kind.Punctual) {
-    inLightBlob<PunctualLight>(link & ~LOW_BITS).illuminate(sample, position);
-    sample.pdf = chance;
-    return true;
-  }
-  if (!inLightBlob<TriangleLight>(link & ~LOW_BITS).sample(sample, position, u, v)) return false;
+    inLightBlob<PunctualLight>(link & ~LOW_BITS).sample(sample, position, u, v);
+  } else if (!inLightBlob<TriangleLight>(link & ~LOW_BITS).sample(sample, position, u, v)) return false;
   sample.pdf *= chance;
   return true;
 }

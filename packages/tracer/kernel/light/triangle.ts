@@ -61,6 +61,8 @@ export class TriangleLight {
   attributes: u32;
   twoSided: bool;
   hittable: bool;
+  /** Only the ellipse within the rectangle shines. The rectangle's corners are a, b, c and one opposite b. */
+  isRound: bool;
 
   /** Fills in `sample`, with the density of the direction given this triangle. */
   sample(sample: LightSample, position: v128, u: f32, v: f32): bool {
@@ -79,6 +81,8 @@ export class TriangleLight {
       sample.pdf = this.areaPdf(sample.distance, height);
     }
     if (!(sample.distance > 0 && sample.distance < f32.MAX_VALUE)) return false;
+    if (this.isRound && !isInEllipse(this.weightsAt(addScaled(position, sample.direction, sample.distance))))
+      return false;
     sample.hittable = this.hittable;
     sample.radiance = this.attributes === 0 ? this.radiance : this.shade(position, sample);
     return true;
@@ -98,6 +102,7 @@ export class TriangleLight {
     const descent = -dot(direction, this.normal);
     if (!(height > 0 && descent > 0)) return Infinity;
     const weights = this.weightsAt(addScaled(origin, direction, height / descent));
+    if (this.isRound && !isInEllipse(weights)) return Infinity;
     return (i32x4.bitmask(f32x4.ge(weights, splat(0))) & 0b111) === 0b111 ? height / descent : Infinity;
   }
 
@@ -160,4 +165,9 @@ export class TriangleLight {
     const radiance = emission(material, surface, negate(sample.direction));
     return material.has(MaterialFlag.HasAlpha) ? scale(radiance, opacity(material, surface)) : radiance;
   }
+}
+
+/** @inline */
+function isInEllipse(weights: v128): bool {
+  return square(1 - 2 * getX(weights)) + square(1 - 2 * getZ(weights)) <= 1;
 }

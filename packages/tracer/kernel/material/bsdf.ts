@@ -17,7 +17,8 @@ export enum Scatter {
   Straight,
 }
 
-const TRANSMITTING_LOBES: u32 = (1 << Lobe.ThinWall) | (1 << Lobe.Glass) | (1 << Lobe.DiffuseTransmission);
+const GLASS_LOBES: u32 = (1 << Lobe.ThinWall) | (1 << Lobe.Glass);
+const TRANSMITTING_LOBES: u32 = GLASS_LOBES | (1 << Lobe.DiffuseTransmission);
 
 /** The record, the lobes' chances and each lobe have a slot of this size. */
 const SLOT_BYTES = 192;
@@ -70,6 +71,20 @@ export class Bsdf {
    */
   passesThrough(direction: v128): bool {
     return (this.lobes & TRANSMITTING_LOBES) !== 0 && dot(direction, this.facingNormal) < 0;
+  }
+
+  /**
+   * Whether a ray in this direction goes through glass, or is reflected inside it.
+   * @inline
+   */
+  refracts(direction: v128): bool {
+    if (!(this.lobes & GLASS_LOBES)) return false;
+    return dot(direction, this.facingNormal) < 0 || (this.fromBehind && this.has(Lobe.Glass));
+  }
+
+  /** @inline */
+  has(lobe: Lobe): bool {
+    return (this.lobes & (1 << lobe)) !== 0;
   }
 
   /**

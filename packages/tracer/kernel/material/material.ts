@@ -30,6 +30,16 @@ export enum MaterialFlag {
   /** Light passes it from behind, or from in front. The camera and mirrors still see it. */
   OpenFromBehind = 1 << 11,
   OpenFromFront = 1 << 12,
+  /** Glass that light goes straight through, as through a pane. Paths that form an image are still refracted. */
+  Slab = 1 << 13,
+  /** The camera sees a hole in the picture in its place. */
+  Holdout = 1 << 14,
+  // Rays of one kind pass it by. Those that leave a surface are named after how they did.
+  HiddenFromCamera = 1 << 15,
+  HiddenFromShadows = 1 << 16,
+  HiddenFromReflections = 1 << 17,
+  HiddenFromRefractions = 1 << 18,
+  HiddenFromDiffuse = 1 << 19,
 }
 
 /** glTF's factors and textures. A field named as in `FlatMaterial`, or as a slot with `Texture`, is filled in from it. */
@@ -91,6 +101,9 @@ export class Material {
   clearcoatNormalScaleY: f32;
   /** The albedo table of rough glass of this index; 0 where refraction is never rough. */
   glassTable: u32;
+  slabThickness: f32;
+  /** Its Cryptomatte id. */
+  id: f32;
 
   emissive: v128;
   sheenColor: v128;

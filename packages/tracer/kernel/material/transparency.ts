@@ -1,7 +1,7 @@
 import { clamp } from '../math/scalar';
 import { getW, getY, negate, splat } from '../math/vector';
 import { state } from '../render/state';
-import type { Interior } from './interior';
+import { noInterior } from './interior';
 import { prepareBsdf } from './layers/stack';
 import { Lobe } from './lobes/lobe';
 import { type Material, MaterialFlag, textureData } from './material';
@@ -17,12 +17,11 @@ export function opacity(material: Material, surface: Surface): f32 {
 }
 
 /**
- * What a ray keeps as it goes straight through a surface with `MaterialFlag.SeeThrough`. It is exactly what a path keeps
+ * What a ray keeps as it goes straight through a surface with `MaterialFlag.SeeThrough` or `Slab`. It is exactly what a path keeps
  * on average, so light sampling through a window stays unbiased.
  */
 export function shadowTransmittance(material: Material, surface: Surface, direction: v128): v128 {
   const wall = state.probeBsdf;
-  // A thin wall has no interior.
-  prepareBsdf(wall, material, surface, negate(direction), changetype<Interior>(0));
+  prepareBsdf(wall, material, surface, negate(direction), noInterior());
   return (wall.lobes & ~wall.roughLobes & (1 << Lobe.ThinWall)) !== 0 ? wall.thinWall.smoothWeight() : splat(0);
 }

@@ -1,4 +1,4 @@
-import { add, dotEach, getX, getY, getZ, mul, splatX, splatY, splatZ, vec3 } from './vector';
+import { add, dot, dotEach, getX, getY, getZ, mul, scale, splatX, splatY, splatZ, sub, vec3 } from './vector';
 
 /** An orthonormal basis. In its local space the normal is +z. */
 @unmanaged
@@ -31,4 +31,12 @@ export class Basis {
   toWorld(v: v128): v128 {
     return add(add(mul(this.tangent, splatX(v)), mul(this.bitangent, splatY(v))), mul(this.normal, splatZ(v)));
   }
+}
+
+/** `local`, whose +z is to lie along the unit vector `axis`, by a reflection that swaps the two. */
+export function aboutAxis(axis: v128, local: v128): v128 {
+  const sign = copysign<f32>(1, getZ(axis));
+  const mirror = add(axis, vec3(0, 0, sign));
+  const upright = mul(local, vec3(1, 1, sign));
+  return sub(scale(mirror, dot(mirror, upright) / (1 + abs(getZ(axis)))), upright);
 }

@@ -8,6 +8,8 @@ import { hash } from './sampler';
 export const CAMERA_GROUP: u32 = 0;
 /** The wavelength, when there is a lens. */
 export const WAVELENGTH_GROUP: u32 = u32.MAX_VALUE;
+/** The instant, when the shutter is open for a time. */
+export const TIME_GROUP: u32 = u32.MAX_VALUE - 1;
 
 /**
  * The light sample at the end of a segment.
@@ -26,7 +28,7 @@ export function scatterGroup(segment: u32): u32 {
 }
 
 /**
- * Whether a ray stops at a partly transparent triangle.
+ * Whether a ray stops at a triangle that is partly transparent, or that casts no shadow.
  * @inline
  */
 export function alphaGroup(rayNumber: u32, instance: u32, triangle: u32): u32 {

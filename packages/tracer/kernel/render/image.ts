@@ -1,14 +1,20 @@
 import { mul, vec3 } from '../math/vector';
+import { bytesOf } from '../memory';
 import type { Camera } from './camera';
 import type { Aov } from './channels';
 import type { Filter } from './filter';
+import { type Scene, scene } from './scene';
 
 /** What is being rendered, and how. src/thread/patch.ts writes it, and paths only read it. */
 @unmanaged
 export class Image {
-  /** The root of the world's BVH. */
-  world: usize;
-  camera: Camera;
+  /** What will be put behind a transparent background, for glass to tint. Black if the background is not transparent. */
+  backdrop: v128;
+  /** The frame's own instant, followed by `shutterSteps` more that are spread over the time that the shutter is open. */
+  instants: usize;
+  shutterSteps: u32;
+  /** In place of the scene's; 0 for none. */
+  ownCamera: usize;
   width: u32;
   height: u32;
   filter: Filter;
@@ -18,13 +24,23 @@ export class Image {
   clamp: f32;
   /** Zero for no adaptive sampling. */
   noise: f32;
-  /** A bit for each `Aov`. */
+  /** A bit for each vector of the AOVs. */
   aovs: u32;
   /** The address of a word that becomes zero when the work is no longer wanted. */
   wanted: usize;
   transparentBackground: bool;
   /** Whether pixels take enough samples to repay finding where in the BVH their rays should start. */
   narrowsBeams: bool;
+
+  /** @inline */
+  get camera(): Camera {
+    return this.ownCamera ? changetype<Camera>(this.ownCamera) : scene.camera;
+  }
+
+  /** @inline */
+  instant(index: u32): Scene {
+    return changetype<Scene>(this.instants + index * bytesOf<Scene>());
+  }
 
   /** @inline */
   get isCancelled(): bool {

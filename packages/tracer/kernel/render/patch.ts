@@ -4,6 +4,7 @@ import { startFilter, useFilter } from './filter';
 import type { Image } from './image';
 import { PIXEL_BYTES, type Pixel } from './pixel';
 import { beginImage, SAMPLE_WINDOW, startSampler } from './sampler';
+import { bindScene } from './scene';
 import { bindPathState, PATH_STATE_BYTES } from './state';
 
 // Renders the image a patch at a time. Float addition is not associative, so a pixel's samples are always added one by
@@ -33,6 +34,7 @@ export function imageRecord(): Image {
 export function bindImage(): void {
   useFilter(image.filter);
   beginImage(image.seed);
+  bindScene(image.instant(0));
 }
 
 /** @inline */

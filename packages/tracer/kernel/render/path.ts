@@ -1,7 +1,9 @@
 import type { NearestQuery, Query, ShadowQuery } from '../bvh/query';
 import { search } from '../bvh/traverse';
 import { MaterialFlag } from '../material';
+import { Lobe } from '../material/lobes/lobe';
 import { addScaled, div, dot, length, maxComponent, negate, splat, sub } from '../math/vector';
+import { scene } from './scene';
 import { PathState } from './state';
 import { countWork, RAY_WORK } from './work';
 
@@ -9,6 +11,9 @@ import { countWork, RAY_WORK } from './work';
 const SHADOW_SHORTFALL: f32 = 1e-4;
 /** ...and by this much of the light's coordinates, so that it hits neither the light nor what it is mounted on. */
 const SHADOW_CLEARANCE: f32 = 1 / <f32>(1 << 19);
+
+const SHADOW_PASSES: u32 =
+  MaterialFlag.HasAlpha | MaterialFlag.SeeThrough | MaterialFlag.OpenFromBehind | MaterialFlag.HiddenFromShadows;
 
 /** The steps that a path takes. */
 @unmanaged
@@ -18,9 +23,14 @@ export class Path extends PathState {
     this.throughput = splat(1);
     this.radiance = splat(0);
     this.pdf = 0;
+    this.alpha = 1;
     this.scatterings = 0;
+    this.bounces = 0;
     this.segments = 0;
+    this.passes = MaterialFlag.HasAlpha | MaterialFlag.CulledFromBehind | MaterialFlag.HiddenFromCamera;
     this.isDiffused = false;
+    this.crossesSlabs = false;
+    this.seesBackdrop = true;
     this.hit.startInstance = 0;
     this.interior.reset(wavelengthSample);
   }
@@ -32,7 +42,7 @@ export class Path extends PathState {
   extend(world: usize): bool {
     const query = this.hit;
     query.direction = this.direction;
-    query.passes = MaterialFlag.HasAlpha | (this.scatterings === 0 ? MaterialFlag.CulledFromBehind : 0);
+    query.passes = this.passes;
     query.rayNumber = 2 * this.segments++;
     query.distance = f32.MAX_VALUE;
     countWork(RAY_WORK);
@@ -54,7 +64,7 @@ export class Path extends PathState {
   }
 
   /** The share of light that reaches the current hit from `distance` away in `direction`. */
-  visibility(world: usize, direction: v128, distance: f32, passesThrough: bool): v128 {
+  visibility(direction: v128, distance: f32, passesThrough: bool): v128 {
     const query = this.shadowQuery;
     const origin = this.interaction.liftedOriginOn(
       this.startSide(query, direction, passesThrough),
@@ -69,11 +79,11 @@ export class Path extends PathState {
       query.direction = div(sub(target, origin), splat(way));
       query.distance = way * (1 - SHADOW_SHORTFALL) - maxComponent(f32x4.abs(target)) * SHADOW_CLEARANCE;
     }
-    query.passes = MaterialFlag.HasAlpha | MaterialFlag.SeeThrough | MaterialFlag.OpenFromBehind;
+    query.passes = SHADOW_PASSES | (this.crossesSlabs || !this.bsdf.has(Lobe.Glass) ? MaterialFlag.Slab : 0);
     query.transmittance = this.interior.absorbs && !passesThrough ? this.interior.transmittance(distance) : splat(1);
     query.rayNumber = 2 * this.segments + 1;
     countWork(RAY_WORK);
-    return search<ShadowQuery>(world, origin, query) ? splat(0) : query.transmittance;
+    return search<ShadowQuery>(scene.world, origin, query) ? splat(0) : query.transmittance;
   }
 
   /**

@@ -1,15 +1,18 @@
 import type { Beam } from '../bvh/beam';
 import { NODE_BYTES, type Node } from '../bvh/layout';
+import { CENTRE_AOVS } from '../generated/aovs';
 import { square } from '../math/scalar';
 import { getW, getX, getY, getZ, luminance } from '../math/vector';
 import { bytesOf } from '../memory';
 import { CHANNELS_BYTES, type Channels } from './channels';
-import { CAMERA_GROUP, WAVELENGTH_GROUP } from './dimensions';
+import { CAMERA_GROUP, TIME_GROUP, WAVELENGTH_GROUP } from './dimensions';
 import { filterOffset, radiusOf } from './filter';
 import type { Image } from './image';
 import { tracePath } from './integrator';
+import { recordCentre } from './passes';
 import type { Path } from './path';
 import { beginPixel, beginSample, sample1d, sample4d } from './sampler';
+import { bindScene, scene } from './scene';
 import { state } from './state';
 import { countWork, SAMPLE_WORK, takeWork } from './work';
 
@@ -48,9 +51,13 @@ export class Pixel {
     this.y = y;
     this.right = <f32>x + 0.5 - 0.5 * <f32>image.width;
     this.up = <f32>image.height * 0.5 - <f32>y - 0.5;
-    this.seen = image.world;
+    const scale: f32 = 2 / <f32>image.height;
+    if (isFirstPass && image.aovs & CENTRE_AOVS) {
+      beginPixel(x, y);
+      recordCentre(changetype<Path>(state), image, this.right * scale, this.up * scale, this.sums);
+    }
+    this.seen = scene.world;
     if (image.narrowsBeams) {
-      const scale: f32 = 2 / <f32>image.height;
       const beam = changetype<Beam>(changetype<usize>(this) + BEAM_OFFSET);
       // The margin beyond √2 covers the rounding of a sample's place in a very large image.
       image.camera.enclose(
@@ -61,7 +68,7 @@ export class Pixel {
         radiusOf(image.filter) * 1.5 * scale,
       );
       this.seen = changetype<usize>(this) + NODE_OFFSET;
-      beam.narrow(changetype<Node>(image.world), changetype<Node>(this.seen));
+      beam.narrow(changetype<Node>(scene.world), changetype<Node>(this.seen));
     }
     this.work = takeWork() * u32(isFirstPass);
   }
@@ -69,10 +76,11 @@ export class Pixel {
   addSamples(image: Image, start: u32, end: u32): void {
     const scale: f32 = 2 / <f32>image.height;
     const path = changetype<Path>(state);
-    const camera = image.camera;
     beginPixel(this.x, this.y);
     for (let sample = start; sample < end; sample++) {
       beginSample(sample);
+      if (image.shutterSteps > 0) this.chooseInstant(image);
+      const camera = image.camera;
       const u = sample4d(CAMERA_GROUP);
       const offset = filterOffset(u);
       camera.generateRay(path, (this.right + getX(offset)) * scale, (this.up + getY(offset)) * scale, getZ(u), getW(u));
@@ -82,6 +90,11 @@ export class Pixel {
     }
     countWork((end - start) * SAMPLE_WORK);
     this.work += min(takeWork(), u32.MAX_VALUE - this.work);
+  }
+
+  private chooseInstant(image: Image): void {
+    bindScene(image.instant(1 + u32(sample1d(TIME_GROUP) * <f32>image.shutterSteps)));
+    this.seen = scene.world;
   }
 
   /**

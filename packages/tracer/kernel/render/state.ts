@@ -43,6 +43,9 @@ export class PathState {
   weighedPosition: v128;
   weighedNormal: v128;
   groupChances: v128;
+  /** For the passes that split the light: the radiance that they have, and the diffuse share of whatever is added. */
+  splitRadiance: v128;
+  diffuseShare: v128;
   /** Room to pick a lane of a vector by its number. */
   lanes: v128;
   /** Which sample of which pixel this is, as the sampler wants it. */
@@ -51,12 +54,23 @@ export class PathState {
   samplerRow: usize;
   /** The density of `direction` at the last vertex; 0 if light sampling could not have chosen it. */
   pdf: f32;
+  alpha: f32;
   /** How many times the path has changed direction. */
   scatterings: u32;
+  /** Those of them that count against the image's bounces: all but its way into, through and out of solid glass. */
+  bounces: u32;
   /** How many rays it has been made of, which counts those that went straight through glass. */
   segments: u32;
+  /** The `MaterialFlag`s that may make its ray pass a triangle by. */
+  passes: u32;
+  /** The pass that takes the light that is not diffuse. */
+  splitAov: u32;
   /** Whether a rough surface has scattered it, so that it now gathers light and forms no image. */
   isDiffused: bool;
+  /** Whether one other than glass has, so that it goes straight through panes as shadow rays do. */
+  crossesSlabs: bool;
+  /** Whether it has only gone through glass, so that behind the scene it finds what the camera would. */
+  seesBackdrop: bool;
 
   /**
    * The search along the current ray, and so its hit.

@@ -9,14 +9,12 @@ export interface InstanceBindings {
   geometries: number;
 }
 
-/** The addresses of an open scene's blobs, and of its tables of blobs. */
-export interface SceneBindings extends InstanceBindings {
-  world: number;
-  camera: number;
-  materials: number;
-  images: number;
-  lights: number;
-  maps: number;
+/** Where an open scene is: the kernel's `Scene` for each of its instants. */
+export interface SceneBindings {
+  instants: number;
+  shutterSteps: number;
+  /** A `Camera` in place of the scene's, or 0. */
+  ownCamera: number;
 }
 
 interface Sampling extends SampleRange {

@@ -1,3 +1,4 @@
+import { cryptomatteId } from '@rayfabric/film/cryptomatte';
 import type { FlatScene, Vector } from '@rayfabric/scene';
 import { INSTANCE } from '../generated/layouts.js';
 import { affineAt, determinant, inverse, normalMatrix, subtract, transform } from './affine.js';
@@ -18,8 +19,12 @@ export function packInstances(
     byteLength: copies.length * INSTANCE.bytes,
     write(target: Uint8Array): void {
       const view = viewOf(target);
+      // The copies of an instanced mesh follow one another, and share its name.
+      let object = { name: '', id: 0 };
       copies.forEach(({ group, copy }, number) => {
-        const { mesh, material, matrices, colors } = scene.instances[group];
+        const { mesh, material, matrices, colors, names } = scene.instances[group];
+        const name = names?.[copy] ?? '';
+        if (name !== object.name) object = { name, id: name ? cryptomatteId(name) : 0 };
         const isMerged = number < merged.length;
         const emitter = firstEmitter[group] < 0 ? -1 : firstEmitter[group] + copy * triangleCount(scene.meshes[mesh]);
         const toWorld = affineAt(matrices, copy);
@@ -34,6 +39,7 @@ export function packInstances(
           firstEmitter: emitter,
           handedness: determinant(linear) < 0 ? -1 : 1,
           number,
+          id: object.id,
           color: colors ? [colors[3 * copy], colors[3 * copy + 1], colors[3 * copy + 2], 1] : [1, 1, 1, 1],
           translation: subtract(transform(toWorld, meshOrigins[mesh]), origin),
           toWorldX: linear[0],

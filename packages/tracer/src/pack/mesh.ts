@@ -23,12 +23,21 @@ export function packMesh(mesh: FlatMesh): Packing {
   const [uvs = 0] = mesh.uvs.map((set) => place(set, 2));
   const tangents = place(mesh.tangents, 4);
   const colors = place(mesh.colors, 4);
+  const displacements = place(mesh.displacements, 3);
   const words = HEADER_WORDS + vertexCount * stride + PADDING_WORDS;
   return {
     byteLength: 4 * words,
     write(target: Uint8Array): void {
       const uvSetCount = mesh.uvs.length;
-      MESH.write(viewOf(target), 0, { vertexBytes: 4 * stride, normals, tangents, colors, uvs, uvSetCount });
+      MESH.write(viewOf(target), 0, {
+        vertexBytes: 4 * stride,
+        normals,
+        tangents,
+        colors,
+        displacements,
+        uvs,
+        uvSetCount,
+      });
       const floats = new Float32Array(target.buffer, target.byteOffset, words);
       for (const { values, width, offset } of attributes) interleave(values, width, floats.subarray(offset), stride);
     },

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { FlatScene, Vector } from '@rayfabric/scene';
 import { allFinished } from '../all-finished.js';
 import type { HeldBlob } from '../api.js';
-import { hashOf, type Manifest, type Root } from '../manifest.js';
+import { hashOf, type Manifest, type PackedInstant, type Root } from '../manifest.js';
 import type { Runtime } from '../runtime.js';
 import { type Arrangement, arrange } from './arrangement.js';
 import { buildBvhs } from './bvh.js';
@@ -14,6 +14,7 @@ import { packLights } from './light/index.js';
 import { packEnvironmentMap } from './light/map.js';
 import { packMaterials } from './material/index.js';
 import { packMesh } from './mesh.js';
+import { packNextFrame } from './next-frame.js';
 import { worldOrigin } from './origin.js';
 import type { Packing } from './packing.js';
 import { type Part, partsOfBvhs } from './parts.js';
@@ -31,15 +32,10 @@ export class Packer {
   }
 
   async pack(scene: FlatScene): Promise<Manifest> {
-    const arrangement = arrange(scene);
-    refuseIfTooLarge(scene, arrangement);
     const origin = worldOrigin(scene);
-    // The threads build BVHs while this one packs the rest.
-    const bvhs = this.bvhs(partsOfBvhs(scene, arrangement, origin));
-    const rest = this.allButBvhs(scene, arrangement, origin);
-    await allFinished<unknown>([bvhs, rest]);
-    const [world, ...geometries] = await bvhs;
-    const root: Root = { ...(await rest), world, geometries };
+    const root: Root = { origin, instants: [] };
+    // In turn, so that each finds the blobs of all that has not moved.
+    for (const instant of [scene, ...(scene.shutter ?? [])]) root.instants.push(await this.instant(instant, origin));
     const json = Buffer.from(JSON.stringify(root));
     const rootHash = await this.blob({ byteLength: json.length, write: (target) => target.set(json) });
     const sizes = new Map(this.held.map(({ hash, size }) => [hash, size]));
@@ -52,11 +48,22 @@ export class Packer {
     for (const blob of this.held) blob.release();
   }
 
+  private async instant(scene: FlatScene, origin: Vector): Promise<PackedInstant> {
+    const arrangement = arrange(scene);
+    refuseIfTooLarge(scene, arrangement);
+    // The threads build BVHs while this one packs the rest.
+    const bvhs = this.bvhs(partsOfBvhs(scene, arrangement, origin));
+    const rest = this.allButBvhs(scene, arrangement, origin);
+    await allFinished<unknown>([bvhs, rest]);
+    const [world, ...geometries] = await bvhs;
+    return { ...(await rest), world, geometries };
+  }
+
   private async allButBvhs(
     scene: FlatScene,
     arrangement: Arrangement,
     origin: Vector,
-  ): Promise<Omit<Root, 'world' | 'geometries'>> {
+  ): Promise<Omit<PackedInstant, 'world' | 'geometries'>> {
     const materials = packMaterials(scene.materials);
     const lights = packLights(scene, origin);
     const instances = packInstances(scene, arrangement, origin, lights.firstEmitter);
@@ -67,7 +74,7 @@ export class Packer {
       this.blobsOf(lights.maps, packEnvironmentMap),
     ]);
     return {
-      origin,
+      nextFrame: scene.nextCamera && (await this.blob(packNextFrame(scene, scene.nextCamera, arrangement, origin))),
       camera: singles[0],
       instances: singles[1],
       materials: singles[2],

@@ -15,8 +15,6 @@ interface Kernel {
   writeBvh(branches: number, parts: number, target: number): void;
 
   bindInstances(instances: number, meshes: number, geometries: number): void;
-  bindMaterials(materials: number, images: number): void;
-  bindLights(lights: number, maps: number): void;
   imageRecord(): number;
   bindImage(): void;
   patchPixels(): number;

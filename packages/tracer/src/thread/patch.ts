@@ -1,5 +1,5 @@
 // Moves the sums of a patch's pixels between a job's memory and the kernel's records.
-import { AOV_DECLARATIONS, AOVS, type Aov } from '@rayfabric/film/aovs';
+import { AOV_DECLARATIONS, AOVS, type Aov, vectorBits, vectorsOf } from '@rayfabric/film/aovs';
 import { Filter, IMAGE, PATCH_PIXELS, PIXEL, PIXEL_BYTES, PIXEL_SUMS_OFFSET } from '../generated/layouts.js';
 import type { Job } from '../jobs/job.js';
 import type { Rect } from '../settings.js';
@@ -23,12 +23,12 @@ export function wordsAt(address: number, count: number): Uint32Array {
   return new Uint32Array(bufferTo(address + 4 * count), address, count);
 }
 
-/** Where each channel of a job lies in the kernel's `Pixel`, which has a vector for the colour and for every AOV. */
+/** Where each channel of a job lies in the kernel's `Pixel`, which has room for the colour and for every AOV. */
 function channelWords(aovs: readonly Aov[] = []): number[] {
-  const widths = [4, ...AOVS.map((aov) => (aovs.includes(aov) ? AOV_DECLARATIONS[aov].channels : 0))];
-  return widths.flatMap((length, vector) =>
-    Array.from({ length }, (_, lane) => PIXEL_SUMS_OFFSET / 4 + 4 * vector + lane),
-  );
+  const run = (vector: number, length: number): number[] =>
+    Array.from({ length }, (_, lane) => PIXEL_SUMS_OFFSET / 4 + 4 * vector + lane);
+  const present = AOVS.filter((aov) => aovs.includes(aov));
+  return [...run(0, 4), ...present.flatMap((aov) => run(1 + vectorsOf(aov)[0], AOV_DECLARATIONS[aov].channels))];
 }
 
 /** Renders patches of one job. Making one binds the kernel to that job. */
@@ -45,22 +45,21 @@ export class PatchRenderer {
     const { scene, settings } = job;
     this.words = channelWords(settings.aovs);
     this.sums = wordsAt(job.sums, pixels * this.words.length);
-    kernel.bindInstances(scene.instances, scene.meshes, scene.geometries);
-    kernel.bindMaterials(scene.materials, scene.images);
-    kernel.bindLights(scene.lights, scene.maps);
     const image = kernel.imageRecord() >>> 0;
     IMAGE.write(new DataView(bufferTo(image + IMAGE.bytes)), image, {
       ...settings,
-      world: scene.world,
-      camera: scene.camera,
+      ...scene,
+      backdrop: settings.transparentBackground ? (settings.backdrop ?? [1, 1, 1]) : [],
       filter: KERNEL_FILTERS[settings.filter],
       clamp: settings.clamp ?? Infinity,
       noise: settings.noise ?? 0,
-      aovs: AOVS.reduce((bits, aov, bit) => (settings.aovs?.includes(aov) ? bits | (1 << bit) : bits), 0),
+      aovs: vectorBits(settings.aovs ?? []),
       wanted,
       transparentBackground: settings.transparentBackground ?? false,
       // A tile's counted work must not depend on how its samples are split into passes.
-      narrowsBeams: (job.kind === 'tile' ? settings.spp : job.sampleEnd - job.sampleStart) >= MIN_BEAM_SAMPLES,
+      narrowsBeams:
+        scene.shutterSteps === 0 &&
+        (job.kind === 'tile' ? settings.spp : job.sampleEnd - job.sampleStart) >= MIN_BEAM_SAMPLES,
     });
     kernel.bindImage();
   }

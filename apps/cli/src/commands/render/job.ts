@@ -1,15 +1,15 @@
 import { resolve } from 'node:path';
 import type { Peers } from '@rayfabric/farm/launch';
 import {
-  type CheckedOptions,
   Cluster,
+  checkNotInputs,
   checkOptions,
-  checkOutputs,
+  encodeVideo,
+  isVideo,
   type OpenScene,
-  prepareSequence,
   Renderer,
+  type RenderOptions,
   renderSequence,
-  type Sequence,
 } from '@rayfabric/library';
 import type { Ending, JobWatcher } from '@rayfabric/viewer';
 import { clusterOptionsOf } from '../../flags/cluster.js';
@@ -18,8 +18,8 @@ import { transportOptionsOf } from '../../flags/transport.js';
 import { endingOf } from '../../live-page.js';
 import { startedFarm } from '../../started-farm.js';
 import { tell, warn } from '../../terminal/output.js';
-import { UsageError } from '../../usage-error.js';
-import { DEFAULT_FPS, type RenderFlags } from './flags.js';
+import type { RenderFlags } from './flags.js';
+import { checkFlags, framingOf, needsScene, planTasks, type Task } from './plan.js';
 import { type FrameOutcome, followProgress, type Outcome } from './report.js';
 import { startWatching } from './watch.js';
 
@@ -28,61 +28,61 @@ export async function runJob(file: string, flags: RenderFlags, signal: AbortSign
   const warnings: string[] = [];
   const watch = Boolean(flags.watch || flags.watchAt);
   let watcher: JobWatcher | undefined;
-  const options = checkOptions({
-    progressive: watch,
-    ...renderOptionsOf(flags),
-    ...clusterOptionsOf(flags),
-    output: flags.output,
-    resume: flags.resume,
-    keepCheckpoint: flags.keepCheckpoint,
-    signal,
-    onNotice: tell,
-    onWarning(message) {
-      warnings.push(message);
-      warn(message);
-      watcher?.warn(message);
-    },
+  const given = optionsOf(flags, signal, (message) => {
+    // The scene of a batch may be read several times.
+    if (tasks && tasks.length > 1 && warnings.includes(message)) return;
+    warnings.push(message);
+    warn(message);
+    watcher?.warn(message);
   });
-  const sequence = sequenceOf(flags, options);
-  await (sequence ? prepareSequence(sequence, options) : checkOutputs(flags.output, options));
+  const options = checkOptions(given);
+  checkFlags(flags, options);
+  let tasks = needsScene(file, flags) ? undefined : await planTasks(flags, given);
 
   const cluster = new Cluster(options, ranks);
   let ending: Ending = { phase: 'finished' };
   try {
-    const scene = cluster.openFile(
-      file,
-      options.onWarning,
-      sequence && (sequence.turnFrames ? 'turntable' : 'animation'),
-    );
-    const renderer = await Renderer.create(cluster, options);
+    const scene = cluster.openFile(file, options.onWarning, framingOf(flags));
+    const startedMs = performance.now();
+    tasks ??= await planTasks(flags, given, scene);
+    const plannedMs = performance.now() - startedMs;
+    let renderer = await Renderer.create(cluster, tasks[0].options);
     const farm = await startedFarm(cluster, flags, ranks !== undefined);
-    const progress = followProgress(farm, sequence ? sequence.last - sequence.first + 1 : 1);
-    if (watch) watcher = await startWatching(file, flags, farm, renderer, sequence);
+    const numbers = numbersOf(tasks);
+    const progress = followProgress(farm, numbers ? numbers.last - numbers.first + 1 : 1);
+    if (watch) watcher = await startWatching(file, flags, farm, () => renderer, numbers);
     for (const message of warnings) watcher?.warn(message);
     const frames: FrameOutcome[] = [];
-    const onFrame = (outcome: FrameOutcome): void => {
-      const { frame, statistics } = outcome;
-      const path = resolve(outcome.file);
-      frames[sequence ? (frame as number) - sequence.first : 0] = { ...outcome, file: path };
-      if (!statistics) progress.skip();
-      watcher?.frameDone({ number: frame, file: path, skipped: !statistics });
-    };
-    const startedMs = performance.now();
+    const readyMs = performance.now();
     let loadedMs: number | undefined;
     farm.once('frame', () => (loadedMs = performance.now()));
-    await (sequence
-      ? renderSequence(renderer, scene, sequence, onFrame)
-      : renderStill(renderer, scene, flags.output, onFrame));
+    for (const task of tasks) {
+      if (task !== tasks[0]) renderer = await Renderer.create(cluster, task.options);
+      const before = frames.length;
+      await runTask(renderer, scene, task, (outcome) => {
+        const index = before + (task.sequence ? (outcome.frame as number) - task.sequence.first : 0);
+        frames[index] = { ...outcome, choices: task.choices, file: resolve(outcome.file) };
+        if (!outcome.statistics) progress.skip();
+        watcher?.frameDone({
+          number: numbers && numbers.first + index,
+          file: frames[index].file,
+          skipped: !outcome.statistics,
+        });
+      });
+    }
     progress.finish();
     loadedMs ??= performance.now();
-    const render = sequence ? (performance.now() - loadedMs) / 1000 : (frames[0].statistics?.seconds as number);
-    const asksForFarm = options.nodes !== undefined || Object.keys(transportOptionsOf(flags)).length > 0;
     return {
       frames,
-      seconds: { load: (loadedMs - startedMs) / 1000, render },
+      videos: tasks.filter(({ output }) => isVideo(output)).map(({ output }) => resolve(output)),
+      isBatch: tasks.length > 1,
+      seconds: {
+        load: (plannedMs + loadedMs - readyMs) / 1000,
+        render: numbers ? (performance.now() - loadedMs) / 1000 : (frames[0].statistics?.seconds as number),
+      },
       warnings,
-      options,
-      asksForFarm,
+      options: tasks[0].options,
+      asksForFarm: options.nodes !== undefined || Object.keys(transportOptionsOf(flags)).length > 0,
       ...farm.statistics(),
     };
   } catch (error) {
@@ -95,30 +95,40 @@ export async function runJob(file: string, flags: RenderFlags, signal: AbortSign
   }
 }
 
-function sequenceOf(
-  { frames, fps, turntable, turnFrames, output }: RenderFlags,
-  { time }: CheckedOptions,
-): Sequence | undefined {
-  if (!frames) {
-    if (fps || turntable || turnFrames)
-      throw new UsageError('--fps and --turntable need --frames, such as --frames 1-120');
-    return undefined;
-  }
-  if (time !== undefined) throw new UsageError('--time is for a still; leave it out with --frames');
+/** All but those that each task of a batch chooses. */
+function optionsOf(flags: RenderFlags, signal: AbortSignal, onWarning: (message: string) => void): RenderOptions {
+  const { camera: _camera, variant: _variant, azimuth: _azimuth, ...picture } = renderOptionsOf(flags);
+  const { output, resume, keepCheckpoint, multilayer, shutter, fps } = flags;
   return {
-    ...frames,
-    fps: fps ?? DEFAULT_FPS,
-    turnFrames: turnFrames ?? (turntable ? frames.last : undefined),
-    pattern: output,
+    progressive: Boolean(flags.watch || flags.watchAt),
+    ...picture,
+    ...clusterOptionsOf(flags),
+    ...{ output, resume, keepCheckpoint, multilayer, shutter, fps },
+    signal,
+    onNotice: tell,
+    onWarning,
   };
 }
 
-async function renderStill(
+/** What progress is counted in: a sequence's own numbers, or a batch's pictures. Undefined for one still. */
+function numbersOf(tasks: readonly Task[]): { first: number; last: number } | undefined {
+  const [{ sequence }] = tasks;
+  if (tasks.length === 1) return sequence && { first: sequence.first, last: sequence.last };
+  return { first: 1, last: tasks.length * (sequence ? sequence.last - sequence.first + 1 : 1) };
+}
+
+async function runTask(
   renderer: Renderer,
   scene: OpenScene,
-  file: string,
+  { output, options, sequence }: Task,
   onFrame: (frame: FrameOutcome) => void,
 ): Promise<void> {
-  const { statistics, camera, exposure } = await renderer.render(await scene.shot(renderer.options), { output: file });
-  onFrame({ file, statistics, camera, exposure });
+  if (!sequence) {
+    const { statistics, camera, exposure } = await renderer.render(await scene.shot(options), { output });
+    return onFrame({ file: output, statistics, camera, exposure });
+  }
+  await renderSequence(renderer, scene, sequence, onFrame);
+  if (!isVideo(output)) return;
+  checkNotInputs([output], scene.reading?.inputs ?? []);
+  await encodeVideo(output, sequence, options.signal);
 }

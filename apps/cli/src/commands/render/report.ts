@@ -10,12 +10,16 @@ export interface FrameOutcome extends Pick<Rendering, 'camera' | 'exposure'> {
   /** Absent for a still. */
   frame?: number;
   file: string;
+  /** What sets it apart in a batch. */
+  choices?: Pick<RenderOptions, 'variant' | 'camera' | 'azimuth'>;
   /** Absent if the frame was finished already. */
   statistics?: RenderStatistics;
 }
 
 export interface Outcome extends FarmStatistics {
   frames: FrameOutcome[];
+  videos: string[];
+  isBatch: boolean;
   seconds: { load: number; render: number };
   warnings: string[];
   options: RenderOptions;
@@ -64,14 +68,16 @@ export function jsonReport(outcome: Outcome): object {
   const { frames, seconds, nodes, transport, warnings } = outcome;
   const frameSeconds = simulatedFrameSeconds(outcome);
   const { lookFrom, lookAt, fov, projection } = frames[0].camera;
-  const listed = frames.map(({ frame, file, statistics }) => ({
+  const listed = frames.map(({ frame, file, choices, statistics }) => ({
     frame,
     file,
+    ...(outcome.isBatch ? choices : {}),
     skipped: !statistics,
     seconds: statistics?.seconds,
   }));
   return {
-    ...(frames[0].frame === undefined ? { output: frames[0].file } : { frames: listed }),
+    ...(frames[0].frame === undefined && !outcome.isBatch ? { output: frames[0].file } : { frames: listed }),
+    videos: outcome.videos.length > 0 ? outcome.videos : undefined,
     camera: { lookFrom, lookAt, fov, projection },
     exposure: frames[0].exposure,
     seconds: { ...seconds, total: performance.now() / 1000 },
@@ -88,13 +94,16 @@ export function closingReport(outcome: Outcome): string {
   const made = rendered(outcome).length;
   const skipped = frames.length > made ? `, and skipped ${frames.length - made} finished already` : '';
   const files =
-    frames.length === 1 && !skipped ? frames[0].file : `${plural(made, 'frame')}${skipped} (${frames[0].file} onwards)`;
+    frames.length === 1 && !skipped
+      ? frames[0].file
+      : `${plural(made, frames[0].frame === undefined ? 'picture' : 'frame')}${skipped} (${frames[0].file} onwards)`;
   const isFarm = outcome.asksForFarm || transport.name !== 'sim';
   return [
     ...(isFarm && made > 0 ? farmReport(outcome) : []),
     choices(outcome),
     `Loaded in ${formatSeconds(seconds.load)}, rendered in ${formatSeconds(seconds.render)}${isFarm ? ` over ${transport.name}` : ''}.`,
     `Wrote ${files}`,
+    ...outcome.videos.map((video) => `Wrote ${video}`),
   ]
     .filter(Boolean)
     .join('\n');

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Farm } from '@rayfabric/farm';
-import type { Renderer, Sequence } from '@rayfabric/library';
+import type { Frame } from '@rayfabric/film';
+import type { Renderer } from '@rayfabric/library';
 import type { JobWatcher } from '@rayfabric/viewer';
 import { servePage } from '../../live-page.js';
 import { tell } from '../../terminal/output.js';
@@ -11,11 +12,11 @@ export async function startWatching(
   scene: string,
   { watchAt }: RenderFlags,
   farm: Farm,
-  renderer: Renderer,
-  sequence?: Sequence,
+  renderer: () => Renderer,
+  frames?: { first: number; last: number },
 ): Promise<JobWatcher> {
   const { followFarm, JobWatcher } = await import('@rayfabric/viewer');
-  const { options } = renderer;
+  const { options } = renderer();
   const job = {
     title: basename(scene),
     transport: farm.statistics().transport.name,
@@ -24,9 +25,9 @@ export async function startWatching(
     spp: options.spp,
     adaptive: options.noise !== undefined,
     denoise: Boolean(options.denoise),
-    frames: sequence && { first: sequence.first, last: sequence.last },
-    asSaved: renderer.asSaved.bind(renderer),
-    develop: renderer.develop.bind(renderer),
+    frames,
+    asSaved: (frame: Frame) => renderer().asSaved(frame),
+    develop: (frame: Frame) => renderer().develop(frame),
   };
   const watcher = new JobWatcher(job, await servePage(watchAt));
   followFarm(farm, watcher);

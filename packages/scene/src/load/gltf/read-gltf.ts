@@ -65,7 +65,7 @@ export const read: SceneReader = (file) =>
     // The centre is in the earth's axes, whose z is glTF's y.
     const [x, y, z] = extensionOf<{ center?: number[] }>(json, 'CESIUM_RTC')?.center ?? [0, 0, 0];
     scene.position.set(x, z, 0 - y);
-    return { scene, variants, cameras };
+    return { scene, variants, cameras, isBlenderExport: /\bBlender\b/.test(String(json.asset.generator)) };
   });
 
 /** GLTFLoader scales a vertex's first four weights to add up to 1, which is wrong if it has four more. */

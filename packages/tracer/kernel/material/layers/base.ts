@@ -1,6 +1,23 @@
-import { mix } from '../../math/scalar';
-import { average, getW, getX, getY, getZ, lerp, maxComponent, mul, negate, scale, splat } from '../../math/vector';
+import { exp4 } from '../../math/functions';
+import { mix, safeSqrt, square } from '../../math/scalar';
+import {
+  average,
+  div,
+  getW,
+  getX,
+  getY,
+  getZ,
+  lerp,
+  maxComponent,
+  mul,
+  negate,
+  scale,
+  splat,
+  sub,
+} from '../../math/vector';
 import type { Bsdf } from '../bsdf';
+import { schlick } from '../fresnel';
+import { noInterior } from '../interior';
 import { filmReflectance } from '../iridescence';
 import { Lobe } from '../lobes/lobe';
 import { type Material, MaterialFlag, textureColor, textureData } from '../material';
@@ -31,10 +48,16 @@ export function addBase(bsdf: Bsdf, material: Material, surface: Surface, weight
 }
 
 /** @inline */
+function isSlab(bsdf: Bsdf, material: Material): bool {
+  return material.has(MaterialFlag.Slab) && bsdf.interior === noInterior();
+}
+
+/** @inline */
 function prepareFacets(bsdf: Bsdf, material: Material, surface: Surface, roughness: f32): void {
   const normal = reflectingNormal(bsdf.normal, bsdf.facingNormal, bsdf.wo);
-  if (material.anisotropy === 0) {
-    bsdf.specular.prepare(normal, bsdf.wo, roughness);
+  const isFlat = isSlab(bsdf, material);
+  if (material.anisotropy === 0 || isFlat) {
+    bsdf.specular.prepare(normal, bsdf.wo, isFlat ? 0 : roughness);
     return;
   }
   const texel = textureData(material.anisotropyTexture, surface);
@@ -80,7 +103,8 @@ function addDielectric(bsdf: Bsdf, material: Material, surface: Surface, weight:
   let transmission = material.transmission * getX(textureData(material.transmissionTexture, surface));
   if (transmission > 0 && material.has(MaterialFlag.Volume)) {
     bsdf.glass.setFresnel(f0, f90);
-    addGlass(bsdf, material, weight * transmission);
+    if (isSlab(bsdf, material)) addSlab(bsdf, material, f0, f90, weight * transmission);
+    else addGlass(bsdf, material, weight * transmission);
     weight *= 1 - transmission;
     transmission = 0;
   }
@@ -112,6 +136,23 @@ function addThinWall(bsdf: Bsdf, tint: v128): void {
   bsdf.thinWall.prepare(bsdf.specular, bsdf.wo, tint);
   bsdf.include(Lobe.ThinWall, average(tint), bsdf.specular.isSmooth);
   if (!bsdf.specular.isSmooth) bsdf.receivingNormal = splat(0);
+}
+
+/** A whole pane at its first face, with all the reflections between the two. The second face then does nothing. */
+function addSlab(bsdf: Bsdf, material: Material, f0: v128, f90: v128, weight: f32): void {
+  if (bsdf.fromBehind) {
+    addThinWall(bsdf, splat(weight));
+    return;
+  }
+  const cosine = getZ(bsdf.specular.wo);
+  const reflectance = maxComponent(schlick(f0, f90, cosine));
+  const cosineInside = safeSqrt(1 - (1 - square(cosine)) / square(material.ior));
+  const unabsorbed = exp4(scale(material.absorption, -material.slabThickness / (cosineInside + f32.EPSILON)));
+  const echo = scale(mul(unabsorbed, unabsorbed), square(reflectance));
+  const direct = scale(mul(bsdf.albedo, unabsorbed), square(1 - reflectance));
+  const transmitted = div(direct, f32x4.pmax(sub(splat(1), echo), splat(f32.EPSILON)));
+  bsdf.specular.addReflector(f0, f90, weight * (1 + average(mul(transmitted, unabsorbed))));
+  addThinWall(bsdf, scale(transmitted, weight));
 }
 
 function addGlass(bsdf: Bsdf, material: Material, weight: f32): void {

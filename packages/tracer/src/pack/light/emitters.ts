@@ -103,9 +103,9 @@ export class Emitters {
     return first;
   }
 
-  private addRectangle({ center, halfU, halfV, nits }: Rectangle, origin: Vector, hittable: boolean): void {
+  private addRectangle({ center, halfU, halfV, nits, isRound }: Rectangle, origin: Vector, hittable: boolean): void {
     const corner = (u: number, v: number) => plus(minus(center, origin), plus(times(halfU, u), times(halfV, v)));
-    const traits = { radiance: nits, front: 1, back: 0, hittable, varies: false };
+    const traits = { radiance: nits, front: 1, back: 0, hittable, isRound, varies: false };
     for (const side of [1, -1]) {
       this.add(corner(-side, -side), corner(side, -side), corner(side, side), 1, traits, 1);
       this.numbered++;
@@ -134,6 +134,7 @@ export class Emitters {
       attributes: traits.varies ? this.offset + this.end + TRIANGLE_BYTES : 0,
       twoSided: traits.back > 0,
       hittable: traits.hittable,
+      isRound: Boolean(traits.isRound),
     });
 
     this.emitters.push(this.numbered);

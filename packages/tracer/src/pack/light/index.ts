@@ -3,10 +3,17 @@ import { LIGHTS, PUNCTUAL_LIGHT, SKY, type SkyFields } from '../../generated/lay
 import { type Packing, toCacheLine, viewOf } from '../packing.js';
 import { mean } from './cluster.js';
 import { Emitters } from './emitters.js';
-import { type PositionedLight, type PunctualLight, punctualFields, punctualInTree, shines } from './punctual.js';
+import {
+  type PositionedLight,
+  type PunctualLight,
+  punctualFields,
+  punctualInTree,
+  radiusOf,
+  shines,
+} from './punctual.js';
 import { LightTree } from './tree.js';
 
-// The lights blob: the kernel's `Lights`, the two skies, the punctual lights, the triangles, the emitters' places in
+// The lights blob: the kernel's `Lights`, the two skies, the punctual lights and those to look for, the triangles, the emitters' places in
 // the tree, and the tree.
 const LIGHTING_OFFSET = LIGHTS.bytes;
 const BACKGROUND_OFFSET = LIGHTING_OFFSET + SKY.bytes;
@@ -14,6 +21,8 @@ const LIST_OFFSET = BACKGROUND_OFFSET + SKY.bytes;
 
 /** Up to this many point and spot lights are weighed exactly at every point; more go in the tree. */
 const MAX_LISTED = 8;
+/** Every bounce tries each of these in turn. Any more are found only by light sampling. */
+const MAX_HITTABLE_LAMPS = 32;
 const NO_ROTATION = [1, 0, 0, 0, 1, 0, 0, 0, 1];
 
 export interface PackedLights extends Packing {
@@ -32,7 +41,10 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
   const maps = [...new Set([lighting.map, background.map].filter((map) => map !== undefined))];
   const { listed, unlisted } = sortPunctual(scene.lights);
   const punctualOffset = (index: number) => LIST_OFFSET + index * PUNCTUAL_LIGHT.bytes;
-  const trianglesOffset = toCacheLine(punctualOffset(listed.length + unlisted.length));
+  const punctual = [...listed, ...unlisted];
+  const lamps = [...punctual.keys()].filter((index) => radiusOf(punctual[index]) > 0).slice(0, MAX_HITTABLE_LAMPS);
+  const lampsOffset = punctualOffset(punctual.length);
+  const trianglesOffset = toCacheLine(lampsOffset + 4 * lamps.length);
   const triangles = new Emitters(scene, origin, trianglesOffset);
   const placesOffset = trianglesOffset + triangles.bytes.length;
   const treeOffset = toCacheLine(placesOffset + 4 * triangles.numbered);
@@ -49,19 +61,23 @@ export function packLights(scene: FlatScene, origin: Vector): PackedLights {
       groups: [hasSky, hasList, hasTree],
       groupCount: hasSky + hasList + hasTree,
       lighting: LIGHTING_OFFSET,
-      background: BACKGROUND_OFFSET,
+      background: background === lighting ? LIGHTING_OFFSET : BACKGROUND_OFFSET,
       list: LIST_OFFSET,
       listLength: listed.length,
       tree: hasTree ? treeOffset : 0,
       emitterPlaces: placesOffset,
       firstRectangleHalf: triangles.firstRectangleHalf,
       rectangleHalves: triangles.rectangleHalves,
+      lamps: lampsOffset,
+      lampCount: lamps.length,
+      glassShowsLighting: Boolean(scene.environment.glassShowsLighting),
     });
     SKY.write(view, LIGHTING_OFFSET, skyFields(lighting, maps));
     SKY.write(view, BACKGROUND_OFFSET, skyFields(background, maps));
-    for (const [index, light] of [...listed, ...unlisted].entries()) {
-      PUNCTUAL_LIGHT.write(view, punctualOffset(index), punctualFields(light, origin));
+    for (const [index, light] of punctual.entries()) {
+      PUNCTUAL_LIGHT.write(view, punctualOffset(index), punctualFields(light, origin, lamps.includes(index)));
     }
+    for (const [place, index] of lamps.entries()) view.setUint32(lampsOffset + 4 * place, punctualOffset(index), true);
     target.set(triangles.bytes, trianglesOffset);
     triangles.emitters.forEach((emitter, index) => {
       view.setUint32(placesOffset + 4 * emitter, tree.places[points.length + index], true);

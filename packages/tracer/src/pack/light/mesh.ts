@@ -26,6 +26,8 @@ export interface EmitterTraits {
   material?: number;
   /** Whether paths can find it by themselves. */
   hittable: boolean;
+  /** Of a rectangle light: only the ellipse within it shines. */
+  isRound?: boolean;
   /** Whether the material must be asked for the radiance at each point. */
   varies: boolean;
 }

@@ -1,3 +1,4 @@
+import { cryptomatteId } from '@rayfabric/film/cryptomatte';
 import type { FlatImage, FlatMaterial, FlatTexture, Rgb, TextureSlot } from '@rayfabric/scene';
 import {
   ALBEDO_TABLE_BYTES,
@@ -184,5 +185,7 @@ function derivedFields(material: FlatMaterial) {
     clearcoatNormalScaleX: material.clearcoatNormalScale[0],
     clearcoatNormalScaleY: material.clearcoatNormalScale[1],
     absorption: absorption(material),
+    slabThickness: material.slabThickness ?? 0,
+    id: material.name ? cryptomatteId(material.name) : 0,
   } satisfies Partial<MaterialFields>;
 }

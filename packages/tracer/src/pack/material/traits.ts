@@ -1,4 +1,5 @@
-import type { FlatMaterial, Rgb } from '@rayfabric/scene';
+import type { FlatMaterial, RayKind, Rgb } from '@rayfabric/scene';
+import { MIRROR_ROUGHNESS } from '@rayfabric/scene/default-material';
 import { MaterialFlag } from '../../generated/layouts.js';
 
 // What follows from a material's factors and textures, settled once so that the kernel need not ask at every hit.
@@ -20,10 +21,19 @@ const FLAGS: Record<Flag, (material: FlatMaterial) => boolean> = {
   Volume: isVolume,
   OpenFromBehind: (material) => material.lightPassage !== 'none',
   OpenFromFront: (material) => material.lightPassage === 'both-ways',
+  Slab: (material) => material.slabThickness !== undefined,
+  Holdout: (material) => Boolean(material.holdout),
+  HiddenFromCamera: hiddenFrom('camera'),
+  HiddenFromShadows: hiddenFrom('shadows'),
+  HiddenFromReflections: hiddenFrom('reflections'),
+  HiddenFromRefractions: hiddenFrom('refractions'),
+  HiddenFromDiffuse: hiddenFrom('diffuse'),
 };
 
-/** The kernel takes anything smoother for a mirror. */
-const MIRROR_ROUGHNESS = 0.0317;
+function hiddenFrom(kind: RayKind): (material: FlatMaterial) => boolean {
+  return (material) => material.hiddenFrom?.includes(kind) ?? false;
+}
+
 /** Stands for the infinite index that glTF writes as 0. */
 const MAX_IOR = 1e4;
 
