@@ -23,7 +23,9 @@ async function referenceFor(picture) {
 }
 
 const PLAIN = '--seed 1';
-const BIASED = '--seed 1 --spp 70 --noise 0.1 --clamp 2 --passes albedo,normal,depth';
+const BIASED = '--seed 1 --spp 70 --noise 0.1 --clamp 2 --passes albedo,normal,depth,cryptomatte';
+const LAYERS =
+  '--multilayer --floor --passes position,motion,alpha,shadow,emission,diffuse,specular,transmission,cryptomatte';
 
 test.each([
   [PLAIN, '--nodes 3 --threads 2 --tile 7'],
@@ -31,6 +33,7 @@ test.each([
   [PLAIN, '--nodes 3 --tile 13 --progressive'],
   [PLAIN, '--nodes 3 --transport tcp --threads 4 --tile 9 --queues 3 --buffers per-peer --progressive'],
   [PLAIN, '--nodes 4 --flow-control none --link 10GbE'],
+  [`${LAYERS} --shutter 0.5 --frames 2-2 --turn-frames 20`, '--nodes 3 --threads 2 --tile 7 --progressive'],
   [BIASED, '--nodes 5 --threads 2 --tile 7 --progressive'],
 ])('%s gives the same EXR with %s', async (picture, split) => {
   const { exr, report } = await exrOf(`${picture} ${split}`);

@@ -30,17 +30,25 @@ def describe_frame(depsgraph, channel, stand_in_camera):
     for instance in depsgraph.object_instances:
         frame.add(instance)
     scene = depsgraph.scene_eval
-    cameras = [scene.camera, *(o for o in scene.objects if o.type == "CAMERA")]
+    active = active_camera(depsgraph.scene, scene.frame_current + round(scene.frame_subframe))
+    cameras = [active, *(o for o in scene.objects if o.type == "CAMERA")]
     cameras = [o.evaluated_get(depsgraph) for o in cameras if o and o.type == "CAMERA" and o.name_full != stand_in_camera]
     return {
         "objects": [frame.finish(batch) for batch in frame.batches.values()],
         "materials": frame.materials,
         "lights": frame.lights,
-        "hasActiveCamera": bool(cameras) and cameras[0].name_full == scene.camera.name_full,
+        "hasActiveCamera": bool(cameras) and cameras[0].name_full == active.name_full,
         "cameras": [describe_camera(camera, depsgraph, frame.warn) for camera in cameras],
         "world": describe_world(scene.world, channel, frame.warn),
         "warnings": frame.warnings,
     }
+
+
+def active_camera(scene, frame):
+    """Blender follows camera markers between renders, but not within the one that is asked for every frame."""
+    cuts = sorted((m for m in scene.timeline_markers if m.camera and not m.camera.hide_render), key=lambda m: m.frame)
+    passed = [marker for marker in cuts if marker.frame <= frame] or cuts[:1]
+    return passed[-1].camera if passed else scene.camera
 
 
 def columns_of(matrix):
