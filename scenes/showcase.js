@@ -87,6 +87,7 @@ export default function showcase() {
   const sun = new DirectionalLight('#ffdfb8', 2.2);
   sun.position.set(-0.8, 0.55, 0.3);
   scene.add(sun);
+  scene.userData.glassShadows = 'straight';
   scene.environment = sky({ zenith: '#7fa3d0', horizon: '#f0d2b8', ground: '#40565c' }, [
     { toward: [-0.8, 0.55, 0.3], degrees: 30, color: '#ffe2bd', radiance: 2.4 },
     { toward: [0.8, 0.5, -0.3], degrees: 28, color: '#cfe3ff', radiance: 1.2 },

@@ -9,7 +9,7 @@ const words = (text) => text.trim().split(/\s+/);
 const SAMPLING = 'size spp bounces seed filter region clamp noise';
 const CAMERA = 'camera look-from look-at fov azimuth elevation margin projection aperture focus-distance';
 const STAGING =
-  'env env-rotation env-strength camera-light floor variant animation time max-texture-size up backfaces no-scene-lights';
+  'env env-rotation env-strength camera-light floor variant animation time max-texture-size up backfaces no-scene-lights light-strength sun-angle light-radius glass-shadows';
 const PICTURE = `${SAMPLING} ${CAMERA} ${STAGING} transparent passes`;
 const TILES = 'nodes threads tile tiles-in-flight tile-format';
 const MESSAGING = 'queues buffers flow-control credit-window pool-bytes eager-threshold rnr-retries mtu';
@@ -22,6 +22,7 @@ const SIMULATOR = `${FABRIC} loss recovery read connections`;
 const FLAGS = {
   render: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json watch watch-at progressive
     exposure tone-mapping backdrop denoise bit-depth quality frames fps turntable turn-frames
+    frame-offset shutter multilayer
     resume keep-checkpoint listen ${LAUNCH} lease wait`,
   view: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} watch-at progressive
     exposure tone-mapping backdrop denoise bit-depth quality listen ${LAUNCH} lease wait`,
@@ -38,6 +39,7 @@ const FLAGS = {
 const RENDER_OPTIONS = `width height spp bounces seed filter region clamp noise
   camera lookFrom lookAt fov azimuth elevation margin projection aperture focusDistance
   env envRotation envStrength cameraLight floor variant animation time maxTextureSize up backfaces sceneLights
+  lightStrength sunAngle lightRadius glassShadows shutter fps multilayer
   exposure toneMapping transparent backdrop passes denoise bitDepth quality
   nodes threads tile tilesInFlight tileFormat progressive transport listen advertise token tls waitSeconds leaseSeconds
   hosts hostfile ssh remoteCommand interface alone

@@ -68,7 +68,7 @@ test("Cryptomatte has the specification's ids, ranked by coverage", async () => 
   );
   const { image } = await draw(scene, { ...PICTURE, spp: 64, passes: ['cryptomatte'] });
   // These two are the reference implementation's own test values.
-  const [hello, plain] = [6.0705627102400005616e-17, -1.3192631212399999468e-25].map(Math.fround);
+  const [hello, plain] = [6.07056271024e-17, -1.31926312124e-25].map(Math.fround);
   expect(pixelOf(image.toFloats('cryptomatte'), 15, 20)).toEqual([hello, 0.75, plain, 0.25]);
   expect(pixelOf(image.toFloats('cryptomatte'), 25, 20)).toEqual([plain, 0.75, hello, 0.25]);
 });

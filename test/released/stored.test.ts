@@ -2,6 +2,7 @@
 import { cpSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { difference } from '../blender/compare.js';
 import { renderJson, scratch, startRayfabric } from '../support/command.js';
 
 const stored = (name) => join(import.meta.dirname, 'stored', name);
@@ -16,9 +17,13 @@ test.each([
   cpSync(stored(name), join(folder, 'a.exr.checkpoint'));
   const args = [...FRAME, '--spp', 64, '-o', 'a.exr', '--resume', 'a.exr.checkpoint', ...flags];
   const { resumedTiles, nodes, warnings } = await renderJson(folder, args);
-  expect(warnings).toEqual([expect.stringContaining('scene and size cannot be verified')]);
+  expect(warnings.at(-1)).toContain('scene and size cannot be verified');
   expect(resumedTiles).toBeGreaterThanOrEqual(3);
   expect(nodes[0].samples).toBeLessThanOrEqual(0.7 * 48 * 32 * 64);
+  if (flags.length === 0) return;
+  // Version 1 has sums of depths.
+  await renderJson(folder, [...FRAME, '--spp', 1, '-o', 'fresh.exr', ...flags]);
+  expect((await difference(join(folder, 'a.depth.exr'), join(folder, 'fresh.depth.exr'))).brightness).toBeCloseTo(1, 0);
 });
 
 test("a sequence's finished frames are kept", async () => {

@@ -17,6 +17,8 @@ export interface Look {
   transparent?: boolean;
   /** A linear colour put behind the frame's alpha, after tone mapping, so that it shows exactly as given. */
   backdrop?: Rgb;
+  /** Clear glass has next to no alpha, so a highlight on it is given as much as it takes to show. */
+  hasGlass?: boolean;
 }
 
 const LIGHT_PASSES: readonly Pass[] = ['emission', 'diffuse', 'specular', 'transmission'];
@@ -69,12 +71,12 @@ export class Film {
   private toneMapped(radiance: Picture): Picture {
     const curve = TONE_CURVES[this.look.toneMapping ?? 'neutral'];
     const gain = 2 ** this.exposure;
+    const { hasGlass } = this.look;
     // The curve is not linear, so it must see the surface's own colour rather than a blend with the void.
     return mapRows(radiance, (rgba) => {
       for (let at = 0; at < rgba.length; at += RGBA) {
         let alpha = rgba[at + 3];
-        // Clear glass has next to no alpha, and a highlight on it needs as much as it takes to show.
-        if (alpha < 1)
+        if (hasGlass && alpha < 1)
           alpha = rgba[at + 3] = Math.min(1, Math.max(alpha, gain * Math.max(rgba[at], rgba[at + 1], rgba[at + 2])));
         const factor = alpha > 0 ? gain / alpha : 0;
         for (let c = at; c < at + 3; c++) rgba[c] *= factor;

@@ -68,7 +68,7 @@ test('a write that fails leaves the old file and nothing else', async () => {
 test.each([
   ['a.bmp', {}, /end the name with \.png/],
   ['a.jpg', { transparent: true }, /cannot be transparent/],
-  ['a.webp', { bitDepth: 16 }, /PNG only/],
+  ['a.webp', { bitDepth: 16 }, /PNG and EXR only/],
   ['a.webp', { width: 20000 }, /16383/],
   ['missing/a.png', {}, /folder exist/],
   ['file/a.png', {}, /not a directory/],

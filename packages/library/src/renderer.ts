@@ -31,6 +31,8 @@ export interface FrameJob {
 export class Renderer {
   private readonly saved = new WeakMap<Frame, Frame>();
   private readonly hinted = new Set<string>();
+  /** Of the last shot. */
+  private hasGlass = false;
 
   private constructor(
     readonly cluster: Cluster,
@@ -51,6 +53,7 @@ export class Renderer {
   /** Takes over the shot. With `output`, the picture is saved, and can resume if it is cut short. */
   async render(shot: Shot, job: FrameJob = {}): Promise<Rendering> {
     const { options, settings, cluster } = this;
+    this.hasGlass = shot.hasGlass;
     const { signal, unlink } = linkSignals(options.signal, job.stop);
     const { x = 0, y = 0, width, height } = { ...settings, ...options.region };
     try {
@@ -100,7 +103,7 @@ export class Renderer {
 
   /** Works on a frame in progress too. */
   develop(frame: Frame): Film {
-    return new Film(frame, this.settings.aovs, this.look);
+    return new Film(frame, this.settings.aovs, { ...this.look, hasGlass: this.hasGlass });
   }
 
   /** What a finished frame's file was made of: its denoised copy, if it has one. */

@@ -90,7 +90,7 @@ export class Refiner {
     signal.throwIfAborted();
 
     const startMs = performance.now();
-    const request = { manifest, settings, look: { ...renderer.look, exposure }, samples };
+    const request = { manifest, settings, look: { ...renderer.look, exposure, hasGlass: shot.hasGlass }, samples };
     const drawn = await this.display.draw(request, signal).catch((error) => {
       // The nodes have forgotten their sums.
       this.shown = { ...this.shown, samples: 0 };

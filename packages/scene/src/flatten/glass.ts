@@ -27,7 +27,7 @@ export class Slabs {
   private readonly pieces = new WeakMap<FlatMesh, Piece[]>();
   private readonly submeshes = new WeakMap<FlatMesh, Map<string, FlatMesh>>();
 
-  mark(scene: FlatScene, { glassShadows }: LightingOptions): FlatScene {
+  mark(scene: FlatScene, glassShadows: LightingOptions['glassShadows']): FlatScene {
     if (!scene.materials.some(({ transmission }) => transmission > 0)) return scene;
     const isStraight = glassShadows === 'straight';
     const meshes = new Map<FlatMesh, number>();

@@ -166,8 +166,14 @@ export class SceneFlattener {
     ]);
     // It is awaited later, unless something else has failed first.
     decoded.catch(() => {});
-    const { glassShowsLighting } = this.source.scene.userData;
-    return { model, cameras, decoded, glassShowsLighting, ...flattenLights(lights, pose, this.warn, this.options) };
+    const { glassShowsLighting, glassShadows } = this.source.scene.userData;
+    return {
+      model,
+      cameras,
+      decoded,
+      glass: { glassShowsLighting, glassShadows },
+      ...flattenLights(lights, pose, this.warn, this.options),
+    };
   }
 
   /** Instants throughout the motion, or none if nothing is placed by the model's size. */

@@ -28,7 +28,8 @@ export interface PosedModel extends Model {
 export interface Snapshot extends Lights {
   model: PosedModel;
   cameras: SceneCamera[];
-  glassShowsLighting?: boolean;
+  /** From the scene's `userData`. */
+  glass: { glassShowsLighting?: boolean; glassShadows?: FlattenOptions['glassShadows'] };
   decoded: Promise<[FlatMaterial[], Partial<FlatEnvironment>]>;
 }
 
@@ -135,9 +136,12 @@ export class Stage {
     const environment = {
       lighting: turn(lighting),
       background: background && turn(background),
-      glassShowsLighting: snapshot.glassShowsLighting,
+      glassShowsLighting: snapshot.glass.glassShowsLighting,
     };
-    const flat = this.slabs.mark({ ...model, materials, lights, environment, camera: placement.camera }, options);
+    const flat = this.slabs.mark(
+      { ...model, materials, lights, environment, camera: placement.camera },
+      options.glassShadows ?? snapshot.glass.glassShadows,
+    );
     if (isLightShutOut(flat, snapshot.lights)) this.warn(SHUT_OUT);
     const hasCatcher = materials.some(({ shading }) => shading === 'shadow-catcher');
     if (hasCatcher && !options.shadowFloor) {

@@ -50,13 +50,11 @@ export class Query extends Hit {
       if (!((triangle.index ^ this.startTriangle) | (changetype<usize>(instance) ^ this.startInstance))) continue;
       const material = materialAt(instance.material);
       const flags = material.flags & this.passes;
-      if (flags & HIDDEN) continue;
-      if (anyWillDo) {
-        if (flags & MaterialFlag.OpenFromBehind) {
-          if (material.passesLight(ray.isBehind(lane))) continue;
-        }
-      } else if (flags & MaterialFlag.CulledFromBehind) {
-        if (ray.isBehind(lane)) continue;
+      if (flags) {
+        if (flags & HIDDEN) continue;
+        if (anyWillDo) {
+          if (flags & MaterialFlag.OpenFromBehind && material.passesLight(ray.isBehind(lane))) continue;
+        } else if (flags & MaterialFlag.CulledFromBehind && ray.isBehind(lane)) continue;
       }
       const distance = anyWillDo ? <f32>0 : biasedDistance(material, lane, ray);
       if (!anyWillDo && distance >= this.distance) continue;

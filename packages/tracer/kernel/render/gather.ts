@@ -63,7 +63,7 @@ function backgroundRadiance(path: Path, image: Image): v128 {
  * @inline
  */
 export function gatherPassedLights(path: Path, image: Image, hasHit: bool): void {
-  if (path.scatterings === 0 || (rectangleHalves() | hittableLamps()) === 0) return;
+  if ((rectangleHalves() | hittableLamps()) === 0 || path.scatterings === 0) return;
   const reach = hasHit ? path.hit.distance : <f32>Infinity;
   gatherRectangles(path, image, reach);
   gatherLamps(path, image, reach);

@@ -194,19 +194,21 @@ function scatter(path: Path, image: Image): bool {
  */
 function turn(path: Path, image: Image, passesThrough: bool): void {
   const bsdf = path.bsdf;
-  const isSolid = bsdf.has(Lobe.Glass);
-  const isDiffuse = bsdf.event === Scatter.Diffuse;
   path.scatterings++;
-  if (!(isSolid && !isDiffuse && bsdf.refracts(bsdf.direction))) path.bounces++;
-  path.seesBackdrop = keepsBackdrop(path, image, bsdf.direction);
-  if (isDiffuse) path.passes = MaterialFlag.HasAlpha | MaterialFlag.HiddenFromDiffuse;
-  else if (passesThrough) path.passes = MaterialFlag.HasAlpha | MaterialFlag.HiddenFromRefractions;
-  else path.passes = MaterialFlag.HasAlpha | MaterialFlag.HiddenFromReflections;
-  path.pdf = 0;
+  if (bsdf.event === Scatter.Diffuse) {
+    path.bounces++;
+    path.seesBackdrop = false;
+    path.passes = MaterialFlag.HasAlpha | MaterialFlag.HiddenFromDiffuse;
+  } else {
+    if (!(bsdf.has(Lobe.Glass) && bsdf.refracts(bsdf.direction))) path.bounces++;
+    path.seesBackdrop = keepsBackdrop(path, image, bsdf.direction);
+    path.passes =
+      MaterialFlag.HasAlpha | (passesThrough ? MaterialFlag.HiddenFromRefractions : MaterialFlag.HiddenFromReflections);
+  }
+  path.pdf = bsdf.pdf;
   if (bsdf.event !== Scatter.Specular) {
     path.isDiffused = true;
-    if (!isSolid) path.crossesSlabs = true;
-    path.pdf = bsdf.pdf;
+    if (!bsdf.has(Lobe.Glass)) path.crossesSlabs = true;
   }
   path.vertexPosition = path.interaction.position;
   path.vertexNormal = bsdf.receivingNormal;
