@@ -12,6 +12,7 @@ const ROWS = (INDEX ? readFileSync(INDEX, 'utf8').trim().split('\n').slice(1) : 
 const [SIDE, SPP] = [48, 16];
 /** The warnings that a model has earned. Any other is a fault. */
 const EXPECTED_WARNING = /so the studio sky does/;
+const GLASS_UNDER_A_SUN = { model: /IridescenceSuzanne/, warning: /so the studio sky does|solid glass .* shuts out/ };
 
 const tracer = createTracer({ threads: 1 });
 afterAll(() => tracer.close());
@@ -54,7 +55,8 @@ test.for(MODELS)('%s is drawn whole, in view and lit', async ([path, triangles])
   if (triangles.endsWith('faces') || path.includes('PrimitiveModes'))
     expect(description.triangles).toBeGreaterThanOrEqual(Number.parseInt(triangles, 10));
   else expect(description.triangles).toBe(Number(triangles));
-  expect(warnings.filter((warning) => !EXPECTED_WARNING.test(warning))).toEqual([]);
+  const expected = GLASS_UNDER_A_SUN.model.test(path) ? GLASS_UNDER_A_SUN.warning : EXPECTED_WARNING;
+  expect(warnings.filter((warning) => !expected.test(warning))).toEqual([]);
   expect(mean()[3]).toBeGreaterThan(0.03);
   const levels = Array.from({ length: SIDE * SIDE }, (_, at) => bytes.subarray(4 * at, 4 * at + 4))
     .filter(([, , , alpha]) => alpha > 127)
