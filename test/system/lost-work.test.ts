@@ -165,7 +165,7 @@ async function smallDisk(context, kib) {
 test('a checkpoint that has filled the disk gives way to the picture', async (context) => {
   const { folder } = await smallDisk(context, 128);
   const args = ['render', CORNELL, '--size', '200x150', '-o', join(folder, 'a.png')];
-  const first = startRayfabric(scratch(), [...args, '--spp', 100_000, '--tile', 16]);
+  const first = startRayfabric(scratch(), [...args, '--spp', 4000, '--tile', 16, '--threads', 1]);
   await first.says(/cannot write the checkpoint/);
   first.child.kill('SIGKILL');
   await first.ended;
