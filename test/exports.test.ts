@@ -6,7 +6,7 @@ import { RAYFABRIC, ROOT, succeed } from './support/command.js';
 
 const words = (text) => text.trim().split(/\s+/);
 
-const SAMPLING = 'size spp bounces seed filter region clamp noise';
+const SAMPLING = 'size spp bounces seed filter region clamp noise guiding';
 const CAMERA = 'camera look-from look-at fov azimuth elevation margin projection aperture focus-distance';
 const STAGING =
   'env env-rotation env-strength camera-light floor variant animation time max-texture-size up backfaces no-scene-lights light-strength sun-angle light-radius glass-shadows';
@@ -36,7 +36,7 @@ const FLAGS = {
   doctor: `json ${LAUNCH} ${DEVICE.replace(' busy-poll', '')}`,
 };
 
-const RENDER_OPTIONS = `width height spp bounces seed filter region clamp noise
+const RENDER_OPTIONS = `width height spp bounces seed filter region clamp noise guiding
   camera lookFrom lookAt fov azimuth elevation margin projection aperture focusDistance
   env envRotation envStrength cameraLight floor variant animation time maxTextureSize up backfaces sceneLights
   lightStrength sunAngle lightRadius glassShadows shutter fps multilayer

@@ -68,6 +68,8 @@ export interface FrameRequest extends Tiling {
   frame?: Frame;
   /** How many tiles of `frame` came from a checkpoint. It is only passed on, to the `frame` event and the result. */
   resumedTiles?: number;
+  /** It trains a guide and is no picture, so it has no events, and counts for no node's tiles or samples. */
+  isTraining?: boolean;
 }
 
 export interface FrameOptions {

@@ -130,7 +130,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     if (this.closing) throw farmClosed();
 
     const frame = request.frame ?? new Frame({ ...region, channels });
-    const { resumedTiles = 0 } = request;
+    const { resumedTiles = 0, isTraining } = request;
     const totalSamples = areaOf(region) * settings.spp;
     let doneSamples = request.frame ? sampleTotal(frame) : 0;
     const done = doneSamples > 0 ? frame : undefined;
@@ -141,10 +141,10 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
       doneSamples += samplesIn(task);
       const tile = { ...task, nodeId, doneSamples, totalSamples };
       onTile?.(tile);
-      this.emit('tile', tile);
+      if (!isTraining) this.emit('tile', tile);
     };
 
-    this.emit('frame', { frameId, frame, resumedTiles, doneSamples, totalSamples });
+    if (!isTraining) this.emit('frame', { frameId, frame, resumedTiles, doneSamples, totalSamples });
     const read: FrameOrder['read'] = (rect) => frame.read(rect);
     const timing = await this.local.render({ ...request, frameId, region, channels, done, read, merge }, signal);
     const seconds = (performance.now() - startMs) / 1000;

@@ -36,6 +36,7 @@ const hash = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
 const manifest = v.looseObject({
   root: hash,
   blobs: v.array(v.object({ hash, size: between(0, MAX_BLOB_BYTES) })),
+  guiding: v.optional(v.object({ scene: hash, unguidedSamples: between(0, Number.MAX_SAFE_INTEGER) })),
 });
 
 /** Since the worker joined. Its traffic with the coordinator is counted there. */

@@ -11,8 +11,9 @@ export interface AovDeclaration {
    * - `nearest`: the sample with the least first channel above zero is kept whole, and the earliest wins a tie.
    * - `centre`: what a ray through the pixel's centre finds, or else the earliest sample with a first channel not zero.
    * - `coverage`: pairs of an id and the number of samples that had it, for the first ids that are met.
+   * - `last`: the last sample is kept whole.
    */
-  merge: 'sum' | 'nearest' | 'centre' | 'coverage';
+  merge: 'sum' | 'nearest' | 'centre' | 'coverage' | 'last';
 }
 
 /** How many ids a pixel can hold. */
@@ -44,6 +45,8 @@ export const AOV_DECLARATIONS = {
   /** The Cryptomatte ids of the first surfaces. */
   objects: { channels: 2 * COVERAGE_RANKS, merge: 'coverage' },
   materials: { channels: 2 * COVERAGE_RANKS, merge: 'coverage' },
+  /** Six vertices of a path, from which a guide is learned. Such a path leaves no picture. */
+  vertices: { channels: 6 * 12, merge: 'last' },
 } as const satisfies Record<string, AovDeclaration>;
 
 export type Aov = keyof typeof AOV_DECLARATIONS;
@@ -78,7 +81,9 @@ export function vectorsOf(aov: Aov): number[] {
   return Array.from({ length: count(aov) }, (_, index) => first + index);
 }
 
-/** A bit for each of their vectors. */
+/** A bit for each of their vectors. The first stands for all of an AOV that is kept whole, as there are only 32. */
 export function vectorBits(aovs: readonly Aov[]): number {
-  return aovs.flatMap(vectorsOf).reduce((bits, vector) => bits | (1 << vector), 0);
+  const flagged = (aov: Aov): number[] =>
+    vectorsOf(aov).slice(0, AOV_DECLARATIONS[aov].merge === 'last' ? 1 : undefined);
+  return aovs.flatMap(flagged).reduce((bits, vector) => bits | (1 << vector), 0);
 }

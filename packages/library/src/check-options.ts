@@ -1,6 +1,6 @@
 import { formatOf, PASSES, TILE_FORMATS, TONE_MAPPINGS } from '@rayfabric/film';
 import type { SavedSettings } from '@rayfabric/scene';
-import { FILTERS } from '@rayfabric/tracer';
+import { FILTERS, GUIDING_MODES } from '@rayfabric/tracer';
 import { closest } from 'fastest-levenshtein';
 import * as v from 'valibot';
 import { OptionError } from './errors.js';
@@ -27,6 +27,7 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   region: v.object({ x: whole(0), y: whole(0), width: whole(1), height: whole(1) }),
   clamp: positive,
   noise: positive,
+  guiding: v.picklist(GUIDING_MODES),
   camera: nameOrIndex,
   lookFrom: triple,
   lookAt: triple,

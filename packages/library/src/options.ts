@@ -19,6 +19,8 @@ export interface SamplingOptions {
   clamp?: number;
   /** Stops sampling a patch of pixels once its relative error is below this. */
   noise?: number;
+  /** Learns where the light comes from, and steers paths there. `auto` does if light is hard to find and samples many. */
+  guiding?: 'auto' | 'on' | 'off';
 }
 
 /** What is seen, and how it is lit. */
@@ -173,6 +175,7 @@ export const DEFAULTS = {
   bounces: 8,
   seed: 0,
   filter: 'blackman-harris',
+  guiding: 'auto',
   exposure: 0,
   toneMapping: 'neutral',
   tileFormat: 'f32',

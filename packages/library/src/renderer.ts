@@ -7,6 +7,7 @@ import { type Checkpoint, withCheckpoint } from './checkpoint/checkpoint.js';
 import type { Cluster } from './cluster.js';
 import { exposureHint } from './exposure-hint.js';
 import { checkFrameFits } from './frame-size.js';
+import { trainOnFarm } from './guide.js';
 import { whyEmpty } from './lighting/empty-shot.js';
 import { checkNotInputs, outputFiles, type SaveOptions, saveOutputs } from './outputs.js';
 import { type Provenance, provenanceOf } from './provenance/provenance.js';
@@ -146,29 +147,40 @@ export class Renderer {
     signal: AbortSignal,
     checkpoint?: Checkpoint,
   ): Promise<RenderStatistics> {
-    const { region, tile, tilesInFlight, tileFormat, progressive, onProgress } = this.options;
+    const { region, tile, tilesInFlight, tileFormat, progressive, guiding: mode, onProgress } = this.options;
     const tiling = { tile, tilesInFlight, tileFormat, progressive };
     const settings = { ...this.settingsFor(shot), camera: shot.camera };
     // Thrown inside the farm, the caller's own error would be taken for a worker's.
     const failure = new AbortController();
     const farm = await abortable(this.cluster.farm, signal);
     await abortable(farm.ready, signal);
-    const { seconds, simulatedSeconds, resumedTiles, nodes, transport } = await farm.render(
-      { manifest: shot.packed.manifest, settings, region, frame, resumedTiles: checkpoint?.resumedTiles, ...tiling },
-      {
-        signal: linkSignals(signal, failure.signal).signal,
-        onTile({ rect, doneSamples, totalSamples }) {
-          checkpoint?.changed(rect);
-          try {
-            onProgress?.({ fraction: doneSamples / totalSamples, doneSamples, totalSamples });
-          } catch (error) {
-            failure.abort(error);
-          }
+    const startMs = performance.now();
+    const { tracer } = this.cluster;
+    const guide = await trainOnFarm({ farm, tracer }, shot.packed.manifest, settings, { mode, signal });
+    const { manifest } = guide ?? shot.packed;
+    const { simulatedSeconds, resumedTiles, nodes, transport } = await farm
+      .render(
+        { manifest, settings, region, frame, resumedTiles: checkpoint?.resumedTiles, ...tiling },
+        {
+          signal: linkSignals(signal, failure.signal).signal,
+          onTile({ rect, doneSamples, totalSamples }) {
+            checkpoint?.changed(rect);
+            try {
+              onProgress?.({ fraction: doneSamples / totalSamples, doneSamples, totalSamples });
+            } catch (error) {
+              failure.abort(error);
+            }
+          },
         },
-      },
-    );
+      )
+      .finally(() => guide?.release());
     failure.signal.throwIfAborted();
-    return { seconds, simulatedSeconds, resumedTiles, nodes, transport };
+    return {
+      seconds: (performance.now() - startMs) / 1000,
+      simulatedSeconds: simulatedSeconds && simulatedSeconds + (guide?.simulatedSeconds ?? 0),
+      guided: guide !== undefined,
+      ...{ resumedTiles, nodes, transport },
+    };
   }
 
   private async finish(frame: Frame): Promise<Film> {

@@ -12,6 +12,8 @@ export interface RenderStatistics extends FarmStatistics {
   simulatedSeconds?: number;
   /** Tiles that came from a checkpoint. */
   resumedTiles: number;
+  /** Whether paths were guided. The times include the training. */
+  guided: boolean;
 }
 
 /** A finished frame. */

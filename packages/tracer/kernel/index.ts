@@ -1,6 +1,7 @@
 import { startLinker } from './builder/link';
 import { startPlanner } from './builder/plan';
 import { startWriter } from './builder/write';
+import { startLearner } from './guide/learn';
 import { startRenderer } from './render/patch';
 import './shared';
 import { bindScratch } from './memory';
@@ -12,6 +13,7 @@ export { plan, preSplitTriangles, splitTriangles } from './builder/plan';
 export { referenceTriangles } from './builder/reference';
 export { measureBvh, writeBvh } from './builder/write';
 export { bindInstances } from './geometry/instance';
+export { learnCells, planGuide } from './guide/learn';
 export { bindImage, imageRecord, patchPixels, renderPatch } from './render/patch';
 
 /** Comes first on every thread. `scratch` is zeroed, and the thread's own from now on. */
@@ -20,5 +22,6 @@ export function startThread(scratch: usize, scratchBytes: usize): void {
   startPlanner();
   startWriter();
   startLinker();
+  startLearner();
   startRenderer();
 }

@@ -69,6 +69,11 @@ export interface Accumulator {
   release(): void;
 }
 
+export interface GuidedScene extends PackedScene {
+  /** The counted work of learning it. */
+  readonly work: number;
+}
+
 /** The tracer's end of a `RemotePacker`. */
 export interface PackerLink {
   readonly invitation: PackerInvitation;
@@ -85,6 +90,8 @@ export interface Tracer {
   linkPacker(): PackerLink;
   /** Opens a scene whose blobs have all arrived; throws `missing-blob` otherwise. */
   open(manifest: Manifest): PackedScene;
+  /** Learns from the sums of a scene's training frames, and gives the scene with its guide. */
+  learnGuide(scene: Manifest, frames: readonly Float32Array[], unguidedSamples: number): Promise<GuidedScene>;
   /** Queues the work, first come first served. All the threads share it. */
   render(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<Tile>;
   /** The same, without a copy into new memory. */

@@ -6,7 +6,7 @@ import type { Stripes } from './stripes.js';
 /** The sampler's points repeat after this many. */
 const MAX_SPP = 2 ** 24;
 /** Beyond this, an f32 no longer places a sample finely within its pixel. */
-const MAX_SIDE = 65536;
+export const MAX_SIDE = 65536;
 const MAX_BOUNCES = 1024;
 
 function refuse(name: string, value: unknown, wanted: string): never {

@@ -11,6 +11,14 @@ export type {
 } from './api.js';
 export { checkSettings } from './check.js';
 export { TracerError, type TracerErrorCode } from './errors.js';
+export { trainingSettings } from './guide/paths.js';
+export {
+  GUIDING_MODES,
+  type GuidingMode,
+  type TrainingOptions,
+  trainGuide,
+  unguidedSamples,
+} from './guide/training.js';
 export { kernelIdentity } from './identity.js';
 export type { Effort } from './jobs/board.js';
 export type { BlobInfo, Manifest } from './manifest.js';

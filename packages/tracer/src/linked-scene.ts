@@ -65,7 +65,14 @@ export class LinkedScene {
     const linked: SceneFields[] = [];
     for (const instant of instants) linked.push(await this.linkInstant(instant, origin));
     for (const [index, fields] of linked.entries()) SCENE.write(viewOf(records), index * SCENE.bytes, fields);
-    return { origin, first: linked[0], instants: records.byteOffset, shutterSteps: instants.length - 1, ownCamera: 0 };
+    return {
+      origin,
+      first: linked[0],
+      instants: records.byteOffset,
+      shutterSteps: instants.length - 1,
+      ownCamera: 0,
+      guide: 0,
+    };
   }
 
   private async linkInstant(instant: PackedInstant, origin: Vector): Promise<SceneFields> {

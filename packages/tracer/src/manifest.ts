@@ -13,6 +13,18 @@ export interface Manifest {
   root: string;
   /** Each blob once, the root included. */
   blobs: readonly BlobInfo[];
+  /** With this, the root blob is a guide for another scene, whose blobs are the rest. */
+  guiding?: Guiding;
+}
+
+export interface Guiding {
+  /** The root of the scene as it was packed. */
+  scene: string;
+  /**
+   * A pixel with no more samples than this has them unguided, so a quick look needs no guide. A pixel that goes past it
+   * starts again, and has all of them guided. Either way its sums depend on their number alone.
+   */
+  unguidedSamples: number;
 }
 
 /** What the root blob holds, as JSON: the hash of every other blob. Those refer to one another by place in these lists. */
@@ -40,6 +52,11 @@ export interface PackedInstant {
   maps: string[];
   /** Where the camera and the instances are in the next frame. */
   nextFrame?: string;
+}
+
+export function unguided(manifest: Manifest): Manifest {
+  const { root, blobs, guiding } = manifest;
+  return guiding ? { root: guiding.scene, blobs: blobs.filter(({ hash }) => hash !== root) } : manifest;
 }
 
 export function hashOf(bytes: Uint8Array): string {

@@ -5,6 +5,8 @@ import type {
   Abortable,
   Accumulator,
   Blobs,
+  GuidedScene,
+  HeldBlob,
   HeldTile,
   PackedScene,
   PackerLink,
@@ -14,10 +16,11 @@ import type {
 } from './api.js';
 import { checkInteger, checkSettings, checkStripes, checkWork } from './check.js';
 import { TracerError } from './errors.js';
+import { learn } from './guide/learner.js';
 import type { Effort } from './jobs/board.js';
 import type { DisplayJob, Job, TileJob } from './jobs/job.js';
 import { LinkedScene } from './linked-scene.js';
-import type { Manifest } from './manifest.js';
+import { type Manifest, unguided } from './manifest.js';
 import { Arena, Heap } from './memory/heap.js';
 import { packCamera } from './pack/camera.js';
 import { PackingQueue } from './packing-queue.js';
@@ -71,18 +74,33 @@ class PooledTracer implements Tracer {
   }
 
   open(manifest: Manifest): PackedScene {
-    const { root } = manifest;
-    const scene = this.linked.get(root) ?? new LinkedScene(this.runtime, manifest, () => this.linked.delete(root));
+    const guide = manifest.guiding && this.holdGuide(manifest);
     const handle: PackedScene = {
       manifest,
       release: () => {
-        if (this.handles.delete(handle)) scene.release();
+        this.handles.get(handle)?.release();
+        this.handles.delete(handle);
+        guide?.release();
       },
     };
-    scene.retain();
-    this.linked.set(root, scene);
-    this.handles.set(handle, scene);
+    try {
+      this.handles.set(handle, this.link(unguided(manifest)));
+    } catch (error) {
+      handle.release();
+      throw error;
+    }
     return handle;
+  }
+
+  async learnGuide(scene: Manifest, frames: readonly Float32Array[], unguidedSamples: number): Promise<GuidedScene> {
+    const guiding = { scene: scene.root, unguidedSamples };
+    const { blob, work } = await learn(this.runtime, frames, guiding);
+    try {
+      const blobs = [...scene.blobs, { hash: blob.hash, size: blob.size }];
+      return Object.assign(this.open({ root: blob.hash, blobs, guiding }), { work });
+    } finally {
+      blob.release();
+    }
   }
 
   async render(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<Tile> {
@@ -134,6 +152,20 @@ class PooledTracer implements Tracer {
     return this.pool.close();
   }
 
+  private link(manifest: Manifest): LinkedScene {
+    const { root } = manifest;
+    const scene = this.linked.get(root) ?? new LinkedScene(this.runtime, manifest, () => this.linked.delete(root));
+    scene.retain();
+    this.linked.set(root, scene);
+    return scene;
+  }
+
+  private holdGuide({ root }: Manifest): HeldBlob {
+    const guide = this.blobs.hold(root);
+    if (!guide) throw new TracerError('missing-blob', `the scene's guide, ${root}, has not arrived`);
+    return guide;
+  }
+
   private async run(
     handle: PackedScene,
     { camera, ...settings }: RenderSettings,
@@ -143,17 +175,22 @@ class PooledTracer implements Tracer {
     const linked = this.handles.get(handle);
     if (!linked) throw new TracerError('closed', 'the scene has been released');
     const arena = new Arena(this.heap);
+    const unguidedSamples = handle.manifest.guiding?.unguidedSamples ?? Infinity;
+    const guide = job.sampleEnd > unguidedSamples ? this.holdGuide(handle.manifest) : undefined;
+    const sampleStart = guide && job.sampleStart <= unguidedSamples ? 0 : job.sampleStart;
     linked.retain();
     try {
       const { origin, first: _, ...scene } = await linked.bindings;
+      scene.guide = guide?.bytes.byteOffset ?? 0;
       if (camera && scene.shutterSteps === 0) {
         const packing = packCamera(camera, origin);
         const record = arena.allocate(packing.byteLength);
         packing.write(record);
         scene.ownCamera = record.byteOffset;
       }
-      return await this.pool.render({ ...job, scene, settings }, signal);
+      return await this.pool.render({ ...job, sampleStart, scene, settings }, signal);
     } finally {
+      guide?.release();
       arena.free();
       linked.release();
     }

@@ -2,7 +2,7 @@
 import { PASSES, TILE_FORMATS, TONE_MAPPINGS } from '@rayfabric/film';
 import type { RenderOptions } from '@rayfabric/library';
 import { DEFAULTS, MAX_LOCAL_NODES, MAX_THREADS } from '@rayfabric/library';
-import { FILTERS } from '@rayfabric/tracer';
+import { FILTERS, GUIDING_MODES } from '@rayfabric/tracer';
 import { choiceFlag, type FlagGroup, flag, valuesOf } from './flag.js';
 import { choice, findChoice, imageSize, integer, list, number, positive, tuple } from './parsers.js';
 import { transportOptionsOf } from './transport.js';
@@ -28,6 +28,7 @@ export const SAMPLING_FLAGS: FlagGroup = {
     flag('--region <x,y,w,h>', 'render only these pixels', region),
     flag('--clamp <luminance>', 'cap indirect light, against fireflies', positive),
     flag('--noise <error>', 'stop sampling where it is this clean, e.g. 0.02', positive),
+    choiceFlag('--guiding <when>', 'learn where light comes from', GUIDING_MODES, DEFAULTS.guiding),
   ],
 };
 

@@ -17,6 +17,7 @@ export interface FrameOrder extends Tiling {
   channels: number;
   region: Rect;
   done?: SampleCounts;
+  isTraining?: boolean;
   /** A copy of the sums that have been merged there. Needed only with `done` or `progressive`. */
   read?(rect: Rect): Memory;
   /** Gets each task once, and a pixel's tasks in order, each with the sums so far. `bytes` lasts only for the call. */

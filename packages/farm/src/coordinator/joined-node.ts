@@ -78,8 +78,10 @@ export class JoinedNode implements WorkerListener {
   tileLanded({ lease, work, seconds }: MessageOf<'tile'>, slot: Memory): void {
     const { scheduler, frames, dispatcher, watchdog } = this.parts;
     const { task, engine } = scheduler.finish(this.id, lease, work, seconds);
-    this.node.tiles++;
-    this.node.engines[engine.index].samples += samplesIn(task);
+    if (!frames.of(task).order.isTraining) {
+      this.node.tiles++;
+      this.node.engines[engine.index].samples += samplesIn(task);
+    }
     this.node.busySeconds += seconds;
     watchdog.madeProgress();
     frames.of(task).order.merge(task, sliceMemory(slot, 0, frames.resultBytes(task)), this.id);

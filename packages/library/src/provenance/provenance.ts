@@ -1,12 +1,13 @@
 // Checkpoints and receipts say from what their pixels were made. They go by what the user gave, so they outlive an upgrade.
-import type { Rect, TileFormat } from '@rayfabric/film';
 import { kernelIdentity, type RenderSettings } from '@rayfabric/tracer';
 import * as v from 'valibot';
-import { DEFAULTS } from '../options.js';
+import { DEFAULTS, type RenderOptions } from '../options.js';
 import { PICTURE_REVISION } from '../picture-revision.js';
 import type { SceneIdentity } from './scene-identity.js';
 
 type Settings = Record<string, unknown>;
+/** What decides a pixel's sums, besides the tracer's settings. */
+type Others = Pick<RenderOptions, 'region' | 'tileFormat' | 'guiding'>;
 
 /** Plain JSON. Nodes, threads, tiles and passes are left out, as they change no pixel. */
 export interface Provenance {
@@ -35,13 +36,13 @@ export const PROVENANCE: v.GenericSchema<Provenance> = v.object({
 export function provenanceOf(
   scene: SceneIdentity,
   settings: RenderSettings,
-  { region, tileFormat }: { region?: Rect; tileFormat?: TileFormat },
+  { region, tileFormat, guiding }: Others,
 ): Provenance {
-  const sampling = samplingOf({ ...settings, region, tileFormat });
+  const sampling = samplingOf({ ...settings, region, tileFormat, guiding });
   return { revision: PICTURE_REVISION, kernel: kernelIdentity(), scene, sampling, spp: settings.spp };
 }
 
-export function samplingOf(settings: RenderSettings & { region?: Rect; tileFormat?: TileFormat }): Settings {
+export function samplingOf(settings: RenderSettings & Others): Settings {
   const { width, height, spp, region, aovs, ...others } = settings;
   // Adaptive sampling and a lossy format leave sums to which no sample can be added.
   const isFinal = others.noise !== undefined || (others.tileFormat ?? 'f32') !== 'f32';

@@ -1,5 +1,7 @@
+import type { Cell } from '../guide/cell';
+import { LIGHT_SLOTS, SKY_SLOT } from '../guide/vertex';
 import { minf, ONE_MINUS_EPSILON } from '../math/scalar';
-import { getX, getY, getZ, scale, splat, sumLanes, vec3 } from '../math/vector';
+import { getX, getY, getZ, mul, scale, splat, sumLanes, vec3 } from '../math/vector';
 import { state } from '../render/state';
 import { bindLightBlob, inLightBlob, lights, placeOf } from './lights';
 import { listIrradiance, sampleList } from './punctual';
@@ -13,6 +15,7 @@ export { LightSample } from './sample';
 
 // Lights come in three groups: the sky, a short list of punctual lights, and a tree of all the others. Throughout,
 // `position` is the point being lit, and `normal` the BSDF's receiving normal there, which is zero for any side.
+// `cell` is what has been learned of which lights get there, or 0.
 
 /** Points this thread at a scene's lights blob, and at a table of its environment maps' addresses. */
 export function bindLights(address: usize, mapTable: usize): void {
@@ -23,6 +26,11 @@ export function bindLights(address: usize, mapTable: usize): void {
 /** @inline */
 function sky(): Sky {
   return inLightBlob<Sky>(lights.lighting);
+}
+
+/** @inline */
+function normalized(weights: v128): v128 {
+  return sumLanes(weights) > 0 ? scale(weights, 1 / sumLanes(weights)) : splat(0);
 }
 
 /** The square root hedges: indoors, the sky and the sun promise the most and mostly bring nothing. */
@@ -37,7 +45,7 @@ function weighGroups(position: v128, normal: v128): v128 {
   const weights = f32x4.sqrt(irradiances);
   state.weighedPosition = position;
   state.weighedNormal = normal;
-  state.groupChances = sumLanes(weights) > 0 ? scale(weights, 1 / sumLanes(weights)) : splat(0);
+  state.groupChances = normalized(weights);
   return state.groupChances;
 }
 
@@ -45,26 +53,36 @@ function weighGroups(position: v128, normal: v128): v128 {
  * The chance of sampling the sky, the list and the tree.
  * @inline
  */
-function groupChances(position: v128, normal: v128): v128 {
-  return lights.groupCount > 1 ? weighGroups(position, normal) : lights.groups;
+function groupChances(position: v128, normal: v128, cell: Cell): v128 {
+  if (lights.groupCount <= 1) return lights.groups;
+  const chances = weighGroups(position, normal);
+  return cell ? normalized(mul(chances, cell.groupFactors)) : chances;
 }
 
 /** Chooses one light, and a direction towards it. False if that brings nothing. */
-export function sampleLight(sample: LightSample, position: v128, normal: v128, uPick: f32, u: f32, v: f32): bool {
-  const chances = groupChances(position, normal);
+export function sampleLight(
+  sample: LightSample,
+  position: v128,
+  normal: v128,
+  cell: Cell,
+  uPick: f32,
+  u: f32,
+  v: f32,
+): bool {
+  const chances = groupChances(position, normal, cell);
   const pastSky = uPick - getX(chances);
   const pastList = pastSky - getY(chances);
   let chance: f32 = 0;
   sample.misPdf = 0;
-  sample.isSky = pastSky < 0;
+  sample.slot = pastSky < 0 ? SKY_SLOT : LIGHT_SLOTS;
   if (pastSky < 0) {
     if (sky().sample(sample, normal, u, v)) chance = getX(chances);
   } else if (pastList < 0) {
     const uList = minf(ONE_MINUS_EPSILON, pastSky / getY(chances));
-    if (sampleList(sample, position, normal, uList, u, v)) chance = getY(chances);
+    if (sampleList(sample, position, normal, cell, uList, u, v)) chance = getY(chances);
   } else if (getZ(chances) > 0) {
     const uTree = minf(ONE_MINUS_EPSILON, pastList / getZ(chances));
-    if (sampleTree(sample, position, normal, uTree, u, v)) chance = getZ(chances);
+    if (sampleTree(sample, position, normal, cell, uTree, u, v)) chance = getZ(chances);
   }
   sample.pdf *= chance;
   if (sample.misPdf === 0) sample.misPdf = sample.pdf;
@@ -72,14 +90,14 @@ export function sampleLight(sample: LightSample, position: v128, normal: v128, u
 }
 
 /** The density with which `sampleLight` gives `point` of an emissive triangle; 0 for a negative `emitter`. */
-export function emitterPdf(emitter: i32, position: v128, normal: v128, point: v128): f32 {
+export function emitterPdf(emitter: i32, position: v128, normal: v128, cell: Cell, point: v128): f32 {
   const place = placeOf(emitter);
-  return place === 0 ? 0 : getZ(groupChances(position, normal)) * treePdf(place, position, normal, point);
+  return place === 0 ? 0 : getZ(groupChances(position, normal, cell)) * treePdf(place, position, normal, cell, point);
 }
 
 /** The density with which `sampleLight` gives a direction of the sky. */
-export function skyPdf(direction: v128, position: v128, normal: v128): f32 {
-  return getX(lights.groups) === 0 ? 0 : getX(groupChances(position, normal)) * sky().pdf(direction, normal);
+export function skyPdf(direction: v128, position: v128, normal: v128, cell: Cell): f32 {
+  return getX(lights.groups) === 0 ? 0 : getX(groupChances(position, normal, cell)) * sky().pdf(direction, normal);
 }
 
 /** @inline */

@@ -1,3 +1,5 @@
+import type { Cell } from '../guide/cell';
+import { LIST_SLOTS } from '../guide/vertex';
 import { aboutAxis } from '../math/basis';
 import { pow4, unitCircle } from '../math/functions';
 import { clamp, maxf, minf, ONE_MINUS_EPSILON, PI, safeSqrt, square, TWO_PI } from '../math/scalar';
@@ -129,12 +131,20 @@ export function listIrradiance(spare: LightSample, position: v128, normal: v128)
 }
 
 /** Chooses a listed light in proportion to its irradiance, in one pass. */
-export function sampleList(sample: LightSample, position: v128, normal: v128, uPick: f32, u: f32, v: f32): bool {
+export function sampleList(
+  sample: LightSample,
+  position: v128,
+  normal: v128,
+  cell: Cell,
+  uPick: f32,
+  u: f32,
+  v: f32,
+): bool {
   let total: f32 = 0;
   let chosen: u32 = 0;
   let chosenWeight: f32 = 0;
   for (let i: u32 = 0; i < lights.listLength; i++) {
-    const weight = irradiance(listed(i), sample, position, normal);
+    const weight = irradiance(listed(i), sample, position, normal) * (cell ? cell.listFactor(i) : 1);
     if (!(weight > 0)) continue;
     total += weight;
     const chance = weight / total;
@@ -145,6 +155,7 @@ export function sampleList(sample: LightSample, position: v128, normal: v128, uP
     uPick = minf(ONE_MINUS_EPSILON, uPick < chance ? uPick / chance : (uPick - chance) / (1 - chance));
   }
   if (chosenWeight === 0) return false;
+  sample.slot = LIST_SLOTS + (chosen % 4);
   listed(chosen).sample(sample, position, u, v);
   sample.pdf *= chosenWeight / total;
   return true;

@@ -1,3 +1,5 @@
+import { SKY_SLOT } from '../guide/vertex';
+
 /** A direction towards a light, and what arrives from it if nothing is in the way. */
 @unmanaged
 export class LightSample {
@@ -13,7 +15,13 @@ export class LightSample {
    * light, so that a path that hits one need not work that out. The weights still add up to one.
    */
   misPdf: f32;
+  /** Which of the guide's light slots was chosen, even if it then brought nothing. */
+  slot: u32;
   /** Whether a path can also find this light by hitting it. */
   hittable: bool;
-  isSky: bool;
+
+  /** @inline */
+  get isSky(): bool {
+    return this.slot === SKY_SLOT;
+  }
 }

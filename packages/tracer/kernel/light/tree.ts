@@ -1,5 +1,7 @@
+import type { Cell } from '../guide/cell';
+import { TREE_SLOTS } from '../guide/vertex';
 import { minf, ONE_MINUS_EPSILON } from '../math/scalar';
-import { add, getW, getX, scale, splat, splatW, sumLanes } from '../math/vector';
+import { getW, getX, mul, runningSums, scale, splatW, sumLanes } from '../math/vector';
 import { type PathState, state } from '../render/state';
 import { inLightBlob, lights } from './lights';
 import type { PunctualLight } from './punctual';
@@ -31,12 +33,6 @@ function laneOf(v: v128, lane: u32): f32 {
   return load<f32>(changetype<usize>(state) + (lane << 2), offsetof<PathState>('lanes'));
 }
 
-/** @inline */
-function runningSums(v: v128): v128 {
-  const pairs = add(v, v128.shuffle<f32>(splat(0), v, 3, 4, 5, 6));
-  return add(pairs, v128.shuffle<f32>(splat(0), pairs, 2, 3, 4, 5));
-}
-
 /** Fills the low bits of a random number again, from the noise in two others. */
 function refresh(uPick: f32, u: f32, v: f32): f32 {
   const mixed = (reinterpret<u32>(u) * 0x9e3779b1) ^ (reinterpret<u32>(v) * 0x85ebca6b);
@@ -44,23 +40,38 @@ function refresh(uPick: f32, u: f32, v: f32): f32 {
   return sum - Mathf.floor(sum);
 }
 
+/** @inline */
+function weigh(link: u32, position: v128, normal: v128, cell: Cell): v128 {
+  const weights = inLightBlob<TreeNode>(link).irradiance(position, normal);
+  return cell && link === lights.tree ? mul(weights, cell.treeFactors) : weights;
+}
+
 /** What the tree's lights would bring with nothing in the way, roughly. */
 export function treeIrradiance(position: v128, normal: v128): f32 {
   return sumLanes(inLightBlob<TreeNode>(lights.tree).irradiance(position, normal));
 }
 
-export function sampleTree(sample: LightSample, position: v128, normal: v128, uPick: f32, u: f32, v: f32): bool {
+export function sampleTree(
+  sample: LightSample,
+  position: v128,
+  normal: v128,
+  cell: Cell,
+  uPick: f32,
+  u: f32,
+  v: f32,
+): bool {
   let link = lights.tree;
   let chance: f32 = 1;
   let staleChance = STALE_CHANCE;
   do {
     const node = inLightBlob<TreeNode>(link);
-    const weights = node.irradiance(position, normal);
+    const weights = weigh(link, position, normal, cell);
     const sums = runningSums(weights);
     const target = scale(splatW(sums), uPick);
     const lane = <u32>popcnt(i32x4.bitmask(f32x4.le(sums, target)) & 0b111);
     const weight = laneOf(weights, lane);
     if (!(weight > 0)) return false;
+    if (link === lights.tree) sample.slot = TREE_SLOTS + lane;
     link = node.child(lane);
     chance *= weight / getW(sums);
     uPick = minf(ONE_MINUS_EPSILON, Mathf.abs(1 - (laneOf(sums, lane) - getX(target)) / weight));
@@ -84,11 +95,11 @@ export function triangleAt(place: u32): TriangleLight {
 }
 
 /** The density, per solid angle, with which `sampleTree` gives `point` of the triangle at `place`. */
-export function treePdf(place: u32, position: v128, normal: v128, point: v128): f32 {
+export function treePdf(place: u32, position: v128, normal: v128, cell: Cell, point: v128): f32 {
   let pdf = triangleAt(place).pdf(position, point);
   do {
     const node = inLightBlob<TreeNode>(place & ~LOW_BITS);
-    const weights = node.irradiance(position, normal);
+    const weights = weigh(place & ~LOW_BITS, position, normal, cell);
     const weight = laneOf(weights, place & LOW_BITS);
     if (!(weight > 0)) return 0;
     pdf *= weight / sumLanes(weights);

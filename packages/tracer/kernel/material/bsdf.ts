@@ -64,13 +64,18 @@ export class Bsdf {
     return this.roughLobes !== 0;
   }
 
+  /** @inline */
+  get transmits(): bool {
+    return (this.lobes & TRANSMITTING_LOBES) !== 0;
+  }
+
   /**
    * Whether a ray in this direction starts on the far side of the surface. Any other starts on the viewer's side: if a
    * shading normal has sent it below the horizon it meets the surface again, so light neither leaks nor is lost.
    * @inline
    */
   passesThrough(direction: v128): bool {
-    return (this.lobes & TRANSMITTING_LOBES) !== 0 && dot(direction, this.facingNormal) < 0;
+    return this.transmits && dot(direction, this.facingNormal) < 0;
   }
 
   /**

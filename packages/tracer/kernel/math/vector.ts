@@ -206,3 +206,12 @@ export function sumLanes(v: v128): f32 {
   const pairs = add(v, v128.shuffle<f32>(v, v, 2, 3, 2, 3));
   return getX(pairs) + getY(pairs);
 }
+
+/**
+ * Each lane becomes the sum of itself and those before it.
+ * @inline
+ */
+export function runningSums(v: v128): v128 {
+  const pairs = add(v, v128.shuffle<f32>(splat(0), v, 3, 4, 5, 6));
+  return add(pairs, v128.shuffle<f32>(splat(0), pairs, 2, 3, 4, 5));
+}

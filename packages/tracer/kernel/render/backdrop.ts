@@ -1,4 +1,5 @@
 // Where a path ends on what the film will put behind the picture: nothing, a holdout, or a floor that shows only shadows.
+import { noCell } from '../guide/cell';
 import { skyPdf, skyRadiance } from '../light';
 import { Scatter, sampleBsdf } from '../material';
 import { clamp, maxf, minf, mix } from '../math/scalar';
@@ -47,7 +48,9 @@ export function catchShadow(path: Path, image: Image): void {
   if (sampleBsdf(bsdf, choice(u), pointU(u), pointV(u))) {
     const direction = bsdf.direction;
     const lightPdf =
-      bsdf.event === Scatter.Specular ? <f32>0 : skyPdf(direction, interaction.position, bsdf.receivingNormal);
+      bsdf.event === Scatter.Specular
+        ? <f32>0
+        : skyPdf(direction, interaction.position, bsdf.receivingNormal, noCell());
     const sky = scale(mul(bsdf.weight, skyRadiance(direction)), misWeight(bsdf.pdf, lightPdf));
     unshadowed = add(unshadowed, sky);
     shadowed = add(shadowed, mul(sky, path.visibility(direction, Infinity, false)));

@@ -1,6 +1,6 @@
 import {
   AOV_VECTORS,
-  type Aov,
+  Aov,
   CENTRE_AOVS,
   COVERAGE_AOVS,
   COVERAGE_RANKS,
@@ -19,6 +19,11 @@ export const CHANNELS_BYTES: u32 = AOVS_OFFSET + AOV_VECTORS * 16;
 @unmanaged
 export class Channels {
   rgba: v128;
+
+  /** @inline */
+  address(aov: Aov): usize {
+    return changetype<usize>(this) + AOVS_OFFSET + (aov << 4);
+  }
 
   /** @inline */
   aov(aov: Aov): v128 {
@@ -45,6 +50,7 @@ export class Channels {
     for (; aovs; aovs &= aovs - 1) {
       const aov = ctz(aovs);
       if ((SUMMED_AOVS >> aov) & 1) this.setAov(aov, add(this.aov(aov), later.aov(aov)));
+      else if (aov === Aov.Vertices) memory.copy(this.address(aov), later.address(aov), (AOV_VECTORS - aov) << 4);
       else this.mergeUnsummed(aov, later.aov(aov));
     }
   }
@@ -68,7 +74,7 @@ export class Channels {
   /** A sample has its id in the AOV's first lane, and leaves the other vectors zero. */
   private countId(aov: Aov, id: f32): void {
     for (let rank: u32 = 0; rank < COVERAGE_RANKS; rank++) {
-      const pair = changetype<usize>(this) + AOVS_OFFSET + (aov << 4) + (rank << 3);
+      const pair = this.address(aov) + (rank << 3);
       if (load<f32>(pair) !== id && load<f32>(pair) !== 0) continue;
       store<f32>(pair, id);
       store<f32>(pair, load<f32>(pair, 4) + 1, 4);

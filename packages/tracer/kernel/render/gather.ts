@@ -1,5 +1,6 @@
 // The ways in which a path finds light: by sampling it, and by hitting it. Multiple importance sampling weighs the two
 // (Veach 1997).
+import { noCell } from '../guide/cell';
 import {
   background,
   crossRectangleHalf,
@@ -34,7 +35,7 @@ export function misWeight(pdf: f32, otherPdf: f32): f32 {
  * Adds light that reaches the camera after `bounces`.
  * @inline
  */
-function gather(path: Path, image: Image, radiance: v128, bounces: u32): void {
+export function gather(path: Path, image: Image, radiance: v128, bounces: u32): void {
   let contribution = mul(path.throughput, radiance);
   if (image.clamp < Infinity && bounces > 1) {
     contribution = scale(contribution, minf(1, image.clamp / luminance(contribution)));
@@ -47,7 +48,10 @@ export function gatherSky(path: Path, image: Image): void {
   const direction = path.direction;
   let radiance = path.seesBackdrop ? backgroundRadiance(path, image) : skyRadiance(direction);
   if (path.pdf > 0 && !path.seesBackdrop) {
-    radiance = scale(radiance, misWeight(path.pdf, skyPdf(direction, path.vertexPosition, path.vertexNormal)));
+    radiance = scale(
+      radiance,
+      misWeight(path.pdf, skyPdf(direction, path.vertexPosition, path.vertexNormal, path.vertexCell)),
+    );
   }
   gather(path, image, radiance, path.bounces);
 }
@@ -77,7 +81,7 @@ function gatherRectangles(path: Path, image: Image, reach: f32): void {
     let radiance = mul(light.radiance, path.interior.transmittance(light.distance));
     if (path.pdf > 0) {
       const point = addScaled(path.origin, path.direction, light.distance);
-      const lightPdf = emitterPdf(emitter, path.vertexPosition, path.vertexNormal, point);
+      const lightPdf = emitterPdf(emitter, path.vertexPosition, path.vertexNormal, path.vertexCell, point);
       radiance = scale(radiance, misWeight(path.pdf, lightPdf));
     }
     gather(path, image, radiance, path.bounces);
@@ -100,7 +104,13 @@ function gatherLamps(path: Path, image: Image, reach: f32): void {
 export function gatherEmission(path: Path, image: Image, material: Material): void {
   let radiance = emission(material, path.interaction, negate(path.direction));
   if (path.pdf > 0 && !isBlack(radiance)) {
-    const lightPdf = emitterPdf(path.hit.emitter, path.vertexPosition, path.vertexNormal, path.interaction.position);
+    const lightPdf = emitterPdf(
+      path.hit.emitter,
+      path.vertexPosition,
+      path.vertexNormal,
+      path.vertexCell,
+      path.interaction.position,
+    );
     radiance = scale(radiance, misWeight(path.pdf, lightPdf));
   }
   gather(path, image, radiance, path.bounces);
@@ -122,7 +132,7 @@ export function unshadowedLight(path: Path, image: Image): v128 {
   const bsdf = path.bsdf;
   const light = path.light;
   const u = sample4d(lightGroup(path.segments));
-  if (!sampleLight(light, path.interaction.position, bsdf.receivingNormal, choice(u), pointU(u), pointV(u)))
+  if (!sampleLight(light, path.interaction.position, bsdf.receivingNormal, noCell(), choice(u), pointU(u), pointV(u)))
     return splat(0);
   if (keepsBackdrop(path, image, light.direction) && light.isSky) return splat(0);
   countWork(LIGHT_WORK);

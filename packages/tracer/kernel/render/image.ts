@@ -1,3 +1,4 @@
+import type { Guide } from '../guide/guide';
 import { mul, vec3 } from '../math/vector';
 import { bytesOf } from '../memory';
 import type { Camera } from './camera';
@@ -15,6 +16,8 @@ export class Image {
   shutterSteps: u32;
   /** In place of the scene's; 0 for none. */
   ownCamera: usize;
+  /** 0 for none. */
+  guide: Guide;
   width: u32;
   height: u32;
   filter: Filter;

@@ -1,4 +1,6 @@
 // A path tracer that finds each light both by sampling the lights and by following the BSDF.
+import { type Cell, noCell } from '../guide/cell';
+import { facingOf } from '../guide/guide';
 import {
   type Material,
   MaterialFlag,
@@ -16,6 +18,7 @@ import { catchShadow, showBackdrop } from './backdrop';
 import { Aov } from './channels';
 import { alphaGroup, choice, pointU, pointV, roulette, scatterGroup } from './dimensions';
 import { gatherEmission, gatherLight, gatherPassedLights, gatherSky, keepsBackdrop } from './gather';
+import { aimLobes, allotEffort, gatherLights, isMatte, sampleGuided } from './guided';
 import type { Image } from './image';
 import { beginSplit, SPLIT_AOVS, splitGathered, splitToward } from './light-split';
 import { recordSurface } from './passes';
@@ -23,6 +26,7 @@ import type { Path } from './path';
 import { sample1d, sample4d } from './sampler';
 import { scene } from './scene';
 import { finishSurvey, surveyPassed } from './survey';
+import { beginTraining, finishRay, recordHit, recordLight, recordRay, recordVertex } from './training';
 import { countWork, LAMBERT_WORK, LAYERED_WORK } from './work';
 
 /** Faces of glass that a path may go through, or be reflected inside, on top of its bounces. */
@@ -58,11 +62,13 @@ export function tracePath(path: Path, image: Image, seen: usize): void {
 function beginAovs(path: Path, image: Image, seen: usize): void {
   if (image.aovs & SPLIT_AOVS) beginSplit(path);
   if (image.wants(Aov.Passed)) surveyPassed(path, seen);
+  if (image.wants(Aov.Vertices)) beginTraining(path);
 }
 
 function finishAovs(path: Path, image: Image): void {
   if (image.aovs & SPLIT_AOVS) splitGathered(path);
   if (image.wants(Aov.Lighting)) finishSurvey(path);
+  if (image.wants(Aov.Vertices)) finishRay(path);
 }
 
 /**
@@ -71,6 +77,7 @@ function finishAovs(path: Path, image: Image): void {
  */
 function step(path: Path, image: Image, world: usize): bool {
   const hasHit = path.extend(world);
+  if (path.awaitsHit) recordHit(path, hasHit);
   gatherPassedLights(path, image, hasHit);
   if (!hasHit) {
     if (path.seesBackdrop && image.transparentBackground) showBackdrop(path, image, 1);
@@ -155,13 +162,44 @@ function shade(path: Path, image: Image, material: Material): bool {
     if (splits) splitGathered(path);
   }
   if (!bsdf.scatters) return false;
-  if (bsdf.isDiffuseOrGlossy) gatherLight(path, image);
+  const isTraining = image.wants(Aov.Vertices);
+  const cell =
+    image.guide && isMatte(bsdf)
+      ? image.guide.cellAt(changetype<usize>(path.interaction), facingOf(bsdf.normal))
+      : noCell();
+  const goesOn =
+    cell || (isTraining && isMatte(bsdf)) ? shadeGuided(path, image, cell, splits) : shadeUnguided(path, image, splits);
+  if (goesOn && splits)
+    splitToward(path, bsdf.direction, bsdf.event === Scatter.Specular || bsdf.event === Scatter.Straight);
+  return goesOn;
+}
+
+/** @inline */
+function shadeUnguided(path: Path, image: Image, splits: bool): bool {
+  if (path.bsdf.isDiffuseOrGlossy) gatherLight(path, image);
   if (splits) {
     splitToward(path, path.light.direction, false);
     splitGathered(path);
   }
-  if (!scatter(path, image)) return false;
-  if (splits) splitToward(path, bsdf.direction, bsdf.event === Scatter.Specular || bsdf.event === Scatter.Straight);
+  return scatter(path, image);
+}
+
+/** A training path follows the lobes, if there are any yet. It spends the same effort everywhere, to learn of all lights. */
+function shadeGuided(path: Path, image: Image, cell: Cell, splits: bool): bool {
+  const bsdf = path.bsdf;
+  const isTraining = image.wants(Aov.Vertices);
+  const lightChooser = isTraining ? noCell() : cell;
+  aimLobes(path, cell);
+  if (isTraining) recordVertex(path);
+  else allotEffort(path, image);
+  gatherLights(path, image, lightChooser, splits);
+  if ((isTraining && !recordLight(path)) || !sampleGuided(path)) return false;
+  turn(path, image, false);
+  path.pdf *= path.survival / path.lightSamples;
+  path.vertexCell = lightChooser;
+  path.throughput = mul(path.throughput, bsdf.weight);
+  path.leave(bsdf.direction, false);
+  if (isTraining) recordRay(path);
   return true;
 }
 
@@ -177,7 +215,7 @@ function scatter(path: Path, image: Image): bool {
   const passesThrough = bsdf.passesThrough(bsdf.direction);
   if (bsdf.event !== Scatter.Straight) {
     if (path.scatterings > 0) {
-      const survival = minf(1, maxComponent(throughput) / ROULETTE_THROUGHPUT);
+      const survival = minf(1, (maxComponent(throughput) * path.rouletteBoost) / ROULETTE_THROUGHPUT);
       if (roulette(u) >= survival) return false;
       throughput = scale(throughput, 1 / survival);
     }
@@ -212,4 +250,5 @@ function turn(path: Path, image: Image, passesThrough: bool): void {
   }
   path.vertexPosition = path.interaction.position;
   path.vertexNormal = bsdf.receivingNormal;
+  path.vertexCell = noCell();
 }

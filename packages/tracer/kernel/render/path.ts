@@ -23,6 +23,8 @@ export class Path extends PathState {
     this.throughput = splat(1);
     this.radiance = splat(0);
     this.pdf = 0;
+    this.pixelEstimate = 0;
+    this.rouletteBoost = 1;
     this.alpha = 1;
     this.scatterings = 0;
     this.bounces = 0;

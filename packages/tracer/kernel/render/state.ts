@@ -3,6 +3,7 @@ import type { Ray } from '../bvh/ray';
 import { STACK_BYTES } from '../bvh/stack-size';
 import type { Hit } from '../geometry/hit';
 import type { SurfaceInteraction } from '../geometry/interaction';
+import { AXES_BYTES, type Cell } from '../guide/cell';
 import type { LightSample } from '../light/sample';
 import { BSDF_BYTES, type Bsdf } from '../material/bsdf';
 import type { Interior } from '../material/interior';
@@ -25,7 +26,8 @@ const CANDIDATE: u32 = OBJECT_RAY + bytesOf<Ray>();
 const PROBE: u32 = CANDIDATE + bytesOf<Hit>();
 const SPARE_LIGHT: u32 = PROBE + bytesOf<SurfaceInteraction>();
 const PROBE_BSDF: u32 = SPARE_LIGHT + bytesOf<LightSample>();
-const STACK: u32 = PROBE_BSDF + BSDF_BYTES;
+const LOBE_AXES: u32 = PROBE_BSDF + BSDF_BYTES;
+const STACK: u32 = LOBE_AXES + AXES_BYTES;
 export const PATH_STATE_BYTES: u32 = STACK + STACK_BYTES;
 
 /** A path from the camera, as far as it has got. */
@@ -52,8 +54,21 @@ export class PathState {
   pixelBits: v128;
   sampleIndex: u32;
   samplerRow: usize;
-  /** The density of `direction` at the last vertex; 0 if light sampling could not have chosen it. */
+  /** The density of `direction` at the last vertex, for each light sample there; 0 if none could have chosen it. */
   pdf: f32;
+  /** What chose the lights at the last vertex, if that was guided. */
+  vertexCell: Cell;
+  /** For a guided vertex: its cell, the share of its rays that the lobes choose, and the effort that it gets. */
+  cell: Cell;
+  guidedShare: f32;
+  lightSamples: f32;
+  survival: f32;
+  /** The pixel's luminance, as the first guided vertex foretold it; 0 before that. */
+  pixelEstimate: f32;
+  /** How much more light the path expects than its throughput suggests. */
+  rouletteBoost: f32;
+  /** How many vertices a training path has recorded. */
+  vertices: u32;
   alpha: f32;
   /** How many times the path has changed direction. */
   scatterings: u32;
@@ -71,6 +86,8 @@ export class PathState {
   crossesSlabs: bool;
   /** Whether it has only gone through glass, so that behind the scene it finds what the camera would. */
   seesBackdrop: bool;
+  /** Whether the last vertex that was recorded is to be told what this ray hits. */
+  awaitsHit: bool;
 
   /**
    * The search along the current ray, and so its hit.
@@ -150,6 +167,14 @@ export class PathState {
    */
   get spareLight(): LightSample {
     return changetype<LightSample>(changetype<usize>(this) + SPARE_LIGHT);
+  }
+
+  /**
+   * Those of `cell`'s lobes, from the current hit.
+   * @inline
+   */
+  get lobeAxes(): usize {
+    return changetype<usize>(this) + LOBE_AXES;
   }
 
   /**

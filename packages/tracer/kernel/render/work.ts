@@ -9,6 +9,7 @@ export const SAMPLE_WORK: u32 = 6;
 export const LAMBERT_WORK: u32 = 10;
 export const LAYERED_WORK: u32 = 45;
 export const LIGHT_WORK: u32 = 30;
+export const GUIDE_WORK: u32 = 10;
 
 let counted: u64 = 0;
 

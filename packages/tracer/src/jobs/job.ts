@@ -15,6 +15,8 @@ export interface SceneBindings {
   shutterSteps: number;
   /** A `Camera` in place of the scene's, or 0. */
   ownCamera: number;
+  /** A `Guide`, or 0. */
+  guide: number;
 }
 
 interface Sampling extends SampleRange {

@@ -66,3 +66,12 @@ export function planTopLevel({
 export function writeTopLevel({ branches, address }: { branches: number; address: number }): void {
   kernel.writeBvh(branches, 0, address);
 }
+
+/** Returns its counted work, as does `learnCells`. */
+export function planGuide({ set }: { set: number }): number {
+  return kernel.planGuide(set) >>> 0;
+}
+
+export function learnCells({ set, start, end }: { set: number; start: number; end: number }): number {
+  return kernel.learnCells(set, start, end) >>> 0;
+}

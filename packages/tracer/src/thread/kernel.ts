@@ -15,6 +15,9 @@ interface Kernel {
   writeBvh(branches: number, parts: number, target: number): void;
 
   bindInstances(instances: number, meshes: number, geometries: number): void;
+  planGuide(set: number): number;
+  learnCells(set: number, start: number, end: number): number;
+
   imageRecord(): number;
   bindImage(): void;
   patchPixels(): number;

@@ -1,3 +1,4 @@
+import { noCell } from '../../kernel/guide/cell';
 import { background, emitterPdf, type LightSample, sampleLight, skyPdf, skyRadiance } from '../../kernel/light';
 import {
   BSDF_BYTES,
@@ -122,7 +123,7 @@ export function setReceiver(x: f32, y: f32, z: f32, nx: f32, ny: f32, nz: f32): 
 }
 
 export function sampleLights(uPick: f32, u: f32, v: f32): bool {
-  const found = sampleLight(light, surface.position, surface.normal, uPick, u, v);
+  const found = sampleLight(light, surface.position, surface.normal, noCell(), uPick, u, v);
   give(0, light.direction, light.pdf);
   give(1, light.radiance, light.distance);
   give(2, splat(0), light.hittable ? 1 : 0);
@@ -130,10 +131,10 @@ export function sampleLights(uPick: f32, u: f32, v: f32): bool {
 }
 
 export function emitterDensity(emitter: i32, x: f32, y: f32, z: f32): f32 {
-  return emitterPdf(emitter, surface.position, surface.normal, vec3(x, y, z));
+  return emitterPdf(emitter, surface.position, surface.normal, noCell(), vec3(x, y, z));
 }
 
 export function sky(x: f32, y: f32, z: f32): void {
-  give(0, skyRadiance(vec3(x, y, z)), skyPdf(vec3(x, y, z), surface.position, surface.normal));
+  give(0, skyRadiance(vec3(x, y, z)), skyPdf(vec3(x, y, z), surface.position, surface.normal, noCell()));
   give(1, background().radiance(vec3(x, y, z)), 0);
 }

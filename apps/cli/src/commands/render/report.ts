@@ -58,6 +58,8 @@ function rendered({ frames }: Outcome): RenderStatistics[] {
   return frames.flatMap(({ statistics }) => statistics ?? []);
 }
 
+const isGuided = (outcome: Outcome): boolean => rendered(outcome).some(({ guided }) => guided);
+
 /** Of a sequence, the mean. */
 function simulatedFrameSeconds(outcome: Outcome): number | undefined {
   const times = rendered(outcome).flatMap(({ simulatedSeconds }) => simulatedSeconds ?? []);
@@ -80,6 +82,7 @@ export function jsonReport(outcome: Outcome): object {
     videos: outcome.videos.length > 0 ? outcome.videos : undefined,
     camera: { lookFrom, lookAt, fov, projection },
     exposure: frames[0].exposure,
+    guided: isGuided(outcome),
     seconds: { ...seconds, total: performance.now() / 1000 },
     simulated: frameSeconds === undefined ? undefined : { frameSeconds },
     nodes,
@@ -101,7 +104,7 @@ export function closingReport(outcome: Outcome): string {
   return [
     ...(isFarm && made > 0 ? farmReport(outcome) : []),
     choices(outcome),
-    `Loaded in ${formatSeconds(seconds.load)}, rendered in ${formatSeconds(seconds.render)}${isFarm ? ` over ${transport.name}` : ''}.`,
+    `Loaded in ${formatSeconds(seconds.load)}, rendered in ${formatSeconds(seconds.render)}${isFarm ? ` over ${transport.name}` : ''}${isGuided(outcome) ? ', with guiding' : ''}.`,
     `Wrote ${files}`,
     ...outcome.videos.map((video) => `Wrote ${video}`),
   ]

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { type CheckedOptions, checkNotInputs, checkOptions, packFile, settingsOf } from '@rayfabric/library';
 import { filesOfSweep, obtainProfile, type PreparedScene, type Profile, readProfile, retarget } from '@rayfabric/sweep';
-import { createTracer } from '@rayfabric/tracer';
+import { createTracer, trainGuide } from '@rayfabric/tracer';
 import { valuesOf } from '../../flags/flag.js';
 import { renderOptionsOf } from '../../flags/picture.js';
 import { tell, warn } from '../../terminal/output.js';
@@ -28,10 +28,12 @@ export async function withPreparedScene<T>(
   try {
     const { packed, inputs } = await packFile(scene, picture, tracer);
     checkNotInputs(filesOfSweep(flags.output), inputs);
+    const training = await trainGuide(tracer, packed, settings, { mode: picture.guiding, fromFirstSample: true });
+    if (training) tell('Paths are guided, as `render` would guide them. The times leave out the training.');
     return await use({
       name: basename(scene),
       tracer,
-      scene: packed,
+      scene: training?.scene ?? packed,
       settings,
       region: picture.region,
     });
