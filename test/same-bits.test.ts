@@ -18,6 +18,7 @@ const RENDERS = {
   'a clip': ['scenes/pendulums.js', { time: 3.25, filter: 'tent' }],
   'a glTF file with its passes': [STILL_LIFE, { time: 0.5, passes: ['albedo', 'normal', 'depth'] }],
   'the studio and the floor': [STILL_LIFE, { camera: 'auto', env: 'studio', floor: true, transparent: true }],
+  'a guide': ['test/rooms/glazed.js', { guiding: 'on', bounces: 3 }],
   'adaptive sampling and clamping': [STILL_LIFE, { spp: 100, noise: 0.1, clamp: 2, projection: 'orthographic' }],
 };
 

@@ -1,5 +1,6 @@
 // How much sooner than Blender Cycles rayfabric reaches the same noise. docs/performance.md gives the method.
-//   node test/bench/versus-cycles.js [--env FILE|r,g,b] [SCENE...]
+//   node test/bench/versus-cycles.js [--env FILE|r,g,b] [--spp N] [SCENE...]
+//   node test/bench/versus-cycles.js --rooms
 //   node test/bench/versus-cycles.js --start-up
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -15,11 +16,14 @@ import { EXRExporter } from 'three/addons/exporters/EXRExporter.js';
 import { measureRender } from './measure-render.js';
 import { writeStandIn } from './versus-cycles/stand-in.js';
 
-/** @typedef {{ model: string, sky: string | readonly number[], lambert: boolean }} Subject */
+/** @typedef {{ model: string, sky: string | readonly number[], lambert: boolean, spp?: number, lightTree?: boolean }} Subject */
 /** @typedef {Subject & typeof SETTINGS & { seed: number, output: string }} Job */
 
 const here = (/** @type {string} */ path) => fileURLToPath(new URL(path, import.meta.url));
 const OWN_SCENES = ['cornell', 'materials', 'showcase'].map((name) => here(`../../scenes/${name}.js`));
+const ROOMS = ['skylight', 'doorway', 'cove', 'glazed'].map((name) => here(`../rooms/${name}.js`));
+/** Rooms that are hard to light take more samples. */
+const ROOM_SPP = 256;
 const SETTINGS = { width: 192, height: 144, spp: 64, bounces: 8 };
 const FLATTENING = { aspect: SETTINGS.width / SETTINGS.height, projection: /** @type {const} */ ('perspective') };
 const UNKNOWN_TO_BLENDER = /draco|meshopt|basisu|webp|avif|instancing/;
@@ -96,7 +100,7 @@ async function measure(/** @type {string} */ renderer, /** @type {Subject} */ su
   const runs = [];
   for (const seed of [1, 2]) {
     const output = join(folder, `${renderer}.exr`);
-    const run = await renderers[renderer]({ ...subject, ...SETTINGS, seed, output });
+    const run = await renderers[renderer]({ ...SETTINGS, ...subject, seed, output });
     runs.push({ ...run, rgb: (await loadEnvironment(output)).map?.rgb ?? new Float32Array() });
   }
   const [a, b] = runs;
@@ -109,13 +113,20 @@ async function measure(/** @type {string} */ renderer, /** @type {Subject} */ su
   };
 }
 
-/** @type {(paths: string[], env?: string) => Promise<void>} */
-async function compareNoise(paths, env) {
+/** Cycles gets the better of its two light samplers. */
+async function measureCycles(/** @type {Subject} */ subject) {
+  const tree = await measure('cycles', { ...subject, lightTree: true });
+  const flat = await measure('cycles', { ...subject, lightTree: false });
+  return tree.noise * tree.samplingSeconds < flat.noise * flat.samplingSeconds ? tree : flat;
+}
+
+/** @type {(paths: string[], spp: number, env?: string) => Promise<void>} */
+async function compareNoise(paths, spp, env) {
   const rows = [];
   for (const path of paths) {
     console.error(`Rendering ${path}`);
-    const subject = await prepare(path, env);
-    const [cycles, ours] = [await measure('cycles', subject), await measure('rayfabric', subject)];
+    const subject = { ...(await prepare(path, env)), spp };
+    const [cycles, ours] = [await measureCycles(subject), await measure('rayfabric', subject)];
     const speed = cycles.samplingSeconds / ours.samplingSeconds;
     const brightness = ours.brightness / cycles.brightness;
     // Less noise counts only in the same picture, and only if the seed changes it.
@@ -147,6 +158,7 @@ async function compareStartUp() {
     model,
     sky: [1, 1, 1],
     lambert: false,
+    lightTree: true,
     width: 32,
     height: 24,
     spp: 2,
@@ -164,9 +176,16 @@ async function compareStartUp() {
 }
 
 const { values, positionals } = parseArgs({
-  options: { env: { type: 'string' }, 'start-up': { type: 'boolean' } },
+  options: {
+    env: { type: 'string' },
+    spp: { type: 'string' },
+    rooms: { type: 'boolean' },
+    'start-up': { type: 'boolean' },
+  },
   allowPositionals: true,
 });
 console.log(execFileSync('blender', ['--version'], { encoding: 'utf8', stdio: 'pipe' }).match(/Blender .*/)?.[0]);
 if (values['start-up']) await compareStartUp();
-else await compareNoise(positionals.length > 0 ? positionals : OWN_SCENES, values.env);
+else if (values.rooms) await compareNoise(ROOMS, ROOM_SPP);
+else
+  await compareNoise(positionals.length > 0 ? positionals : OWN_SCENES, Number(values.spp ?? SETTINGS.spp), values.env);

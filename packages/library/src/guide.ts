@@ -1,6 +1,12 @@
 import type { Farm } from '@rayfabric/farm';
-import type { TrainingOptions } from '@rayfabric/tracer';
-import { type Manifest, type RenderSettings, type Tracer, trainGuide, WORK_PER_SECOND } from '@rayfabric/tracer';
+import {
+  type Manifest,
+  type RenderSettings,
+  type Tracer,
+  type TrainingOptions,
+  trainGuide,
+  WORK_PER_SECOND,
+} from '@rayfabric/tracer';
 
 /** A scene with its guide, which the nodes keep until it is released. */
 export interface Guide {

@@ -1,7 +1,7 @@
 """Renders a glTF file with Cycles on one processor thread, and prints its timings as a line of JSON.
 
-blender -b -P cycles.py -- JOB, where JOB is JSON: model, output, width, height, spp, bounces, seed, lambert, and sky,
-which is a file or a colour. Written for Blender 3.4.
+blender -b -P cycles.py -- JOB, where JOB is JSON: model, output, width, height, spp, bounces, seed, lambert,
+lightTree, and sky, which is a file or a colour. Written for Blender 4.3.
 """
 import json
 import os
@@ -15,16 +15,12 @@ import time
 sys.path.append("/usr/lib/python3/dist-packages")
 
 import bpy
-import numpy
-
-if "bool" not in numpy.__dict__:
-    numpy.bool = bool  # the importer uses an alias that numpy 1.24 removed
 
 
 def import_model(path):
     bpy.ops.wm.read_factory_settings(use_empty=True)
     # SMOOTH keeps the file's normals, and COMPAT its lights' units.
-    bpy.ops.import_scene.gltf(filepath=path, import_shading="SMOOTH", convert_lighting_mode="COMPAT")
+    bpy.ops.import_scene.gltf(filepath=path, import_shading="SMOOTH", export_import_convert_lighting_mode="COMPAT")
     scene = bpy.context.scene
     scene.frame_set(0)
     scene.camera = next(thing for thing in scene.objects if thing.type == "CAMERA")
@@ -42,7 +38,7 @@ def make_lambert(tree):
     sockets = {
         "Base Color": diffuse.inputs["Color"],
         "Normal": diffuse.inputs["Normal"],
-        "Emission": emission.inputs["Color"],
+        "Emission Color": emission.inputs["Color"],
         "Emission Strength": emission.inputs["Strength"],
     }
     for name, socket in sockets.items():
@@ -79,6 +75,7 @@ def configure(scene, job):
     render.image_settings.color_mode, render.image_settings.color_depth = "RGBA", "32"
     render.filepath = job["output"]
     cycles.samples, cycles.seed = job["spp"], job["seed"]
+    cycles.use_light_tree = job["lightTree"]
     cycles.use_adaptive_sampling = cycles.use_denoising = cycles.use_auto_tile = False
     cycles.sample_clamp_direct = cycles.sample_clamp_indirect = 0
     cycles.blur_glossy = cycles.light_sampling_threshold = 0

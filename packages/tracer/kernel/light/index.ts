@@ -117,3 +117,11 @@ export function background(): Sky {
 export function glassShowsBackdrop(isTransparent: bool): bool {
   return !lights.glassShowsLighting && (isTransparent || lights.background !== lights.lighting);
 }
+
+/**
+ * An even sky is not sampled.
+ * @inline
+ */
+export function hasSampledLights(): bool {
+  return lights.groupCount > 0;
+}

@@ -19,7 +19,7 @@ import {
 } from '../math/vector';
 import { Aov } from './channels';
 import { choice, pointU, pointV, scatterGroup } from './dimensions';
-import { lightVisibility, misWeight, unshadowedLight } from './gather';
+import { lightVisibility, skyWeight, unshadowedLight } from './gather';
 import type { Image } from './image';
 import type { Path } from './path';
 import { sample4d } from './sampler';
@@ -51,7 +51,7 @@ export function catchShadow(path: Path, image: Image): void {
       bsdf.event === Scatter.Specular
         ? <f32>0
         : skyPdf(direction, interaction.position, bsdf.receivingNormal, noCell());
-    const sky = scale(mul(bsdf.weight, skyRadiance(direction)), misWeight(bsdf.pdf, lightPdf));
+    const sky = scale(mul(bsdf.weight, skyRadiance(direction)), skyWeight(bsdf.pdf, lightPdf));
     unshadowed = add(unshadowed, sky);
     shadowed = add(shadowed, mul(sky, path.visibility(direction, Infinity, false)));
   }

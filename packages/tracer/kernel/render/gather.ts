@@ -6,29 +6,54 @@ import {
   crossRectangleHalf,
   emitterPdf,
   glassShowsBackdrop,
+  hasSampledLights,
   hittableLamp,
   hittableLamps,
+  type LightSample,
   rectangleHalves,
   sampleLight,
   skyPdf,
   skyRadiance,
 } from '../light';
-import { emission, evaluateBsdf, type Material } from '../material';
-import { minf } from '../math/scalar';
+import { type Bsdf, emission, evaluateBsdf, type Material } from '../material';
+import { Lobe } from '../material/lobes/lobe';
+import { minf, square } from '../math/scalar';
 import { add, addScaled, dot, isBlack, luminance, mul, negate, scale, splat, sub } from '../math/vector';
-import { choice, lightGroup, pointU, pointV } from './dimensions';
+import { choice, lightGroup, pointU, pointV, roulette } from './dimensions';
 import type { Image } from './image';
 import type { Path } from './path';
 import { sample4d } from './sampler';
 import { countWork, LIGHT_WORK } from './work';
 
+/** Below this roughness a reflection takes light samples ever more seldom, down to the least chance. */
+const SHARP_ROUGHNESS: f32 = 0.3;
+const MIN_LIGHT_CHANCE: f32 = 0.05;
+
 /**
  * The power heuristic: the weight of a sample drawn with density `pdf` that another strategy draws with `otherPdf`.
  * @inline
  */
-export function misWeight(pdf: f32, otherPdf: f32): f32 {
-  const ratio = otherPdf / pdf;
-  return 1 / (1 + ratio * ratio);
+function misWeight(pdf: f32, otherPdf: f32): f32 {
+  return 1 / (1 + square(otherPdf / pdf));
+}
+
+/**
+ * The balance heuristic, for the sky. Neither strategy suits all of a sky, and smoother weights keep more of the
+ * samples' even spread.
+ * @inline
+ */
+export function skyWeight(pdf: f32, otherPdf: f32): f32 {
+  return 1 / (1 + otherPdf / pdf);
+}
+
+/**
+ * The factor for one of `count` light samples, whose direction the next ray takes with density `rayPdf`.
+ * @inline
+ */
+export function lightWeight(light: LightSample, count: f32, rayPdf: f32): f32 {
+  const pdf = light.misPdf * count;
+  const share = light.isSky ? skyWeight(pdf, rayPdf) : light.hittable ? misWeight(pdf, rayPdf) : <f32>1;
+  return share / (light.pdf * count);
 }
 
 /**
@@ -50,7 +75,7 @@ export function gatherSky(path: Path, image: Image): void {
   if (path.pdf > 0 && !path.seesBackdrop) {
     radiance = scale(
       radiance,
-      misWeight(path.pdf, skyPdf(direction, path.vertexPosition, path.vertexNormal, path.vertexCell)),
+      skyWeight(path.pdf, skyPdf(direction, path.vertexPosition, path.vertexNormal, path.vertexCell)),
     );
   }
   gather(path, image, radiance, path.bounces);
@@ -137,7 +162,7 @@ export function unshadowedLight(path: Path, image: Image): v128 {
   if (keepsBackdrop(path, image, light.direction) && light.isSky) return splat(0);
   countWork(LIGHT_WORK);
   const reflected = mul(evaluateBsdf(bsdf, light.direction), light.radiance);
-  return scale(reflected, (light.hittable ? misWeight(light.misPdf, bsdf.pdf) : 1) / light.pdf);
+  return scale(reflected, lightWeight(light, 1, bsdf.pdf));
 }
 
 /** @inline */
@@ -146,8 +171,32 @@ export function lightVisibility(path: Path): v128 {
   return path.visibility(light.direction, light.distance, path.bsdf.passesThrough(light.direction));
 }
 
-/** @inline */
+/**
+ * A light sample seldom falls in a sharp reflection, whose own rays find nearly all of its light.
+ * @inline
+ */
+export function chanceOfLightSample(bsdf: Bsdf): f32 {
+  if (bsdf.roughLobes !== 1 << Lobe.Specular) return 1;
+  return minf(1, MIN_LIGHT_CHANCE + square(bsdf.specular.roughness / SHARP_ROUGHNESS));
+}
+
+/**
+ * Takes a light sample with the chance `path.lightSamples`. The shadow ray goes first, as it often saves the BSDF's cost.
+ * @inline
+ */
 export function gatherLight(path: Path, image: Image): void {
-  const radiance = unshadowedLight(path, image);
-  if (!isBlack(radiance)) gather(path, image, mul(radiance, lightVisibility(path)), path.bounces + 1);
+  if (!hasSampledLights()) return;
+  const u = sample4d(lightGroup(path.segments));
+  if (roulette(u) >= path.lightSamples) return;
+  const bsdf = path.bsdf;
+  const light = path.light;
+  if (!sampleLight(light, path.interaction.position, bsdf.receivingNormal, noCell(), choice(u), pointU(u), pointV(u)))
+    return;
+  if (keepsBackdrop(path, image, light.direction) && light.isSky) return;
+  countWork(LIGHT_WORK);
+  if (dot(bsdf.receivingNormal, light.direction) < 0) return;
+  const arriving = mul(lightVisibility(path), light.radiance);
+  if (isBlack(arriving)) return;
+  const reflected = mul(evaluateBsdf(bsdf, light.direction), arriving);
+  gather(path, image, scale(reflected, lightWeight(light, path.lightSamples, bsdf.pdf)), path.bounces + 1);
 }

@@ -8,7 +8,7 @@ import { Lobe } from '../material/lobes/lobe';
 import { clamp, maxf, minf, mix, ONE_MINUS_EPSILON } from '../math/scalar';
 import { add, average, getW, isBlack, mul, scale, sub } from '../math/vector';
 import { choice, lightGroup, pointU, pointV, roulette, scatterGroup } from './dimensions';
-import { gather, lightVisibility, misWeight } from './gather';
+import { gather, lightVisibility, lightWeight } from './gather';
 import type { Image } from './image';
 import { splitGathered, splitToward } from './light-split';
 import type { Path } from './path';
@@ -81,10 +81,8 @@ function gatherOneLight(path: Path, image: Image, factors: Cell, u: v128): void 
   const bsdfPdf = bsdf.pdf;
   const reflected = mul(unshadowed, lightVisibility(path));
   if (isBlack(reflected)) return;
-  const weight = light.hittable
-    ? misWeight(light.misPdf * path.lightSamples, guidedPdf(path, light.direction, bsdfPdf) * path.survival)
-    : <f32>1;
-  gather(path, image, scale(reflected, weight / (light.pdf * path.lightSamples)), path.bounces + 1);
+  const weight = lightWeight(light, path.lightSamples, guidedPdf(path, light.direction, bsdfPdf) * path.survival);
+  gather(path, image, scale(reflected, weight), path.bounces + 1);
 }
 
 /**

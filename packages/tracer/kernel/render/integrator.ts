@@ -17,7 +17,14 @@ import { dot, maxComponent, mul, negate, scale, splat, withW } from '../math/vec
 import { catchShadow, showBackdrop } from './backdrop';
 import { Aov } from './channels';
 import { alphaGroup, choice, pointU, pointV, roulette, scatterGroup } from './dimensions';
-import { gatherEmission, gatherLight, gatherPassedLights, gatherSky, keepsBackdrop } from './gather';
+import {
+  chanceOfLightSample,
+  gatherEmission,
+  gatherLight,
+  gatherPassedLights,
+  gatherSky,
+  keepsBackdrop,
+} from './gather';
 import { aimLobes, allotEffort, gatherLights, isMatte, sampleGuided } from './guided';
 import type { Image } from './image';
 import { beginSplit, SPLIT_AOVS, splitGathered, splitToward } from './light-split';
@@ -176,6 +183,7 @@ function shade(path: Path, image: Image, material: Material): bool {
 
 /** @inline */
 function shadeUnguided(path: Path, image: Image, splits: bool): bool {
+  path.lightSamples = chanceOfLightSample(path.bsdf);
   if (path.bsdf.isDiffuseOrGlossy) gatherLight(path, image);
   if (splits) {
     splitToward(path, path.light.direction, false);
@@ -220,6 +228,7 @@ function scatter(path: Path, image: Image): bool {
       throughput = scale(throughput, 1 / survival);
     }
     turn(path, image, passesThrough);
+    if (bsdf.pdf > 0) path.pdf /= path.lightSamples;
   }
   path.throughput = throughput;
   path.leave(bsdf.direction, passesThrough);

@@ -3,7 +3,7 @@ import { reserve, reserveBytes } from '../memory';
 import { startFilter, useFilter } from './filter';
 import type { Image } from './image';
 import { PIXEL_BYTES, type Pixel } from './pixel';
-import { beginImage, SAMPLE_WINDOW, startSampler } from './sampler';
+import { beginImage } from './sampler';
 import { bindScene } from './scene';
 import { bindPathState, PATH_STATE_BYTES } from './state';
 
@@ -14,13 +14,14 @@ export const PATCH_SIDE: u32 = 4;
 export const PATCH_PIXELS: u32 = PATCH_SIDE * PATCH_SIDE;
 /** With fewer samples, a patch that has yet to see its one small bright light would pass for clean. */
 const MIN_ADAPTIVE_SAMPLES: u32 = 32;
+/** A patch's pixels take turns of this many samples, and between rounds the work may be cancelled. */
+const SAMPLES_A_TURN: u32 = 64;
 
 let image = changetype<Image>(0);
 let pixels: usize = 0;
 
 export function startRenderer(): void {
   bindPathState(reserveBytes(PATH_STATE_BYTES));
-  startSampler();
   startFilter();
   image = reserve<Image>();
   pixels = reserveBytes(PATCH_PIXELS * PIXEL_BYTES);
@@ -60,7 +61,7 @@ export function renderPatch(left: u32, top: u32, width: u32, height: u32, start:
 
 function addSamples(count: u32, start: u32, end: u32): void {
   for (let from = start; from < end && !image.isCancelled; ) {
-    const to: u32 = min(from - (from % SAMPLE_WINDOW) + SAMPLE_WINDOW, end);
+    const to: u32 = min(from + SAMPLES_A_TURN, end);
     for (let i: u32 = 0; i < count; i++) pixelAt(i).addSamples(image, from, to);
     from = to;
   }

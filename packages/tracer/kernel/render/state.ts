@@ -52,8 +52,7 @@ export class PathState {
   lanes: v128;
   /** Which sample of which pixel this is, as the sampler wants it. */
   pixelBits: v128;
-  sampleIndex: u32;
-  samplerRow: usize;
+  reversedSample: u32;
   /** The density of `direction` at the last vertex, for each light sample there; 0 if none could have chosen it. */
   pdf: f32;
   /** What chose the lights at the last vertex, if that was guided. */

@@ -2,7 +2,6 @@ import type { NearestQuery, Query, ShadowQuery } from '../../kernel/bvh/query';
 import { search } from '../../kernel/bvh/traverse';
 import { vec3 } from '../../kernel/math/vector';
 import { bindScratch, reserve, reserveBytes } from '../../kernel/memory';
-import { startSampler } from '../../kernel/render/sampler';
 import { bindPathState, PATH_STATE_BYTES } from '../../kernel/render/state';
 
 export { bindInstances } from '../../kernel/geometry/instance';
@@ -14,7 +13,6 @@ let query = changetype<Query>(0);
 export function start(scratch: usize, bytes: usize): void {
   bindScratch(scratch, bytes);
   bindPathState(reserveBytes(PATH_STATE_BYTES));
-  startSampler();
   query = reserve<Query>();
 }
 

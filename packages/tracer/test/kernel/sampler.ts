@@ -1,11 +1,10 @@
 import { bindScratch, reserveBytes } from '../../kernel/memory';
-import { beginImage, beginPixel, beginSample, sample4d, startSampler } from '../../kernel/render/sampler';
+import { beginImage, beginPixel, beginSample, sample4d } from '../../kernel/render/sampler';
 import { bindPathState, PATH_STATE_BYTES } from '../../kernel/render/state';
 
 export function start(scratch: usize, bytes: usize): void {
   bindScratch(scratch, bytes);
   bindPathState(reserveBytes(PATH_STATE_BYTES));
-  startSampler();
 }
 
 /** Writes four floats for each of a pixel's samples. */

@@ -1,4 +1,5 @@
-import { noCell } from '../../kernel/guide/cell';
+import { AXES_BYTES, CELL_BYTES, type Cell, noCell } from '../../kernel/guide/cell';
+import { LANES } from '../../kernel/guide/lobes';
 import { background, emitterPdf, type LightSample, sampleLight, skyPdf, skyRadiance } from '../../kernel/light';
 import {
   BSDF_BYTES,
@@ -28,6 +29,10 @@ let surface = changetype<Surface>(0);
 let interior = changetype<Interior>(0);
 let bsdf = changetype<Bsdf>(0);
 let light = changetype<LightSample>(0);
+let cell = noCell();
+/** The cell, while its factors guide the choice of lights. */
+let chooser = noCell();
+let axes: usize = 0;
 
 /** Gives the address of the results. */
 export function start(scratch: usize, bytes: usize): usize {
@@ -38,6 +43,8 @@ export function start(scratch: usize, bytes: usize): usize {
   interior = reserve<Interior>();
   bsdf = changetype<Bsdf>(reserveBytes(BSDF_BYTES));
   light = reserve<LightSample>();
+  cell = changetype<Cell>(reserveBytes(CELL_BYTES));
+  axes = reserveBytes(AXES_BYTES);
   return results;
 }
 
@@ -118,12 +125,13 @@ export function emit(material: u32, x: f32, y: f32, z: f32): void {
 
 /** The surface's position and normal stand for the point being lit. */
 export function setReceiver(x: f32, y: f32, z: f32, nx: f32, ny: f32, nz: f32): void {
+  chooser = noCell();
   surface.position = vec3(x, y, z);
   surface.normal = vec3(nx, ny, nz);
 }
 
 export function sampleLights(uPick: f32, u: f32, v: f32): bool {
-  const found = sampleLight(light, surface.position, surface.normal, noCell(), uPick, u, v);
+  const found = sampleLight(light, surface.position, surface.normal, chooser, uPick, u, v);
   give(0, light.direction, light.pdf);
   give(1, light.radiance, light.distance);
   give(2, splat(0), light.hittable ? 1 : 0);
@@ -131,10 +139,35 @@ export function sampleLights(uPick: f32, u: f32, v: f32): bool {
 }
 
 export function emitterDensity(emitter: i32, x: f32, y: f32, z: f32): f32 {
-  return emitterPdf(emitter, surface.position, surface.normal, noCell(), vec3(x, y, z));
+  return emitterPdf(emitter, surface.position, surface.normal, chooser, vec3(x, y, z));
 }
 
 export function sky(x: f32, y: f32, z: f32): void {
-  give(0, skyRadiance(vec3(x, y, z)), skyPdf(vec3(x, y, z), surface.position, surface.normal, noCell()));
+  give(0, skyRadiance(vec3(x, y, z)), skyPdf(vec3(x, y, z), surface.position, surface.normal, chooser));
   give(1, background().radiance(vec3(x, y, z)), 0);
+}
+
+/** Until the next `setReceiver`, these factors weigh the groups of lights, and the lights in each. */
+export function guideLights(a: f32, b: f32, c: f32, d: f32): void {
+  chooser = cell;
+  cell.groupFactors = cell.listFactors = cell.treeFactors = f32x4(a, b, c, d);
+}
+
+export function aimLobe(lobe: u32, x: f32, y: f32, z: f32): void {
+  cell.lobes(lobe / LANES).set(lobe % LANES, vec3(x, y, z));
+  cell.aim(axes, surface.position);
+}
+
+/** `values` holds four chances, their running sums, and four sharpnesses. */
+export function shapeLobes(group: u32, values: usize): void {
+  cell.lobes(group).shape(v128.load(values), v128.load(values, 32));
+  cell.lobes(group).chanceSums = v128.load(values, 16);
+}
+
+export function sampleLobes(uLobe: f32, u: f32, v: f32): void {
+  give(0, cell.sample(axes, uLobe, u, v), 0);
+}
+
+export function lobesDensity(x: f32, y: f32, z: f32): f32 {
+  return cell.density(axes, vec3(x, y, z));
 }

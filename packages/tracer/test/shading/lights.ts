@@ -189,10 +189,11 @@ describe('area lights', () => {
       return chances;
     }
 
-    function fit(normal: Vector, distort = 0) {
+    function fit(normal: Vector, distort = 0, factors?: number[]) {
       const sun: FlatLight = { kind: 'directional', direction: [0, 0, -1], lux: grey(1) };
       useLights(lit(things, [sun], { color: grey(1), map: mapOf(8, (x) => x) }));
       kernel.setReceiver(...ORIGIN, ...normal);
+      if (factors) kernel.guideLights(...factors);
       const counts = new Float64Array(3 * triangles.length);
       const samples = 60_000;
       for (let i = 0; i < samples; i++) {
@@ -208,6 +209,11 @@ describe('area lights', () => {
 
     test.each([[UP], [ANY_SIDE]])('samples follow their density, with normal %j', (normal) => {
       const { pValue, worstBin } = fit(normal);
+      expect(pValue, worstBin).toBeGreaterThan(SIGNIFICANCE);
+    });
+
+    test('so they do when a guide weighs the lights', () => {
+      const { pValue, worstBin } = fit(UP, 0, [0.1, 1, 3, 0.4]);
       expect(pValue, worstBin).toBeGreaterThan(SIGNIFICANCE);
     });
 
