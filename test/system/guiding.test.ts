@@ -109,6 +109,5 @@ test('1080p at 1,024 samples keeps 90% efficiency on 256 simulated nodes, with i
   await replay(training.scene, picture, (work * 1920 * 1080 * 1024) / (64 * 36 * 32));
   const learning = training.work / WORK_PER_SECOND;
   const efficiency = (seconds.oneNode + learning) / 256 / (seconds.farm + learning);
-  console.log(efficiency, seconds, learning);
   expect(efficiency).toBeGreaterThan(0.9);
 });
