@@ -11,7 +11,6 @@ export type {
 } from './api.js';
 export { checkSettings } from './check.js';
 export { TracerError, type TracerErrorCode } from './errors.js';
-export { trainingSettings } from './guide/paths.js';
 export {
   GUIDING_MODES,
   type GuidingMode,
