@@ -5,7 +5,10 @@ import { loadScene } from '@rayfabric/scene';
 import { SceneFlattener } from '@rayfabric/scene/flatten';
 import { channelCount, createTracer, trainGuide, WORK_PER_SECOND } from '@rayfabric/tracer';
 import { render } from 'rayfabric';
+import { MeshPhysicalMaterial, Scene } from 'three';
 import { afterAll, expect, test } from 'vitest';
+import { cameraAt } from '../../scenes/parts/staging.js';
+import { shell } from '../rooms/parts.js';
 import { ROOT, scratch } from '../support/command.js';
 
 const roomPath = (name) => join(ROOT, `test/rooms/${name}.js`);
@@ -60,6 +63,25 @@ test.each(['skylight', 'cove', 'glazed', 'caustics'])(
     expect(on).not.toEqual(off);
   },
 );
+
+test('a white room under a white sky vanishes without fireflies, though its paths are very long', async () => {
+  const white = new MeshPhysicalMaterial({ specularIntensity: 0 });
+  const walls = shell(
+    white,
+    white,
+    [4, 2.5, 4],
+    [
+      [1.5, 1, -0.5],
+      [3, 2, 0.5],
+    ],
+  );
+  const options = { width: 32, height: 24, spp: 64, bounces: 1000, env: [1, 1, 1], guiding: 'on' };
+  const image = await render(new Scene().add(...walls), cameraAt(60, [0, 1.4, 1.8], [0, 1, -1]), options);
+  const greens = [...image.toFloats()].filter((_, i) => i % 4 === 1);
+  expect(image.statistics.guided).toBe(true);
+  expect(Math.abs(mean(greens) - 1)).toBeLessThan(0.02);
+  expect(Math.max(...greens)).toBeLessThan(2);
+});
 
 test('by default a hard room is guided once it is past a quick look, whether continued or fresh', async () => {
   const options = { width: 400, height: 300, region: { x: 180, y: 140, width: 16, height: 16 } };

@@ -29,6 +29,12 @@ const MIN_SURVIVAL: f32 = 0.05;
 /** What the camera sees would show the cells' edges if it were skimped. */
 const MIN_FIRST_EFFORT: f32 = 0.5;
 
+/**
+ * Each guided vertex multiplies the path's weight by a random factor. Among pale walls paths are long, and the product
+ * would grow into fireflies; light that has bounced so often is even, and gains little from a guide.
+ */
+export const MAX_GUIDED_BOUNCES: u32 = 8;
+
 /** @inline */
 export function isMatte(bsdf: Bsdf): bool {
   return bsdf.has(Lobe.Diffuse) && !bsdf.transmits && bsdf.chance(Lobe.Diffuse) >= MIN_DIFFUSE_SHARE * bsdf.totalChance;

@@ -25,7 +25,7 @@ import {
   gatherSky,
   keepsBackdrop,
 } from './gather';
-import { aimLobes, allotEffort, gatherLights, isMatte, sampleGuided } from './guided';
+import { aimLobes, allotEffort, gatherLights, isMatte, MAX_GUIDED_BOUNCES, sampleGuided } from './guided';
 import type { Image } from './image';
 import { beginSplit, SPLIT_AOVS, splitGathered, splitToward } from './light-split';
 import { recordSurface } from './passes';
@@ -171,7 +171,7 @@ function shade(path: Path, image: Image, material: Material): bool {
   if (!bsdf.scatters) return false;
   const isTraining = image.wants(Aov.Vertices);
   const cell =
-    image.guide && isMatte(bsdf)
+    image.guide && path.bounces <= MAX_GUIDED_BOUNCES && isMatte(bsdf)
       ? image.guide.cellAt(changetype<usize>(path.interaction), facingOf(bsdf.normal))
       : noCell();
   const goesOn =
