@@ -234,9 +234,9 @@ test('a quick preview leaves the running job its checkpoint, and the job ends wi
   // A file that is still empty holds no work, and any command may clear it away.
   await until(() => statSync(checkpoint, { throwIfNoEntry: false })?.size);
   job.child.kill('SIGSTOP');
-  const before = readFileSync(checkpoint);
+  const before = hashOf(checkpoint);
   await renderJson(folder, [...JOBS[2], '--spp', 2, '-o', 'a.exr']);
-  expect(readFileSync(checkpoint).subarray(0, before.length)).toEqual(before);
+  expect(hashOf(checkpoint)).toBe(before);
   job.child.kill('SIGCONT');
   expect((await job.ended).status).toBe(0);
   expect(hashOf(join(folder, 'a.exr'))).toBe(await referenceOf(JOBS[0]));
