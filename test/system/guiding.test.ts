@@ -14,6 +14,7 @@ import { ROOT, scratch } from '../support/command.js';
 const roomPath = (name) => join(ROOT, `test/rooms/${name}.js`);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const mean = (values) => sum(values) / values.length;
+const greensOf = (image) => [...image.toFloats()].filter((_, i) => i % 4 === 1);
 
 const tracer = createTracer({ threads: 2 });
 afterAll(() => tracer.close());
@@ -77,7 +78,7 @@ test('a white room under a white sky vanishes without fireflies, though its path
   );
   const options = { width: 32, height: 24, spp: 64, bounces: 1000, env: [1, 1, 1], guiding: 'on' };
   const image = await render(new Scene().add(...walls), cameraAt(60, [0, 1.4, 1.8], [0, 1, -1]), options);
-  const greens = [...image.toFloats()].filter((_, i) => i % 4 === 1);
+  const greens = greensOf(image);
   expect(image.statistics.guided).toBe(true);
   expect(Math.abs(mean(greens) - 1)).toBeLessThan(0.02);
   expect(Math.max(...greens)).toBeLessThan(2);
@@ -95,10 +96,7 @@ test('by default a hard room is guided once it is past a quick look, whether con
 
 test('with --noise, the error that is left is the one asked for', async () => {
   const size = { width: 24, height: 16, spp: 4096 };
-  const luminances = async (options) => {
-    const floats = (await render(roomPath('glazed'), undefined, { ...size, ...options })).toFloats();
-    return Array.from({ length: floats.length / 4 }, (_, i) => floats[4 * i + 1]);
-  };
+  const luminances = async (options) => greensOf(await render(roomPath('glazed'), undefined, { ...size, ...options }));
   const [exact, stopped] = [await luminances({ seed: 9 }), await luminances({ noise: 0.08 })];
   const error = Math.sqrt(mean(exact.map((value, i) => ((stopped[i] - value) / (value + 0.02)) ** 2)));
   expect(error / 0.08).toBeGreaterThan(0.6);
