@@ -2,6 +2,7 @@ import type { Look } from '@rayfabric/film/develop';
 import type { FlatScene } from '@rayfabric/scene';
 import type { Effort } from './jobs/board.js';
 import type { BlobInfo, Manifest } from './manifest.js';
+import type { BlobFiles } from './paging/blob-files.js';
 import type { LentScene, PackerInvitation } from './remote-packer.js';
 import type { RenderSettings, SampleRange, Tile, Work } from './settings.js';
 import type { Stripes } from './stripes.js';
@@ -13,6 +14,10 @@ export interface Abortable {
 export interface TracerOptions {
   /** Threads that build and render. They start at once, so make the tracer before loading the scene. */
   threads?: number;
+  /** The most bytes of a scene to hold: a larger one is paged. Default: `defaultMemory()`. */
+  memory?: number;
+  /** Where pageable blobs may lie, instead of in the kernel's memory. */
+  files?: BlobFiles;
 }
 
 /** Keeps a blob in memory. A blob is freed when its last holder, a scene included, lets go. */
@@ -45,6 +50,8 @@ export interface Blobs {
 /** A scene whose blobs are all held. */
 export interface PackedScene {
   readonly manifest: Manifest;
+  /** Whether its meshes, images and BVHs come into the kernel's memory a page at a time. */
+  readonly isPaged: boolean;
   /** Lets go of the blobs once the tiles in flight are done. To reuse blobs, open the next frame before this. */
   release(): void;
 }
@@ -83,6 +90,7 @@ export interface PackerLink {
 /** One for each process: a shared WebAssembly memory, the blobs in it, and the threads that work on them. */
 export interface Tracer {
   readonly threads: number;
+  readonly memory: number;
   readonly blobs: Blobs;
   /** Builds a scene's blobs. Meshes and images that an unreleased scene shares by identity are not built again. */
   pack(scene: FlatScene): Promise<PackedScene>;

@@ -21,7 +21,9 @@ export {
 export { kernelIdentity } from './identity.js';
 export type { Effort } from './jobs/board.js';
 export type { BlobInfo, Manifest } from './manifest.js';
+export { defaultMemory, residentBytes } from './memory/allowance.js';
 export { estimateMemory } from './pack/estimate.js';
+export { BlobFiles } from './paging/blob-files.js';
 export {
   ADAPTIVE_PATCH,
   FILTERS,

@@ -5,6 +5,8 @@ export interface BlobInfo {
   /** SHA-256 of the bytes, in hex. */
   hash: string;
   size: number;
+  /** A mesh, an image or a piece of a BVH. A node holds the others whole, however little memory it has. */
+  pageable?: true;
 }
 
 /** A packed scene. Plain JSON. */
@@ -52,6 +54,16 @@ export interface PackedInstant {
   maps: string[];
   /** Where the camera and the instances are in the next frame. */
   nextFrame?: string;
+}
+
+/** The hashes of those that nothing but paging reads: by chance a small one may have the same bytes as a table. */
+export function pageableBlobs({ instants }: Root): Set<string> {
+  const hashes = new Set(
+    instants.flatMap((each) => [each.meshes, each.world, each.geometries.flat(), each.images].flat()),
+  );
+  for (const { camera, instances, materials, lights, maps, nextFrame = '' } of instants)
+    for (const hash of [camera, instances, materials, lights, nextFrame, ...maps]) hashes.delete(hash);
+  return hashes;
 }
 
 export function unguided(manifest: Manifest): Manifest {

@@ -13,6 +13,7 @@ import { Runtime } from './runtime.js';
 export interface PackerInvitation {
   heap: SharedHeap;
   threads: number;
+  residentBytes: number;
   port: MessagePort;
 }
 
@@ -32,8 +33,8 @@ export class PackerHost {
 
   constructor(private readonly runtime: Runtime) {
     const { port1, port2 } = new MessageChannel();
-    const { heap, pool } = runtime;
-    this.invitation = { heap: heap.shared, threads: pool.threads, port: port2 };
+    const { heap, pool, residentBytes } = runtime;
+    this.invitation = { heap: heap.shared, threads: pool.threads, residentBytes, port: port2 };
     this.port = port1.on('message', ({ id, name, task }: Request) =>
       pool.run(name, task).then(
         (result) => this.reply({ id, result }),
@@ -65,9 +66,9 @@ export class RemotePacker implements TaskRunner {
   private readonly pending = new Map<number, (reply: Extract<Reply, { id: number }>) => void>();
   private nextId = 0;
 
-  constructor({ heap, threads, port }: PackerInvitation) {
+  constructor({ heap, threads, residentBytes, port }: PackerInvitation) {
     this.threads = threads;
-    this.runtime = new Runtime(new Heap(heap), this);
+    this.runtime = new Runtime(new Heap(heap), this, residentBytes);
     this.queue = new PackingQueue(this.runtime);
     this.port = port.on('message', (reply: Reply) => this.receive(reply));
     // Its thread has other ways to stay alive, and so can tell when it is idle.

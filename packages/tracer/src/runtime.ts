@@ -3,6 +3,7 @@ import { hashOf } from './manifest.js';
 import type { Heap } from './memory/heap.js';
 import { HeapBlobs } from './memory/heap-blobs.js';
 import type { Packing } from './pack/packing.js';
+import type { BlobFiles } from './paging/blob-files.js';
 import type { TaskRunner } from './pool.js';
 
 /** Smaller blobs are hashed sooner than a thread could be asked to. */
@@ -15,6 +16,9 @@ export class Runtime {
   constructor(
     readonly heap: Heap,
     readonly pool: TaskRunner,
+    /** The most that a scene's blobs may take if it is not to be paged. */
+    readonly residentBytes: number,
+    readonly files?: BlobFiles,
   ) {
     this.blobs = new HeapBlobs(heap);
   }

@@ -21,9 +21,11 @@ import type { Effort } from './jobs/board.js';
 import type { DisplayJob, Job, TileJob } from './jobs/job.js';
 import { LinkedScene } from './linked-scene.js';
 import { type Manifest, unguided } from './manifest.js';
+import { defaultMemory, residentBytes } from './memory/allowance.js';
 import { Arena, Heap } from './memory/heap.js';
 import { packCamera } from './pack/camera.js';
 import { PackingQueue } from './packing-queue.js';
+import type { BlobFiles } from './paging/blob-files.js';
 import { Pool } from './pool.js';
 import { PackerHost } from './remote-packer.js';
 import { Runtime } from './runtime.js';
@@ -34,9 +36,13 @@ const MAX_THREADS = 1024;
 
 type Unbound<Kind extends Job> = Omit<Kind, 'scene' | 'settings'>;
 
-export function createTracer({ threads = availableParallelism() }: TracerOptions = {}): Tracer {
+export function createTracer({
+  threads = availableParallelism(),
+  memory = defaultMemory(),
+  files,
+}: TracerOptions = {}): Tracer {
   checkInteger('threads', threads, 1, MAX_THREADS);
-  return new PooledTracer(threads);
+  return new PooledTracer(threads, memory, files);
 }
 
 class PooledTracer implements Tracer {
@@ -49,9 +55,13 @@ class PooledTracer implements Tracer {
   private readonly linked = new Map<string, LinkedScene>();
   private readonly handles = new WeakMap<PackedScene, LinkedScene>();
 
-  constructor(readonly threads: number) {
+  constructor(
+    readonly threads: number,
+    readonly memory: number,
+    files: BlobFiles | undefined,
+  ) {
     this.pool = new Pool(this.heap, threads);
-    this.runtime = new Runtime(this.heap, this.pool);
+    this.runtime = new Runtime(this.heap, this.pool, residentBytes(memory), files);
     this.blobs = this.runtime.blobs;
     this.packing = new PackingQueue(this.runtime);
   }
@@ -77,6 +87,7 @@ class PooledTracer implements Tracer {
     const guide = manifest.guiding && this.holdGuide(manifest);
     const handle: PackedScene = {
       manifest,
+      isPaged: false,
       release: () => {
         this.handles.get(handle)?.release();
         this.handles.delete(handle);

@@ -3,6 +3,9 @@ import { add, clamp4, mul, scale, splat, splatX, splatY, sub } from '../math/vec
 import { blend, Wrapping } from './bilinear';
 
 const TEXEL_BYTES = 4;
+/** An image is stored in upright strips of this width, so that a page or a cache line holds texels that are near in both directions. */
+export const STRIP_TEXELS: u32 = 32;
+const STRIP_ROW_BYTES: u32 = STRIP_TEXELS * TEXEL_BYTES;
 const BYTE_TO_UNIT: f32 = 1.0 / 255.0;
 
 /** 256 floats: the linear value of each sRGB byte. */
@@ -31,7 +34,7 @@ function srgbTexel(address: usize): v128 {
   return v128.load32_lane(srgbEntry(address + 2), v128.load32_lane(srgbEntry(address + 1), red, 1), 2);
 }
 
-/** One use of an image, whose own blob is rows of 8-bit rgba. src/pack/texture.ts writes it. */
+/** One use of an image, whose own blob is strips of 8-bit rgba. src/pack/texture.ts writes it. */
 @unmanaged
 export class Texture extends Wrapping {
   /** The texel position of (u, v) is u × `perU` + v × `perV` + `origin`; whole numbers are texels' centres. */
@@ -41,7 +44,7 @@ export class Texture extends Wrapping {
   /** 1, or 0 for nearest-texel filtering. */
   smoothing: v128;
   image: u32;
-  rowBytes: u32;
+  stripBytes: u32;
   uvSet: u32;
   srgb: bool;
 
@@ -56,6 +59,11 @@ export class Texture extends Wrapping {
   }
 
   /** @inline */
+  private columnOffset(x: u32): u32 {
+    return (x / STRIP_TEXELS) * this.stripBytes + (x % STRIP_TEXELS) * TEXEL_BYTES;
+  }
+
+  /** @inline */
   private filter(surface: Surface, decodeSrgb: bool): v128 {
     const uv = v128.load64_zero(changetype<usize>(surface) + offsetof<Surface>('uv01') + (this.uvSet << 3));
     const position = add(add(mul(splatX(uv), this.perU), mul(splatY(uv), this.perV)), this.origin);
@@ -63,10 +71,10 @@ export class Texture extends Wrapping {
     const fraction = clamp4(sub(position, corner), splat(0), this.smoothing);
     const indices = this.indices(corner);
     const image = load<usize>(imageTable + (this.image << 2));
-    const left = i32x4.extract_lane(indices, 0) * TEXEL_BYTES;
-    const right = i32x4.extract_lane(indices, 2) * TEXEL_BYTES;
-    const top = image + i32x4.extract_lane(indices, 1) * this.rowBytes;
-    const bottom = image + i32x4.extract_lane(indices, 3) * this.rowBytes;
+    const left = this.columnOffset(i32x4.extract_lane(indices, 0));
+    const right = this.columnOffset(i32x4.extract_lane(indices, 2));
+    const top = image + i32x4.extract_lane(indices, 1) * STRIP_ROW_BYTES;
+    const bottom = image + i32x4.extract_lane(indices, 3) * STRIP_ROW_BYTES;
     // glTF filters after decoding.
     if (decodeSrgb) {
       const topLeft = srgbTexel(top + left);

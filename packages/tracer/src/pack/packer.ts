@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { FlatScene, Vector } from '@rayfabric/scene';
 import { allFinished } from '../all-finished.js';
 import type { HeldBlob } from '../api.js';
-import { hashOf, type Manifest, type PackedInstant, type Root } from '../manifest.js';
+import { type BlobInfo, hashOf, type Manifest, type PackedInstant, pageableBlobs, type Root } from '../manifest.js';
 import type { Runtime } from '../runtime.js';
 import { type Arrangement, arrange } from './arrangement.js';
 import { buildBvhs } from './bvh.js';
@@ -39,8 +39,12 @@ export class Packer {
     const json = Buffer.from(JSON.stringify(root));
     const rootHash = await this.blob({ byteLength: json.length, write: (target) => target.set(json) });
     const sizes = new Map(this.held.map(({ hash, size }) => [hash, size]));
+    const pageable = pageableBlobs(root);
+    const blobs = [...sizes].map(
+      ([hash, size]): BlobInfo => (pageable.has(hash) ? { hash, size, pageable: true } : { hash, size }),
+    );
     // Blobs finish in any order, and the manifest must not show it.
-    const blobs = [...sizes].map(([hash, size]) => ({ hash, size })).sort((a, b) => (a.hash < b.hash ? -1 : 1));
+    blobs.sort((a, b) => (a.hash < b.hash ? -1 : 1));
     return { root: rootHash, blobs };
   }
 

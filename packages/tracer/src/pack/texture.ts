@@ -1,5 +1,5 @@
 import type { FlatImage, FlatTexture, Wrap } from '@rayfabric/scene';
-import type { TextureFields } from '../generated/layouts.js';
+import { STRIP_TEXELS, type TextureFields } from '../generated/layouts.js';
 import type { Packing } from './packing.js';
 
 /** The UV sets that a surface carries in the kernel. */
@@ -10,8 +10,27 @@ export const SRGB_TO_LINEAR = Float32Array.from({ length: 256 }, (_, byte) => {
   return encoded <= 0.04045 ? encoded / 12.92 : ((encoded + 0.055) / 1.055) ** 2.4;
 });
 
+const stripBytes = (height: number): number => STRIP_TEXELS * height * 4;
+
+/** The texels in upright strips, of which the last is padded to the full width. */
 export function packImage(image: FlatImage): Packing {
-  return { byteLength: image.width * image.height * 4, write: (target) => target.set(image.rgba) };
+  const { width, height } = image;
+  return {
+    byteLength: Math.ceil(width / STRIP_TEXELS) * stripBytes(height),
+    write(target: Uint8Array): void {
+      const { rgba } = image;
+      const aligned = rgba.byteOffset % 4 === 0 ? rgba : new Uint8Array(rgba);
+      const rows = new Uint32Array(aligned.buffer, aligned.byteOffset, width * height);
+      const strips = new Uint32Array(target.buffer, target.byteOffset, target.length / 4);
+      for (let y = 0; y < height; y++) {
+        for (let left = 0; left < width; left += STRIP_TEXELS) {
+          const [from, to] = [y * width + left, left * height + y * STRIP_TEXELS];
+          const count = Math.min(STRIP_TEXELS, width - left);
+          for (let i = 0; i < count; i++) strips[to + i] = rows[from + i];
+        }
+      }
+    },
+  };
 }
 
 export function uvSetOf(texture: FlatTexture): number {
@@ -48,7 +67,7 @@ export function textureFields(texture: FlatTexture, imageIndex: number): Texture
     origin: pair(e * width - smoothing / 2, f * height - smoothing / 2),
     smoothing: pair(smoothing, smoothing),
     image: imageIndex,
-    rowBytes: width * 4,
+    stripBytes: stripBytes(height),
     uvSet: uvSetOf(texture),
     srgb: texture.srgb,
   };

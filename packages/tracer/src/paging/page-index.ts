@@ -1,0 +1,32 @@
+import { crc32 } from 'node:zlib';
+import { PAGE_BYTES, RECORD_BYTES } from '../generated/layouts.js';
+
+// What a node must know of a blob in order to page it:
+//
+//       0  the blob's first `RECORD_BYTES`, which are all that linking a scene reads
+//     224  a checksum of each page: u32
+
+export const HEAD_BYTES = RECORD_BYTES;
+
+const ZEROS = Buffer.alloc(PAGE_BYTES);
+
+export const pagesIn = (blobBytes: number): number => Math.ceil(blobBytes / PAGE_BYTES);
+
+export const pageIndexBytes = (blobBytes: number): number => HEAD_BYTES + 4 * pagesIn(blobBytes);
+
+/**
+ * CRC-32, but 0 for a page of zeros and for no other. Memory and sparse files read as zeros where a page has yet to
+ * arrive, and that must never pass for the page.
+ */
+export function checksumOf(page: Uint8Array): number {
+  return page[0] === 0 && ZEROS.compare(page, 0, page.length, 0, page.length) === 0 ? 0 : crc32(page) || 1;
+}
+
+export function pageIndexOf(blob: Uint8Array): Uint8Array {
+  const index = new Uint8Array(pageIndexBytes(blob.length));
+  index.set(blob.subarray(0, HEAD_BYTES));
+  const checksums = new Uint32Array(index.buffer, HEAD_BYTES);
+  for (let page = 0; page < checksums.length; page++)
+    checksums[page] = checksumOf(blob.subarray(page * PAGE_BYTES, (page + 1) * PAGE_BYTES));
+  return index;
+}
