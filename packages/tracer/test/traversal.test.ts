@@ -26,7 +26,7 @@ const probe = new WebAssembly.Module(
   await compileKernel(fileURLToPath(new URL('kernel/rays.ts', import.meta.url)), { optimize: false }),
 );
 const heap = new Heap();
-const runtime = new Runtime(heap, new Pool(heap, 1));
+const runtime = new Runtime(heap, new Pool(heap, 1), Infinity);
 afterAll(() => runtime.pool.close());
 const material = lambert(1);
 
