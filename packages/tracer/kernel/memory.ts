@@ -34,3 +34,11 @@ export function reserve<T>(): T {
 export function bytesOf<T>(): u32 {
   return (<u32>offsetof<T>() + 15) & ~15;
 }
+
+/**
+ * Four floats from a multiple of 4. `v128.load` promises a multiple of 16, and a GPU holds it to that.
+ * @inline
+ */
+export function loadUnaligned(address: usize): v128 {
+  return v128.load(address, 0, 4);
+}

@@ -11,6 +11,9 @@ const FLAGS = [
   '--debug',
 ];
 
+/** The defaults of the compile-time constants that kernel/build.d.ts declares. */
+const CONSTANTS = { DEVICE: 0 };
+
 /**
  * The source is kept as tsc and Biome want it. They reject decorators on functions, so it has `@inline` as the last
  * thing in a doc comment; and they mark imports of types, which asc cannot parse.
@@ -25,10 +28,10 @@ function toAssemblyScript(source) {
 /**
  * Compiles an AssemblyScript entry point to a module that imports `env.memory`, shared, of at least 1 MiB.
  * @param {string} entry
- * @param {{ optimize?: boolean, inspect?: (program: any, module: any) => void }} [options]
+ * @param {{ optimize?: boolean, constants?: Record<string, number>, inspect?: (program: any, module: any) => void }} [options]
  * @returns {Promise<Uint8Array>}
  */
-export async function compileKernel(entry, { optimize = true, inspect } = {}) {
+export async function compileKernel(entry, { optimize = true, constants, inspect } = {}) {
   let binary;
   /** @type {any} */
   const inspector = {
@@ -43,7 +46,8 @@ export async function compileKernel(entry, { optimize = true, inspect } = {}) {
   };
   const optimization = optimize ? ['-O3', '--noAssert'] : [];
   const paths = [basename(entry), '--baseDir', dirname(entry), '--outFile', 'kernel.wasm'];
-  const { error, stderr } = await asc.main([...paths, ...FLAGS, ...optimization], {
+  const uses = Object.entries({ ...CONSTANTS, ...constants }).flatMap(([name, value]) => ['--use', `${name}=${value}`]);
+  const { error, stderr } = await asc.main([...paths, ...FLAGS, ...optimization, ...uses], {
     transforms: [inspector],
     readFile(name, baseDir) {
       try {

@@ -1,4 +1,5 @@
 import { add, mul, splatX, splatY, splatZ } from '../math/vector';
+import { loadUnaligned } from '../memory';
 import type { Hit } from './hit';
 import { meshAddress } from './instance';
 
@@ -23,7 +24,7 @@ export class Mesh {
    * @inline
    */
   read(attribute: u32, vertex: u32): v128 {
-    return v128.load(changetype<usize>(this) + attribute + vertex * this.vertexBytes);
+    return loadUnaligned(changetype<usize>(this) + attribute + vertex * this.vertexBytes);
   }
 
   /** @inline */

@@ -1,6 +1,7 @@
 import { atan2x4, sinTurns4 } from '../math/functions';
 import { clamp, INV_PI, maxf, ONE_MINUS_EPSILON, PI, square } from '../math/scalar';
 import { add, clamp4, getW, getX, getY, getZ, mul, splat, sub, vec3 } from '../math/vector';
+import { loadUnaligned } from '../memory';
 import { blend, Wrapping } from '../texture/bilinear';
 import { gridsDensity, sampleGrids } from './grid';
 import type { LightSample } from './sample';
@@ -104,12 +105,12 @@ export class EnvironmentMap extends Wrapping {
     const right = i32x4.extract_lane(indices, 2) * TEXEL_BYTES;
     const top = this.at(this.texels) + i32x4.extract_lane(indices, 1) * this.rowBytes;
     const bottom = this.at(this.texels) + i32x4.extract_lane(indices, 3) * this.rowBytes;
-    const topLeft = v128.load(top + left);
+    const topLeft = loadUnaligned(top + left);
     return blend(
       topLeft,
-      v128.load(top + right),
-      v128.load(bottom + left),
-      v128.load(bottom + right),
+      loadUnaligned(top + right),
+      loadUnaligned(bottom + left),
+      loadUnaligned(bottom + right),
       sub(position, corner),
     );
   }

@@ -1,5 +1,6 @@
 import { clamp, minf } from '../math/scalar';
 import { lerp } from '../math/vector';
+import { loadUnaligned } from '../memory';
 import { inMaterialBlob, sharedTables } from './material';
 
 export const SIZE = 32;
@@ -18,7 +19,7 @@ export function lookUpAlbedo(table: u32, cosine: f32, roughness: f32): v128 {
   const x = clamp(Mathf.sqrt(cosine) * LAST, 0, LAST);
   const y = clamp(roughness * LAST, 0, LAST);
   const entry = inMaterialBlob<usize>(table) + (<i32>y * SIZE + <i32>x) * ENTRY_BYTES;
-  const pair = lerp(v128.load(entry), v128.load(entry + SIZE * ENTRY_BYTES), y - Mathf.floor(y));
+  const pair = lerp(loadUnaligned(entry), loadUnaligned(entry + SIZE * ENTRY_BYTES), y - Mathf.floor(y));
   return lerp(pair, v128.shuffle<f32>(pair, pair, 2, 3, 2, 3), x - Mathf.floor(x));
 }
 

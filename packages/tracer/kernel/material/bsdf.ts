@@ -1,8 +1,7 @@
 import { dot, splat } from '../math/vector';
-import type { Interior } from './interior';
 import type { DiffuseLobe } from './lobes/diffuse';
 import type { GlassLobe } from './lobes/glass';
-import { Lobe } from './lobes/lobe';
+import { Lobe, SLOT_BYTES } from './lobes/lobe';
 import type { SheenLobe } from './lobes/sheen';
 import type { SpecularLobe } from './lobes/specular';
 import type { ThinWallLobe } from './lobes/thin-wall';
@@ -20,8 +19,6 @@ export enum Scatter {
 const GLASS_LOBES: u32 = (1 << Lobe.ThinWall) | (1 << Lobe.Glass);
 const TRANSMITTING_LOBES: u32 = GLASS_LOBES | (1 << Lobe.DiffuseTransmission);
 
-/** The record, the lobes' chances and each lobe have a slot of this size. */
-const SLOT_BYTES = 192;
 export const BSDF_BYTES = (2 + Lobe.Count) * SLOT_BYTES;
 
 /** The lobes that one point of a surface shows to one viewer. `prepareBsdf` fills it in. */
@@ -44,12 +41,13 @@ export class Bsdf {
   pdf: f32;
 
   material: Material;
-  interior: Interior;
   /** A bit for each lobe that is present, and for each of those that is not smooth. */
   lobes: u32;
   roughLobes: u32;
   totalChance: f32;
   fromBehind: bool;
+  /** Whether the path's `Interior` applies. A ray that goes straight through panes is never inside one. */
+  hasInterior: bool;
 
   /** @inline */
   get scatters(): bool {

@@ -1,6 +1,6 @@
 export { BSDF_BYTES, Bsdf, Scatter } from './bsdf';
 export { emission } from './emission';
-export { Interior, noInterior } from './interior';
+export { Interior } from './interior';
 export { prepareBsdf } from './layers/stack';
 export { bindMaterials, Material, MaterialFlag, materialAt } from './material';
 export { evaluateBsdf, sampleBsdf } from './scatter';

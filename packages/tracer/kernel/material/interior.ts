@@ -68,11 +68,3 @@ export class Interior {
     return v128.bitselect(stack, shifted, i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(position)));
   }
 }
-
-/**
- * For a ray that goes straight through panes, and so is never inside one.
- * @inline
- */
-export function noInterior(): Interior {
-  return changetype<Interior>(0);
-}

@@ -1,5 +1,6 @@
 import { minf, ONE_MINUS_EPSILON } from '../math/scalar';
 import { add, getW, lengthSquared, mul, scale, splat, withW } from '../math/vector';
+import { state } from '../render/state';
 import { type Bsdf, Scatter } from './bsdf';
 import { Lobe, nothing } from './lobes/lobe';
 
@@ -106,7 +107,7 @@ function sampleMixture(bsdf: Bsdf, uLobe: f32, u: f32, v: f32): bool {
     bsdf.event = lobe === Lobe.ThinWall ? Scatter.Straight : Scatter.Specular;
   }
   if ((bsdf.lobes & (1 << Lobe.Glass)) !== 0 && bsdf.passesThrough(direction)) {
-    bsdf.interior.cross(bsdf.material, !bsdf.fromBehind);
+    state.interior.cross(bsdf.material, !bsdf.fromBehind);
   }
   return true;
 }

@@ -1,7 +1,6 @@
 import { clamp } from '../math/scalar';
 import { getW, getY, negate, splat } from '../math/vector';
 import { state } from '../render/state';
-import { noInterior } from './interior';
 import { prepareBsdf } from './layers/stack';
 import { Lobe } from './lobes/lobe';
 import { type Material, MaterialFlag, textureData } from './material';
@@ -22,6 +21,6 @@ export function opacity(material: Material, surface: Surface): f32 {
  */
 export function shadowTransmittance(material: Material, surface: Surface, direction: v128): v128 {
   const wall = state.probeBsdf;
-  prepareBsdf(wall, material, surface, negate(direction), noInterior());
+  prepareBsdf(wall, material, surface, negate(direction), false);
   return (wall.lobes & ~wall.roughLobes & (1 << Lobe.ThinWall)) !== 0 ? wall.thinWall.smoothWeight() : splat(0);
 }

@@ -13,7 +13,10 @@ export enum Filter {
   BlackmanHarris,
 }
 
+export const FILTER_COUNT: u32 = Filter.BlackmanHarris + 1;
+
 const QUANTILES: u32 = 256;
+export const FILTER_TABLE_BYTES: u32 = (QUANTILES + 1) * 4;
 const INTEGRATION_STEPS: u32 = 2048;
 const GAUSSIAN_SIGMA: f32 = 0.5;
 
@@ -22,7 +25,7 @@ let quantiles: usize = 0;
 let tabulated: i32 = -1;
 
 export function startFilter(): void {
-  quantiles = reserveBytes((QUANTILES + 1) * 4);
+  quantiles = reserveBytes(FILTER_TABLE_BYTES);
 }
 
 /** How far a sample can be from its pixel's centre, along each axis. */
@@ -43,8 +46,17 @@ function cosTurns(turns: f32): f32 {
 }
 
 export function useFilter(filter: Filter): void {
-  if (filter === tabulated) return;
+  if (filter !== tabulated) tabulateFilter(filter, quantiles);
   tabulated = filter;
+}
+
+/** For a table that `tabulateFilter` has already filled. */
+export function bindFilter(filter: Filter, table: usize): void {
+  tabulated = filter;
+  quantiles = table;
+}
+
+export function tabulateFilter(filter: Filter, table: usize): void {
   if (filter === Filter.Box) return;
   const radius = radiusOf(filter);
   const step: f32 = (2 * radius) / <f32>INTEGRATION_STEPS;
@@ -55,11 +67,11 @@ export function useFilter(filter: Filter): void {
   for (let i: u32 = 0; i < INTEGRATION_STEPS; i++) {
     const share = (<f64>weightAt(filter, (<f32>i + 0.5) * step - radius) * QUANTILES) / total;
     for (; quantile < below + share; quantile++) {
-      store<f32>(quantiles + quantile * 4, (<f32>i + <f32>((quantile - below) / share)) * step - radius);
+      store<f32>(table + quantile * 4, (<f32>i + <f32>((quantile - below) / share)) * step - radius);
     }
     below += share;
   }
-  store<f32>(quantiles + QUANTILES * 4, radius);
+  store<f32>(table + QUANTILES * 4, radius);
 }
 
 /**

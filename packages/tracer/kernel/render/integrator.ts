@@ -5,7 +5,6 @@ import {
   type Material,
   MaterialFlag,
   materialAt,
-  noInterior,
   prepareBsdf,
   Scatter,
   sampleBsdf,
@@ -54,9 +53,26 @@ enum Outcome {
 
 /** Follows a path that the camera has aimed into the BVH `seen`, and leaves what it finds in its `result`. */
 export function tracePath(path: Path, image: Image, seen: usize): void {
+  beginPath(path, image, seen);
+  while (continuePath(path, image, seen));
+  finishPath(path, image);
+}
+
+// The parts of `tracePath`. A GPU's lane calls them itself, so as to start a new path while its neighbours go on.
+
+/** @inline */
+export function beginPath(path: Path, image: Image, seen: usize): void {
   path.result.clear(image.aovs);
   if (image.aovs) beginAovs(path, image, seen);
-  while (step(path, image, path.segments === 0 ? seen : scene.world));
+}
+
+/** @inline */
+export function continuePath(path: Path, image: Image, seen: usize): bool {
+  return step(path, image, path.segments === 0 ? seen : scene.world);
+}
+
+/** @inline */
+export function finishPath(path: Path, image: Image): void {
   // One sample that overflowed must not blot out its pixel.
   if ((i32x4.bitmask(f32x4.lt(f32x4.abs(path.radiance), splat(Infinity))) & 0b111) !== 0b111) {
     path.radiance = splat(0);
@@ -144,7 +160,7 @@ function crossGlass(path: Path, image: Image, material: Material): bool {
   }
   if (!material.has(MaterialFlag.Volume)) return false;
   const bounces = path.bounces;
-  prepareBsdf(path.bsdf, material, path.interaction, negate(path.direction), path.interior);
+  prepareBsdf(path.bsdf, material, path.interaction, negate(path.direction), true);
   if (!scatter(path, image) || path.bounces > bounces) return false;
   // No light was sampled here.
   path.pdf = 0;
@@ -157,7 +173,7 @@ function shade(path: Path, image: Image, material: Material): bool {
   const isSlab = material.has(MaterialFlag.Slab) && path.crossesSlabs;
   // It may have been refracted in, and scattered by something inside.
   if (isSlab && path.interior.absorbs) path.interior.cross(material, false);
-  prepareBsdf(bsdf, material, path.interaction, negate(path.direction), isSlab ? noInterior() : path.interior);
+  prepareBsdf(bsdf, material, path.interaction, negate(path.direction), !isSlab);
   let splits: bool = false;
   if (image.aovs && path.seesBackdrop) {
     if (image.wants(Aov.Shadow) && material.has(MaterialFlag.ShadowCatcher)) {

@@ -1,8 +1,8 @@
-import { square } from '../math/scalar';
 import { reserve, reserveBytes } from '../memory';
+import { finishIfClean, nextJudgement } from './adaptive';
 import { startFilter, useFilter } from './filter';
 import type { Image } from './image';
-import { PIXEL_BYTES, type Pixel } from './pixel';
+import { PIXEL_BYTES, pixelAt } from './pixel';
 import { beginImage } from './sampler';
 import { bindScene } from './scene';
 import { bindPathState, PATH_STATE_BYTES } from './state';
@@ -12,8 +12,6 @@ import { bindPathState, PATH_STATE_BYTES } from './state';
 
 export const PATCH_SIDE: u32 = 4;
 export const PATCH_PIXELS: u32 = PATCH_SIDE * PATCH_SIDE;
-/** With fewer samples, a patch that has yet to see its one small bright light would pass for clean. */
-const MIN_ADAPTIVE_SAMPLES: u32 = 32;
 /** A patch's pixels take turns of this many samples, and between rounds the work may be cancelled. */
 const SAMPLES_A_TURN: u32 = 64;
 
@@ -38,11 +36,6 @@ export function bindImage(): void {
   bindScene(image.instant(0));
 }
 
-/** @inline */
-function pixelAt(index: u32): Pixel {
-  return changetype<Pixel>(pixels + index * PIXEL_BYTES);
-}
-
 /** Where a patch's `Pixel`s lie, row by row. */
 export function patchPixels(): usize {
   return pixels;
@@ -54,30 +47,20 @@ export function patchPixels(): usize {
  */
 export function renderPatch(left: u32, top: u32, width: u32, height: u32, start: u32, end: u32): void {
   const count = width * height;
-  for (let i: u32 = 0; i < count; i++) pixelAt(i).begin(image, left + (i % width), top + i / width, start === 0);
-  if (image.noise > 0) sampleAdaptively(count, end);
-  else addSamples(count, start, end);
+  for (let i: u32 = 0; i < count; i++)
+    pixelAt(pixels, i).begin(image, left + (i % width), top + i / width, start === 0);
+  for (let taken = start; taken < end; ) {
+    const target = nextJudgement(image, taken, end);
+    addSamples(count, taken, target);
+    taken = target;
+    if (taken < end && finishIfClean(image, pixels, count, taken, end)) return;
+  }
 }
 
 function addSamples(count: u32, start: u32, end: u32): void {
   for (let from = start; from < end && !image.isCancelled; ) {
     const to: u32 = min(from + SAMPLES_A_TURN, end);
-    for (let i: u32 = 0; i < count; i++) pixelAt(i).addSamples(image, from, to);
+    for (let i: u32 = 0; i < count; i++) pixelAt(pixels, i).addSamples(image, from, to);
     from = to;
   }
-}
-
-/** Doubles the samples until the patch is clean, and then makes its sums stand for all `end` of them. */
-function sampleAdaptively(count: u32, end: u32): void {
-  let taken: u32 = 0;
-  for (let target = MIN_ADAPTIVE_SAMPLES / 2; target < end; target *= 2) {
-    addSamples(count, taken, target);
-    taken = target;
-    let error: f32 = 0;
-    for (let i: u32 = 0; i < count; i++) error += pixelAt(i).judgeError(taken);
-    if (taken < MIN_ADAPTIVE_SAMPLES || !(error < square(image.noise) * <f32>count)) continue;
-    for (let i: u32 = 0; i < count; i++) pixelAt(i).sums.scale(<f32>end / <f32>taken, image.aovs);
-    return;
-  }
-  addSamples(count, taken, end);
 }

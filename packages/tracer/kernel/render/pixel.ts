@@ -14,7 +14,7 @@ import type { Path } from './path';
 import { beginPixel, beginSample, sample1d, sample4d } from './sampler';
 import { bindScene, scene } from './scene';
 import { state } from './state';
-import { countWork, SAMPLE_WORK, takeWork } from './work';
+import { SAMPLE_WORK, takeWork } from './work';
 
 /** Error is relative to a pixel's luminance plus this, so that black need not be perfect. */
 const DARK: f32 = 0.02;
@@ -53,7 +53,7 @@ export class Pixel {
     this.up = <f32>image.height * 0.5 - <f32>y - 0.5;
     const scale: f32 = 2 / <f32>image.height;
     if (isFirstPass && image.aovs & CENTRE_AOVS) {
-      beginPixel(x, y);
+      this.seedSampler();
       recordCentre(changetype<Path>(state), image, this.right * scale, this.up * scale, this.sums);
     }
     this.seen = scene.world;
@@ -74,27 +74,42 @@ export class Pixel {
   }
 
   addSamples(image: Image, start: u32, end: u32): void {
-    const scale: f32 = 2 / <f32>image.height;
     const path = changetype<Path>(state);
-    beginPixel(this.x, this.y);
+    this.seedSampler();
     for (let sample = start; sample < end; sample++) {
-      beginSample(sample);
-      if (image.shutterSteps > 0) this.chooseInstant(image);
-      const camera = image.camera;
-      const u = sample4d(CAMERA_GROUP);
-      const offset = filterOffset(u);
-      camera.generateRay(path, (this.right + getX(offset)) * scale, (this.up + getY(offset)) * scale, getZ(u), getW(u));
-      path.begin(camera.apertureRadius > 0 ? sample1d(WAVELENGTH_GROUP) : getZ(u));
-      tracePath(path, image, this.seen);
+      tracePath(path, image, this.aim(path, image, sample));
       this.sums.merge(path.result, image.aovs);
     }
-    countWork((end - start) * SAMPLE_WORK);
-    this.work += min(takeWork(), u32.MAX_VALUE - this.work);
+    this.charge(end - start, takeWork());
   }
 
-  private chooseInstant(image: Image): void {
-    bindScene(image.instant(1 + u32(sample1d(TIME_GROUP) * <f32>image.shutterSteps)));
-    this.seen = scene.world;
+  /** @inline */
+  seedSampler(): void {
+    beginPixel(this.x, this.y);
+  }
+
+  /**
+   * Starts the path of one sample at the camera, and gives the BVH that holds all that it can hit.
+   * @inline
+   */
+  aim(path: Path, image: Image, sample: u32): usize {
+    const scale: f32 = 2 / <f32>image.height;
+    beginSample(sample);
+    const seen = image.shutterSteps > 0 ? chooseInstant(image) : this.seen;
+    const camera = image.camera;
+    const u = sample4d(CAMERA_GROUP);
+    const offset = filterOffset(u);
+    camera.generateRay(path, (this.right + getX(offset)) * scale, (this.up + getY(offset)) * scale, getZ(u), getW(u));
+    path.begin(camera.apertureRadius > 0 ? sample1d(WAVELENGTH_GROUP) : getZ(u));
+    return seen;
+  }
+
+  /**
+   * Counts samples whose paths took `work`.
+   * @inline
+   */
+  charge(samples: u32, work: u32): void {
+    this.work = u32(min<u64>(u64(this.work) + work + samples * SAMPLE_WORK, u32.MAX_VALUE));
   }
 
   /**
@@ -106,4 +121,15 @@ export class Pixel {
     this.judged = luminance(this.sums.rgba);
     return square((2 * earlier - this.judged) / (this.judged + DARK * <f32>samples));
   }
+}
+
+/** Gives the BVH of the instant. */
+function chooseInstant(image: Image): usize {
+  bindScene(image.instant(1 + u32(sample1d(TIME_GROUP) * <f32>image.shutterSteps)));
+  return scene.world;
+}
+
+/** @inline */
+export function pixelAt(pixels: usize, index: u32): Pixel {
+  return changetype<Pixel>(pixels + index * PIXEL_BYTES);
 }

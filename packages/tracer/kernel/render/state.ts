@@ -190,6 +190,11 @@ export let state = changetype<PathState>(0);
 /** `address` has `PATH_STATE_BYTES` of zeros. */
 export function bindPathState(address: usize): void {
   state = changetype<PathState>(address);
+  preparePathState();
+}
+
+/** For a GPU's lane, whose state is at a fixed address that only it can reach. */
+export function preparePathState(): void {
   state.worldRay.prepare();
   state.objectRay.prepare();
 }

@@ -1,34 +1,17 @@
 // Moves the sums of a patch's pixels between a job's memory and the kernel's records.
-import { AOV_DECLARATIONS, AOVS, type Aov, vectorBits, vectorsOf } from '@rayfabric/film/aovs';
-import { Filter, IMAGE, PATCH_PIXELS, PIXEL, PIXEL_BYTES, PIXEL_SUMS_OFFSET } from '../generated/layouts.js';
+import { IMAGE, PATCH_PIXELS, PIXEL_BYTES } from '../generated/layouts.js';
+import { channelWords, imageOf, WORK_WORD } from '../jobs/image.js';
 import type { Job } from '../jobs/job.js';
 import type { Rect } from '../settings.js';
 import { bufferTo, kernel } from './kernel.js';
 
-/** With fewer samples, finding where a pixel's rays should start costs more than it saves. */
-const MIN_BEAM_SAMPLES = 32;
 const PIXEL_WORDS = PIXEL_BYTES / 4;
-const WORK_WORD = PIXEL.offsets.work / 4;
-const KERNEL_FILTERS = {
-  box: Filter.Box,
-  tent: Filter.Tent,
-  gaussian: Filter.Gaussian,
-  'blackman-harris': Filter.BlackmanHarris,
-};
 
 const recordsAddress = kernel.patchPixels() >>> 0;
 const records = wordsAt(recordsAddress, PATCH_PIXELS * PIXEL_WORDS);
 
 export function wordsAt(address: number, count: number): Uint32Array {
   return new Uint32Array(bufferTo(address + 4 * count), address, count);
-}
-
-/** Where each channel of a job lies in the kernel's `Pixel`, which has room for the colour and for every AOV. */
-function channelWords(aovs: readonly Aov[] = []): number[] {
-  const run = (vector: number, length: number): number[] =>
-    Array.from({ length }, (_, lane) => PIXEL_SUMS_OFFSET / 4 + 4 * vector + lane);
-  const present = AOVS.filter((aov) => aovs.includes(aov));
-  return [...run(0, 4), ...present.flatMap((aov) => run(1 + vectorsOf(aov)[0], AOV_DECLARATIONS[aov].channels))];
 }
 
 /** Renders patches of one job. Making one binds the kernel to that job. */
@@ -42,25 +25,10 @@ export class PatchRenderer {
     pixels: number,
     wanted: number,
   ) {
-    const { scene, settings } = job;
-    this.words = channelWords(settings.aovs);
+    this.words = channelWords(job.settings.aovs);
     this.sums = wordsAt(job.sums, pixels * this.words.length);
     const image = kernel.imageRecord() >>> 0;
-    IMAGE.write(new DataView(bufferTo(image + IMAGE.bytes)), image, {
-      ...settings,
-      ...scene,
-      backdrop: settings.transparentBackground ? (settings.backdrop ?? [1, 1, 1]) : [],
-      filter: KERNEL_FILTERS[settings.filter],
-      clamp: settings.clamp ?? Infinity,
-      noise: settings.noise ?? 0,
-      aovs: vectorBits(settings.aovs ?? []),
-      wanted,
-      transparentBackground: settings.transparentBackground ?? false,
-      // A tile's counted work must not depend on how its samples are split into passes.
-      narrowsBeams:
-        scene.shutterSteps === 0 &&
-        (job.kind === 'tile' ? settings.spp : job.sampleEnd - job.sampleStart) >= MIN_BEAM_SAMPLES,
-    });
+    IMAGE.write(new DataView(bufferTo(image + IMAGE.bytes)), image, imageOf(job, wanted));
     kernel.bindImage();
   }
 

@@ -6,7 +6,6 @@ import {
   type Bsdf,
   emission,
   evaluateBsdf,
-  type Interior,
   materialAt,
   opacity,
   prepareBsdf,
@@ -17,7 +16,7 @@ import {
 import { atan2x4, exp4, log4, sinTurns4 } from '../../kernel/math/functions';
 import { splat, vec3, withW } from '../../kernel/math/vector';
 import { bindScratch, reserve, reserveBytes } from '../../kernel/memory';
-import { bindPathState, PATH_STATE_BYTES } from '../../kernel/render/state';
+import { bindPathState, PATH_STATE_BYTES, state } from '../../kernel/render/state';
 
 // The shading half of the kernel, with numbers for arguments. Vectors come back through `results`.
 
@@ -26,7 +25,6 @@ export { bindMaterials } from '../../kernel/material';
 
 let results: usize = 0;
 let surface = changetype<Surface>(0);
-let interior = changetype<Interior>(0);
 let bsdf = changetype<Bsdf>(0);
 let light = changetype<LightSample>(0);
 let cell = noCell();
@@ -40,7 +38,6 @@ export function start(scratch: usize, bytes: usize): usize {
   bindPathState(reserveBytes(PATH_STATE_BYTES));
   results = reserveBytes(64);
   surface = reserve<Surface>();
-  interior = reserve<Interior>();
   bsdf = changetype<Bsdf>(reserveBytes(BSDF_BYTES));
   light = reserve<LightSample>();
   cell = changetype<Cell>(reserveBytes(CELL_BYTES));
@@ -81,7 +78,7 @@ export function setColor(r: f32, g: f32, b: f32, a: f32): void {
 }
 
 export function startPath(hue: f32): void {
-  interior.reset(hue);
+  state.interior.reset(hue);
 }
 
 export function flags(material: u32): u32 {
@@ -89,7 +86,7 @@ export function flags(material: u32): u32 {
 }
 
 export function prepare(material: u32, x: f32, y: f32, z: f32): void {
-  prepareBsdf(bsdf, materialAt(material), surface, vec3(x, y, z), interior);
+  prepareBsdf(bsdf, materialAt(material), surface, vec3(x, y, z), true);
   give(0, bsdf.albedo, 0);
   give(1, bsdf.normal, 0);
   give(2, bsdf.receivingNormal, 0);
@@ -108,7 +105,7 @@ export function sample(uLobe: f32, u: f32, v: f32): bool {
 }
 
 export function transmittance(distance: f32): void {
-  give(0, interior.transmittance(distance), 0);
+  give(0, state.interior.transmittance(distance), 0);
 }
 
 export function opacityOf(material: u32): f32 {

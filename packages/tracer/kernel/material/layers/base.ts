@@ -15,9 +15,9 @@ import {
   splat,
   sub,
 } from '../../math/vector';
+import { state } from '../../render/state';
 import type { Bsdf } from '../bsdf';
 import { schlick } from '../fresnel';
-import { noInterior } from '../interior';
 import { filmReflectance } from '../iridescence';
 import { Lobe } from '../lobes/lobe';
 import { type Material, MaterialFlag, textureColor, textureData } from '../material';
@@ -49,7 +49,7 @@ export function addBase(bsdf: Bsdf, material: Material, surface: Surface, weight
 
 /** @inline */
 function isSlab(bsdf: Bsdf, material: Material): bool {
-  return material.has(MaterialFlag.Slab) && bsdf.interior === noInterior();
+  return material.has(MaterialFlag.Slab) && !bsdf.hasInterior;
 }
 
 /** @inline */
@@ -133,7 +133,7 @@ export function addDiffuse(bsdf: Bsdf, color: v128): void {
 }
 
 function addThinWall(bsdf: Bsdf, tint: v128): void {
-  bsdf.thinWall.prepare(bsdf.specular, bsdf.wo, tint);
+  bsdf.thinWall.prepare(bsdf.wo, tint);
   bsdf.include(Lobe.ThinWall, average(tint), bsdf.specular.isSmooth);
   if (!bsdf.specular.isSmooth) bsdf.receivingNormal = splat(0);
 }
@@ -156,17 +156,10 @@ function addSlab(bsdf: Bsdf, material: Material, f0: v128, f90: v128, weight: f3
 }
 
 function addGlass(bsdf: Bsdf, material: Material, weight: f32): void {
-  const ior = bsdf.interior.ior(material);
+  const ior = state.interior.ior(material);
   // Light crosses the boundary twice, and should take on the base colour once.
-  const tint = mul(f32x4.sqrt(bsdf.albedo), bsdf.interior.dispersionTint(material));
-  bsdf.glass.prepare(
-    bsdf.specular,
-    bsdf.fromBehind ? 1 / ior : ior,
-    tint,
-    weight,
-    material.glassTable,
-    bsdf.fromBehind,
-  );
+  const tint = mul(f32x4.sqrt(bsdf.albedo), state.interior.dispersionTint(material));
+  bsdf.glass.prepare(bsdf.fromBehind ? 1 / ior : ior, tint, weight, material.glassTable, bsdf.fromBehind);
   bsdf.include(Lobe.Glass, weight, bsdf.glass.isSmooth);
   if (!bsdf.glass.isSmooth) bsdf.receivingNormal = splat(0);
 }

@@ -1,6 +1,5 @@
 import { dot, isBlack, mul, negate } from '../../math/vector';
 import type { Bsdf } from '../bsdf';
-import type { Interior } from '../interior';
 import { type Material, MaterialFlag, textureColor } from '../material';
 import { shadingNormal } from '../normals';
 import type { Surface } from '../surface';
@@ -13,7 +12,7 @@ import { addSheen } from './sheen';
 // not reflect, so the stack neither gains energy nor, if it is white, loses any.
 
 /** Reads a material's textures at a surface, and sets up the lobes that it shows towards `wo`. */
-export function prepareBsdf(bsdf: Bsdf, material: Material, surface: Surface, wo: v128, interior: Interior): void {
+export function prepareBsdf(bsdf: Bsdf, material: Material, surface: Surface, wo: v128, hasInterior: bool): void {
   const fromBehind = dot(wo, surface.geometricNormal) < 0;
   const facingNormal = fromBehind ? negate(surface.geometricNormal) : surface.geometricNormal;
   const normal = shadingNormal(
@@ -39,7 +38,7 @@ export function prepareBsdf(bsdf: Bsdf, material: Material, surface: Surface, wo
   bsdf.fromBehind = fromBehind;
   bsdf.wo = wo;
   bsdf.material = material;
-  bsdf.interior = interior;
+  bsdf.hasInterior = hasInterior;
   let remaining: f32 = 1;
   if (!(fromBehind && material.has(MaterialFlag.Volume))) {
     if (material.clearcoat > 0) remaining = addClearcoat(bsdf, material, surface);

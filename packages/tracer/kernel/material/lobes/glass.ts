@@ -19,7 +19,7 @@ import {
 import { lookUpAlbedo } from '../albedo-table';
 import { schlick } from '../fresnel';
 import type { Microfacets } from '../microfacets';
-import { nothing } from './lobe';
+import { Lobe, nothing, specularBeside } from './lobe';
 
 /**
  * The boundary of a volume, which reflects and refracts (KHR_materials_volume; Walter et al. 2007). Both are one lobe
@@ -33,11 +33,15 @@ export class GlassLobe {
   private f90: v128;
   private tint: v128;
   private lastSmoothWeight: v128;
-  private facets: Microfacets;
   /** The index of refraction beyond the boundary over that on the viewer's side. */
   private eta: f32;
   private weight: f32;
   isSmooth: bool;
+
+  /** @inline */
+  private get facets(): Microfacets {
+    return specularBeside<Microfacets>(Lobe.Glass, changetype<usize>(this));
+  }
 
   /** @inline */
   setFresnel(f0: v128, f90: v128): void {
@@ -46,8 +50,8 @@ export class GlassLobe {
   }
 
   /** `table` is the albedo table of rough glass of this index, or 0 to keep refraction sharp. */
-  prepare(facets: Microfacets, eta: f32, tint: v128, weight: f32, table: u32, fromInside: bool): void {
-    this.facets = facets;
+  prepare(eta: f32, tint: v128, weight: f32, table: u32, fromInside: bool): void {
+    const facets = this.facets;
     this.eta = eta;
     this.tint = tint;
     this.weight = weight;

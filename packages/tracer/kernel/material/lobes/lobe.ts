@@ -26,3 +26,14 @@ export enum Lobe {
 export function nothing(): v128 {
   return splat(0);
 }
+
+/** A BSDF's record, its lobes' chances and each of its lobes have a slot of this size. */
+export const SLOT_BYTES = 192;
+
+/**
+ * The specular lobe of the BSDF in which `lobe` is at `address`.
+ * @inline
+ */
+export function specularBeside<T>(lobe: Lobe, address: usize): T {
+  return changetype<T>(address - (lobe - Lobe.Specular) * SLOT_BYTES);
+}

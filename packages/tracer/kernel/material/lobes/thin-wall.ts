@@ -1,5 +1,5 @@
 import { add, getZ, negate, reflect, scale, withW, withZ } from '../../math/vector';
-import { nothing } from './lobe';
+import { Lobe, nothing, specularBeside } from './lobe';
 import type { SpecularLobe } from './specular';
 
 /** @inline */
@@ -15,11 +15,15 @@ function mirrorInSurface(local: v128): v128 {
 export class ThinWallLobe {
   private tint: v128;
   private straightOn: v128;
-  private facets: SpecularLobe;
 
   /** @inline */
-  prepare(facets: SpecularLobe, wo: v128, tint: v128): void {
-    this.facets = facets;
+  private get facets(): SpecularLobe {
+    return specularBeside<SpecularLobe>(Lobe.ThinWall, changetype<usize>(this));
+  }
+
+  /** @inline */
+  prepare(wo: v128, tint: v128): void {
+    const facets = this.facets;
     this.straightOn = negate(wo);
     this.tint = scale(tint, 1 + facets.maskingLoss);
   }
