@@ -1,13 +1,13 @@
 import type { Vector } from '@rayfabric/scene';
-import type { HeldBlob } from './api.js';
-import { TracerError } from './errors.js';
 import { BVH_WIDTH, SCENE, type SceneFields } from './generated/layouts.js';
 import type { SceneBindings } from './jobs/job.js';
 import type { Manifest, PackedInstant, Root } from './manifest.js';
 import { Arena } from './memory/heap.js';
 import { PLAN_BYTES, REFERENCE_BYTES } from './pack/bvh.js';
 import { viewOf } from './pack/packing.js';
+import type { Pager } from './paging/pager.js';
 import type { Runtime } from './runtime.js';
+import { SceneBlobs } from './scene-blobs.js';
 import type { TopLevel } from './thread/index.js';
 
 /**
@@ -17,7 +17,7 @@ import type { TopLevel } from './thread/index.js';
 export class LinkedScene {
   readonly bindings: Promise<SceneBindings & { origin: Vector; first: SceneFields }>;
   private readonly runtime: Runtime;
-  private readonly blobs = new Map<string, HeldBlob>();
+  private readonly blobs: SceneBlobs;
   private readonly arena: Arena;
   private readonly onFreed: () => void;
   /** The BVH of each mesh, by its pieces' hashes: instants share most of them. */
@@ -26,13 +26,8 @@ export class LinkedScene {
   private users = 1;
 
   /** The caller must `retain` it before its next await. */
-  constructor(runtime: Runtime, manifest: Manifest, onFreed: () => void) {
-    const missing = manifest.blobs.find(({ hash }) => !runtime.blobs.has(hash));
-    if (missing) throw new TracerError('missing-blob', `blob ${missing.hash} of the scene has not arrived`);
-    for (const { hash } of manifest.blobs) {
-      const blob = this.blobs.get(hash) ?? runtime.blobs.hold(hash);
-      if (blob) this.blobs.set(hash, blob);
-    }
+  constructor(runtime: Runtime, pager: Pager, manifest: Manifest, onFreed: () => void) {
+    this.blobs = new SceneBlobs(runtime, pager, manifest);
     this.runtime = runtime;
     this.arena = new Arena(runtime.heap);
     this.onFreed = onFreed;
@@ -42,25 +37,24 @@ export class LinkedScene {
     this.bindings.then(linked, linked);
   }
 
+  get isPaged(): boolean {
+    return this.blobs.paged !== undefined;
+  }
+
   retain(): void {
     this.users++;
   }
 
   release(): void {
     if (--this.users > 0) return;
-    for (const blob of this.blobs.values()) blob.release();
+    this.blobs.release();
     this.arena.free();
     this.onFreed();
   }
 
-  private bytesOf(hash: string): Uint8Array {
-    const blob = this.blobs.get(hash);
-    if (!blob) throw new TracerError('missing-blob', `the scene's manifest leaves out blob ${hash}`);
-    return blob.bytes;
-  }
-
   private async link(rootHash: string): LinkedScene['bindings'] {
-    const { origin, instants }: Root = JSON.parse(Buffer.from(this.bytesOf(rootHash)).toString());
+    if (this.blobs.paged) await this.blobs.paged.described;
+    const { origin, instants }: Root = JSON.parse(Buffer.from(this.blobs.bytesOf(rootHash)).toString());
     const records = this.arena.allocate(instants.length * SCENE.bytes);
     const linked: SceneFields[] = [];
     for (const instant of instants) linked.push(await this.linkInstant(instant, origin));
@@ -72,34 +66,36 @@ export class LinkedScene {
       shutterSteps: instants.length - 1,
       ownCamera: 0,
       guide: 0,
+      isPaged: this.isPaged,
     };
   }
 
   private async linkInstant(instant: PackedInstant, origin: Vector): Promise<SceneFields> {
-    const address = (hash: string): number => this.bytesOf(hash).byteOffset;
-    const table = (hashes: string[]): number => this.arena.store(hashes.map(address));
+    const { arena, blobs } = this;
+    const address = (hash: string): number => blobs.bytesOf(hash).byteOffset;
+    const piece = (hash: string): number => blobs.piece(hash);
     const roots: number[] = [];
     for (const pieces of instant.geometries) {
-      const root = this.geometries.get(String(pieces)) ?? (await this.join({ pieces: pieces.map(address) }));
+      const root = this.geometries.get(String(pieces)) ?? (await this.join({ pieces: pieces.map(piece) }));
       this.geometries.set(String(pieces), root);
       roots.push(root);
     }
     const geometry = {
       instances: address(instant.instances),
-      meshes: table(instant.meshes),
-      geometries: this.arena.store(roots),
+      meshes: arena.store(instant.meshes.map((hash) => blobs.mesh(hash))),
+      geometries: arena.store(roots),
     };
     const { firstShared: first, instanceCount: end } = instant;
     const shared = first < end ? { ...geometry, first, end } : undefined;
     return {
       ...geometry,
       origin,
-      world: await this.join({ pieces: instant.world.map(address), shared }),
+      world: await this.join({ pieces: instant.world.map(piece), shared }),
       camera: address(instant.camera),
       materials: address(instant.materials),
-      images: table(instant.images),
+      images: arena.store(instant.images.map((hash) => blobs.image(hash))),
       lights: address(instant.lights),
-      maps: table(instant.maps),
+      maps: arena.store(instant.maps.map(address)),
       nextFrame: instant.nextFrame ? address(instant.nextFrame) : 0,
     };
   }

@@ -1,5 +1,6 @@
 import { maxf } from '../math/scalar';
 import { add, div, length, maxComponent, mul, negate, splat, sub } from '../math/vector';
+import { childLink, nodeAt } from '../paging/links';
 import { countWork, NODE_WORK } from '../render/work';
 import { LINK_KIND, type Node, WIDTH } from './layout';
 
@@ -21,16 +22,16 @@ export class Beam {
 
   /** Fills `start` with children under which lies all that the beam can meet under `root`. */
   narrow(root: Node, start: Node): void {
-    let count = copyChildren(root, this.childrenMet(root), start, 0);
+    let count = copyChildren(changetype<usize>(root), this.childrenMet(root), start, 0);
     for (let child: u32 = 0; child < count; ) {
-      const node = changetype<Node>(start.link(child));
-      const met = changetype<usize>(node) & LINK_KIND ? u32.MAX_VALUE : this.childrenMet(node);
+      const link = start.link(child);
+      const met = link & LINK_KIND ? u32.MAX_VALUE : this.childrenMet(nodeAt(link));
       if (count - 1 + popcnt(met) > WIDTH) {
         child++;
       } else {
         count--;
         start.setChild(child, start.lower(count), start.upper(count), start.link(count));
-        count = copyChildren(node, met, start, count);
+        count = copyChildren(link, met, start, count);
       }
     }
     for (let child = count; child < WIDTH; child++) start.setUnused(child);
@@ -58,10 +59,11 @@ export class Beam {
 }
 
 /** Returns the target's new number of children. */
-function copyChildren(source: Node, children: u32, target: Node, count: u32): u32 {
+function copyChildren(link: usize, children: u32, target: Node, count: u32): u32 {
+  const source = nodeAt(link);
   for (; children; children &= children - 1) {
     const child = ctz(children);
-    target.setChild(count++, source.lower(child), source.upper(child), source.link(child));
+    target.setChild(count++, source.lower(child), source.upper(child), childLink(link, source, child));
   }
   return count;
 }

@@ -11,12 +11,14 @@ export enum Link {
   Instance = 2,
   /** Only on the traversal's stack. */
   End = 4,
+  /** Beside a kind: the link has a record's number in place of an address (paging/page.ts). */
+  Paged = 8,
 }
-export const LINK_KIND: u32 = 15;
+export const LINK_KIND: u32 = 7;
 
 /** The bytes of one plane of all eight children. */
 export const PLANE_BYTES: u32 = 32;
-const LINKS_OFFSET: u32 = 6 * PLANE_BYTES;
+export const LINKS_OFFSET: u32 = 6 * PLANE_BYTES;
 export const NODE_BYTES: u32 = LINKS_OFFSET + WIDTH * 4;
 
 /**
@@ -30,7 +32,12 @@ export class Node {
    * @inline
    */
   link(child: u32): usize {
-    return changetype<usize>(this) + load<u32>(changetype<usize>(this) + (child << 2), LINKS_OFFSET);
+    return changetype<usize>(this) + this.linkOffset(child);
+  }
+
+  /** @inline */
+  linkOffset(child: u32): u32 {
+    return load<u32>(changetype<usize>(this) + (child << 2), LINKS_OFFSET);
   }
 
   isUsed(child: u32): bool {

@@ -1,10 +1,17 @@
+import { childLink } from '../paging/links';
 import { state } from '../render/state';
-import { Link, type Node } from './layout';
+import { Link, type Node, WIDTH } from './layout';
 import type { Ray } from './ray';
 import { CAPACITY, ENTRY_BYTES } from './stack-size';
 
 // The children that traversal has put off. An entry is a link, with the distance at which the ray enters it in the
 // high half, so that entries sort as whole numbers. `top` is the address of the entry being visited.
+
+/**
+ * The distance's lowest bits hold the child's number, which breaks ties. Links must not: they depend on where blobs
+ * happen to lie, and the order of visits decides the counted work, and which of two triangles in one place is hit.
+ */
+const CHILD_BITS: u32 = WIDTH - 1;
 
 /**
  * Lays an entry that ends the traversal, which saves checking for an empty stack.
@@ -21,19 +28,19 @@ export function linkAt(top: usize): usize {
 }
 
 /** @inline */
-function entryOf(node: Node, child: u32, ray: Ray): u64 {
-  return (u64(ray.entryBits(child)) << 32) | u64(node.link(child));
+function entryOf(link: usize, node: Node, child: u32, ray: Ray): u64 {
+  return (u64((ray.entryBits(child) & ~CHILD_BITS) | child) << 32) | u64(childLink(link, node, child));
 }
 
 /**
  * Stacks two or more children, the nearest on top, and unless `anyOrder` the farthest at the bottom.
  * @inline
  */
-export function pushChildren(top: usize, node: Node, children: u32, ray: Ray, anyOrder: bool): usize {
+export function pushChildren(top: usize, link: usize, node: Node, children: u32, ray: Ray, anyOrder: bool): usize {
   const floor = top;
-  const first = entryOf(node, ctz(children), ray);
+  const first = entryOf(link, node, ctz(children), ray);
   children &= children - 1;
-  const second = entryOf(node, ctz(children), ray);
+  const second = entryOf(link, node, ctz(children), ray);
   children &= children - 1;
   let nearest = min(first, second);
   store<u64>(top, max(first, second));
@@ -42,7 +49,7 @@ export function pushChildren(top: usize, node: Node, children: u32, ray: Ray, an
   if (top > state.stack + CAPACITY * ENTRY_BYTES) unreachable();
   if (children) {
     do {
-      const next = entryOf(node, ctz(children), ray);
+      const next = entryOf(link, node, ctz(children), ray);
       const later = max(nearest, next);
       nearest = min(nearest, next);
       store<u64>(top, anyOrder ? later : sink(floor, top, later));
@@ -74,7 +81,7 @@ function sink(floor: usize, top: usize, entry: u64): u64 {
  */
 export function popWithin(top: usize, limit: v128, isLimitFixed: bool): usize {
   if (isLimitFixed) return top - ENTRY_BYTES;
-  const limitBits = u32(i32x4.extract_lane(limit, 0));
+  const limitBits = u32(i32x4.extract_lane(limit, 0)) | CHILD_BITS;
   do top -= ENTRY_BYTES;
   while (load<u32>(top, 4) > limitBits);
   return top;

@@ -1,9 +1,11 @@
 import { geometryRoot, type Instance, instanceAt } from '../geometry/instance';
 import { splat } from '../math/vector';
+import { blockAt, childLink, holdBlock, keepBlock, nodeAt } from '../paging/links';
+import { advanceEpoch } from '../paging/table';
 import { state } from '../render/state';
 import { BLOCK_WORK, countWork, INSTANCE_WORK, NODE_WORK } from '../render/work';
 import { crossBoxes } from './boxes';
-import { type Block, LINK_KIND, Link, type Node } from './layout';
+import { LINK_KIND, Link } from './layout';
 import { type Query, ShadowQuery } from './query';
 import type { Ray } from './ray';
 import { linkAt, openStack, popWithin, pushChildren } from './stack';
@@ -15,6 +17,7 @@ import { crossTriangles } from './triangles';
  */
 export function search<Q extends Query>(root: usize, origin: v128, query: Q): bool {
   const ray = state.worldRay;
+  advanceEpoch();
   ray.aim(origin, query.direction);
   ray.firstInstance = changetype<usize>(instanceAt(0));
   return traverse<Q>(root, ray, query, state.stack);
@@ -48,12 +51,12 @@ function traverse<Q extends Query>(root: usize, ray: Ray, query: Q, bottom: usiz
       const slack = ray.slack;
       do {
         work += NODE_WORK;
-        const node = changetype<Node>(link);
+        const node = nodeAt(link);
         const children = crossBoxes(node, ray, originX, originY, originZ, inverseX, inverseY, inverseZ, slack, limit);
         if (popcnt(children) === 1) {
-          link = node.link(ctz(children));
+          link = childLink(link, node, ctz(children));
         } else {
-          top = children ? pushChildren(top, node, children, ray, anyWillDo) : popWithin(top, limit, anyWillDo);
+          top = children ? pushChildren(top, link, node, children, ray, anyWillDo) : popWithin(top, limit, anyWillDo);
           link = linkAt(top);
         }
       } while (!(link & LINK_KIND));
@@ -61,10 +64,13 @@ function traverse<Q extends Query>(root: usize, ray: Ray, query: Q, bottom: usiz
 
     if (link & Link.Block) {
       work += BLOCK_WORK;
-      const block = changetype<Block>(link - Link.Block);
+      const block = blockAt(link);
       const lanes = crossTriangles(block, ray, limit);
       if (lanes) {
-        if (query.offer(block, lanes, ray, anyWillDo)) found = true;
+        if (query.offer(holdBlock(block), lanes, ray, anyWillDo)) {
+          found = true;
+          if (!anyWillDo) keepBlock();
+        }
       }
     } else if (link & Link.Instance) {
       if (searchInstance<Q>(changetype<Instance>(link - Link.Instance), query, top)) found = true;

@@ -1,5 +1,6 @@
 import type { Surface } from '../material/surface';
 import { add, clamp4, mul, scale, splat, splatX, splatY, sub } from '../math/vector';
+import { addressIn } from '../paging/table';
 import { blend, Wrapping } from './bilinear';
 
 const TEXEL_BYTES = 4;
@@ -10,7 +11,7 @@ const BYTE_TO_UNIT: f32 = 1.0 / 255.0;
 
 /** 256 floats: the linear value of each sRGB byte. */
 let srgbTable: usize = 0;
-/** The address of each image. */
+/** The address of each image, or in the paged build its first page. */
 let imageTable: usize = 0;
 
 export function bindTextures(srgb: usize, images: usize): void {
@@ -73,19 +74,25 @@ export class Texture extends Wrapping {
     const image = load<usize>(imageTable + (this.image << 2));
     const left = this.columnOffset(i32x4.extract_lane(indices, 0));
     const right = this.columnOffset(i32x4.extract_lane(indices, 2));
-    const top = image + i32x4.extract_lane(indices, 1) * STRIP_ROW_BYTES;
-    const bottom = image + i32x4.extract_lane(indices, 3) * STRIP_ROW_BYTES;
+    const top = i32x4.extract_lane(indices, 1) * STRIP_ROW_BYTES;
+    const bottom = i32x4.extract_lane(indices, 3) * STRIP_ROW_BYTES;
     // glTF filters after decoding.
     if (decodeSrgb) {
-      const topLeft = srgbTexel(top + left);
-      return blend(topLeft, srgbTexel(top + right), srgbTexel(bottom + left), srgbTexel(bottom + right), fraction);
+      const topLeft = srgbTexel(addressIn(image, top + left));
+      return blend(
+        topLeft,
+        srgbTexel(addressIn(image, top + right)),
+        srgbTexel(addressIn(image, bottom + left)),
+        srgbTexel(addressIn(image, bottom + right)),
+        fraction,
+      );
     }
-    const topLeft = linearTexel(top + left);
+    const topLeft = linearTexel(addressIn(image, top + left));
     const bytes = blend(
       topLeft,
-      linearTexel(top + right),
-      linearTexel(bottom + left),
-      linearTexel(bottom + right),
+      linearTexel(addressIn(image, top + right)),
+      linearTexel(addressIn(image, bottom + left)),
+      linearTexel(addressIn(image, bottom + right)),
       fraction,
     );
     return scale(bytes, BYTE_TO_UNIT);

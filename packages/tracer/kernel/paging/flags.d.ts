@@ -1,0 +1,1 @@
+declare const ASC_PAGED: i32;

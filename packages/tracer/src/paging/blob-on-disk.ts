@@ -1,0 +1,110 @@
+import { closeSync, constants, futimesSync, openSync, readSync } from 'node:fs';
+import { TracerError } from '../errors.js';
+import { PAGE_BYTES } from '../generated/layouts.js';
+import type { BlobInfo } from '../manifest.js';
+import type { PageRun, PageSource } from './api.js';
+import type { BlobFiles } from './blob-files.js';
+import { checksumOf, HEAD_BYTES, pageIndexBytes } from './page-index.js';
+import { NO_FILE } from './shared.js';
+
+/** A pageable blob that is not in the heap: its page index, and its file if it has one. */
+export class BlobOnDisk {
+  /** It stays open, so that the cache may evict it without harm. */
+  readonly file: number;
+  /** Otherwise the file is sparse, and holds what has been fetched. */
+  readonly isWhole: boolean;
+  private pageIndex: Uint8Array | undefined;
+
+  constructor(
+    readonly info: BlobInfo,
+    private readonly files: BlobFiles | undefined,
+    private readonly source?: PageSource,
+  ) {
+    const { hash } = info;
+    this.isWhole = files?.has(hash) ?? false;
+    if (files && this.isWhole) {
+      this.accept(files.pageIndex(hash));
+      this.file = openWhole(files.pathOf(hash));
+    } else if (source) {
+      this.file = source.disk ? openSparse(source.disk.pathOf(hash)) : NO_FILE;
+    } else {
+      throw new TracerError('missing-blob', `blob ${hash} of the scene has not arrived`);
+    }
+  }
+
+  /** Only after `fetchIndex`, unless the file is whole. */
+  get index(): Uint8Array {
+    if (!this.pageIndex) throw new TracerError('missing-blob', `blob ${this.info.hash} has no page index yet`);
+    return this.pageIndex;
+  }
+
+  async fetchIndex(): Promise<void> {
+    if (!this.pageIndex && this.source) this.accept(await this.source.pageIndex(this.info));
+  }
+
+  checksum(page: number): number {
+    const { buffer, byteOffset } = this.index;
+    return new DataView(buffer, byteOffset).getUint32(HEAD_BYTES + 4 * page, true);
+  }
+
+  /** Whether these are its bytes from `offset`, the start of a page. */
+  matches(offset: number, bytes: Uint8Array): boolean {
+    for (let at = 0; at < bytes.length; at += PAGE_BYTES)
+      if (checksumOf(bytes.subarray(at, at + PAGE_BYTES)) !== this.checksum((offset + at) / PAGE_BYTES)) return false;
+    return true;
+  }
+
+  /** Fills `into` from the whole file, and checks it. */
+  read({ offset }: Pick<PageRun, 'offset'>, into: Uint8Array): Uint8Array {
+    for (let at = 0; at < into.length; ) {
+      const count = readSync(this.file, into.subarray(at, at + MAX_READ_BYTES), { position: offset + at });
+      if (count === 0) throw this.damaged();
+      at += count;
+    }
+    if (!this.matches(offset, into)) throw this.damaged();
+    return into;
+  }
+
+  /** Removes the file, so that the next render makes it afresh. */
+  damaged(): TracerError {
+    this.files?.remove(this.info.hash);
+    const file = this.files?.pathOf(this.info.hash) ?? `blob ${this.info.hash}`;
+    return new TracerError(
+      'corrupt-blob',
+      `a file in the cache was damaged and has been removed, so render again: ${file}`,
+    );
+  }
+
+  close(): void {
+    if (this.file !== NO_FILE) closeSync(this.file);
+  }
+
+  private accept(index: Uint8Array): void {
+    if (index.length !== pageIndexBytes(this.info.size)) throw this.damaged();
+    this.pageIndex = index;
+  }
+}
+
+/** Node reads less than 2 GiB at a time. */
+const MAX_READ_BYTES = 2 ** 28;
+
+function openWhole(path: string): number {
+  try {
+    return openSync(path, 'r');
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== 'EMFILE') throw cause;
+    const problem = 'a paged scene keeps a file open for each of its meshes and images, and for each 4 MiB of its BVHs';
+    throw new TracerError('out-of-memory', `${problem}; raise \`ulimit -n\``, { cause });
+  }
+}
+
+/** Trouble with it costs only more fetches. */
+function openSparse(path: string): number {
+  let file = NO_FILE;
+  try {
+    file = openSync(path, constants.O_RDWR | constants.O_CREAT, 0o600);
+    // The cache evicts by the time of change.
+    futimesSync(file, new Date(), new Date());
+  } catch {}
+  return file;
+}
