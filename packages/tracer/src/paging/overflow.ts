@@ -27,11 +27,11 @@ export class Overflow {
     return true;
   }
 
-  write(page: number, bytes: Uint8Array): void {
+  write(page: number, bytes: Buffer): void {
     const { tags } = this.shared;
     if (tags.length === 0) return;
     Atomics.store(tags, page % tags.length, 0);
-    Buffer.prototype.copy.call(bytes, this.slotOf(page, bytes.length));
+    bytes.copy(this.slotOf(page, bytes.length));
     Atomics.store(tags, page % tags.length, page);
   }
 

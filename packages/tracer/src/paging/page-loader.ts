@@ -83,8 +83,8 @@ export class PageLoader {
     return this.shared.pages[page * PAGE_WORDS + field];
   }
 
-  private bytesOf(frame: number, page: number): Uint8Array {
-    return new Uint8Array(this.heap, this.shared.frames[frame], this.field(page, PageField.length));
+  private bytesOf(frame: number, page: number): Buffer {
+    return Buffer.from(this.heap, this.shared.frames[frame], this.field(page, PageField.length));
   }
 
   /** Returns whether this is the first time. */
@@ -95,7 +95,7 @@ export class PageLoader {
     return isFirst;
   }
 
-  private fill(page: number, bytes: Uint8Array): void {
+  private fill(page: number, bytes: Buffer): void {
     const checksum = this.field(page, PageField.checksum) >>> 0;
     if (this.overflow.read(page, bytes) && checksumOf(bytes) === checksum) return;
     if (this.readFile(page, bytes) && checksumOf(bytes) === checksum) {
