@@ -1,5 +1,5 @@
 import { hasFailedOn, type Job, powerOf, type ScheduledEngine, type ScheduledFrame, threadsFor } from './state.js';
-import { samplesIn } from './tile-queue.js';
+import { samplesIn, type Task } from './tile-queue.js';
 import type { Fleet } from './tile-size.js';
 
 /** Errors in a row after which an engine is taken to be broken. */
@@ -24,10 +24,11 @@ export function nextJob(
   );
   if (retry >= 0) return frame.retries.splice(retry, 1)[0];
 
-  const task = frame.queue.take(fleet, powerOf(engine), (next) => {
+  const isWanted = (next: Task): boolean => {
     const tasksAtOnce = fleet.power / (threadsFor(next, engine) * engine.speed);
     return !lastFrame || !isFull(frame, engine, frame.queue.untakenSamples / (samplesIn(next) * tasksAtOnce));
-  });
+  };
+  const task = frame.queue.take(fleet, powerOf(engine), isWanted, engine.nodeId);
   return task && { task, frame, leases: [], failedOn: [] };
 }
 

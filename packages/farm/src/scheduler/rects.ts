@@ -37,6 +37,24 @@ export function* cellsFromCentre(region: Rect, side: number): Generator<Rect> {
   }
 }
 
+/** The same squares along a Hilbert curve, so that any stretch of them lies together. */
+export function cellsInHilbertOrder(region: Rect, side: number): Rect[] {
+  const gridSide = 2 ** Math.ceil(Math.log2(Math.max(region.x + region.width, region.y + region.height) / side + 1));
+  return [...cellsFromCentre(region, side)]
+    .map((cell) => ({ cell, index: hilbertIndex(Math.floor(cell.x / side), Math.floor(cell.y / side), gridSide) }))
+    .sort((a, b) => a.index - b.index)
+    .map(({ cell }) => cell);
+}
+
+/** The curve goes through the quadrants of a square in turn, and is mirrored in a diagonal in the first and the last. */
+function hilbertIndex(x: number, y: number, side: number): number {
+  if (side === 1) return 0;
+  const half = side / 2;
+  const [u, v] = [x % half, y % half];
+  if (y >= half) return (x < half ? 1 : 2) * half * half + hilbertIndex(u, v, half);
+  return x < half ? hilbertIndex(v, u, half) : 3 * half * half + hilbertIndex(half - 1 - v, half - 1 - u, half);
+}
+
 /** Cuts the longer side on a boundary between adaptive sampling's patches; undefined if the rectangle is too small. */
 export function halve({ x, y, width, height }: Rect): [Rect, Rect] | undefined {
   const across = width > height;

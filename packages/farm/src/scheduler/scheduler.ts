@@ -120,7 +120,7 @@ export class Scheduler {
     const holders = job.leases.map((each) => each.engine);
     this.leases.end(lease);
     for (const loser of job.leases) this.leases.cancel(loser);
-    const madeWork = job.frame.queue.finish(job.task, seconds * engine.speed);
+    const madeWork = job.frame.queue.finish(job.task, seconds * engine.speed, engine.nodeId);
     this.retireIfDone(job.frame);
     this.offerWork(holders);
     if (madeWork) this.offerWork(this.wantingWork);

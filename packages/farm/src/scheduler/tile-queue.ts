@@ -1,6 +1,7 @@
 import type { Rect } from '@rayfabric/film';
+import { type Lane, Lanes } from './lanes.js';
 import { Ratio } from './ratio.js';
-import { areaOf, cellsFromCentre, evenRects, halve, type SampleCounts, sampleTotal } from './rects.js';
+import { areaOf, cellsFromCentre, cellsInHilbertOrder, evenRects, halve, type SampleCounts, sampleTotal } from './rects.js';
 import { ASSUMED_SECONDS_PER_SAMPLE, type Fleet, meanPower, type TileLimits, tileLimits } from './tile-size.js';
 
 /** A unit of work: a rectangle of one frame, and a range of its samples. */
@@ -20,6 +21,8 @@ export interface FramePlan {
   tile?: number;
   /** What a resumed frame already has. */
   done?: SampleCounts;
+  /** Keeps each node's tiles near one another, rather than starting all from the centre. */
+  keepsTogether?: boolean;
 }
 
 /** Pixels × samples: the measure of work before its cost is known. */
@@ -46,14 +49,12 @@ export class TileQueue {
   private readonly plan: FramePlan;
   private readonly typicalSecondsPerSample: number;
   private readonly recentSecondsPerSample = new Ratio(RECENT_TILES);
-  private firstPasses: Iterator<Task> | undefined;
-  private laterPasses: Task[] = [];
-  /** The next uncut tasks, last first. */
-  private uncut: Task[] = [];
-  private readonly cut: Task[] = [];
+  private firstPasses: Generator<Task> | undefined;
+  private readonly lanes: Lanes;
 
   constructor(plan: FramePlan, secondsPerSample = ASSUMED_SECONDS_PER_SAMPLE) {
     this.plan = plan;
+    this.lanes = new Lanes(plan.keepsTogether ?? false);
     this.typicalSecondsPerSample = secondsPerSample;
     this.unfinishedSamples = areaOf(plan.region) * plan.spp - (plan.done ? sampleTotal(plan.done) : 0);
     this.untakenSamples = this.uncutSamples = this.unfinishedSamples;
@@ -61,37 +62,39 @@ export class TileQueue {
 
   /** The task that `take` will give after `skip` others, cut for the mean engine. Once looked at, it keeps its size. */
   peek(skip: number, fleet: Fleet): Task | undefined {
-    while (this.cut.length <= skip) {
-      const task = this.cutNext(fleet, meanPower(fleet));
+    const { all } = this.lanes;
+    const [lane, place] = [all[skip % all.length], Math.floor(skip / all.length)];
+    while (lane.cut.length <= place) {
+      const task = this.cutNext(lane, fleet, meanPower(fleet));
       if (!task) return undefined;
-      this.cut.push(task);
+      lane.cut.push(task);
     }
-    return this.cut[skip];
+    return lane.cut[place];
   }
 
   /** The next task for an engine of this power, unless it is not `wanted`. */
-  take(fleet: Fleet, power: number, wanted: (task: Task) => boolean = () => true): Task | undefined {
-    const peeked = this.cut.at(0);
-    const task = peeked ?? this.cutNext(fleet, power);
-    if (!task) return undefined;
-    if (wanted(task)) {
-      this.cut.shift();
-      this.untakenSamples -= samplesIn(task);
-      return task;
+  take(fleet: Fleet, power: number, wanted: (task: Task) => boolean = () => true, nodeId = 0): Task | undefined {
+    const lane = this.lanes.of(nodeId);
+    const fresh = lane.cut.length === 0 ? this.cutNext(lane, fleet, power) : undefined;
+    const cut = fresh ? [fresh] : [lane, ...this.lanes.all].find((each) => each.cut.length > 0)?.cut;
+    if (!cut) return undefined;
+    if (wanted(cut[0])) {
+      this.untakenSamples -= samplesIn(cut[0]);
+      return cut.shift();
     }
-    if (!peeked) {
-      this.uncut.push(task);
-      this.uncutSamples += samplesIn(task);
+    if (fresh) {
+      lane.uncut.push(fresh);
+      this.uncutSamples += samplesIn(fresh);
     }
     return undefined;
   }
 
   /** The task is in the frame. Returns whether that made a later pass available. */
-  finish(task: Task, seconds: number): boolean {
+  finish(task: Task, seconds: number, nodeId = 0): boolean {
     for (const rate of [this.secondsPerSample, this.recentSecondsPerSample]) rate.add(seconds, samplesIn(task));
     this.unfinishedSamples -= samplesIn(task);
     if (task.sampleEnd === this.plan.spp) return false;
-    this.laterPasses.push(this.passOver(task.rect, task.sampleEnd));
+    this.lanes.of(nodeId).laterPasses.push(this.passOver(task.rect, task.sampleEnd));
     return true;
   }
 
@@ -103,42 +106,43 @@ export class TileQueue {
   }
 
   private *listFirstPasses(side: number): Generator<Task> {
-    const { region, done, spp } = this.plan;
-    for (const cell of cellsFromCentre(region, side)) {
+    const { region, done, spp, keepsTogether } = this.plan;
+    for (const cell of (keepsTogether ? cellsInHilbertOrder : cellsFromCentre)(region, side)) {
       for (const { rect, samples } of done ? evenRects(done, cell) : [{ rect: cell, samples: 0 }]) {
         if (samples < spp) yield this.passOver(rect, samples);
       }
     }
   }
 
-  private cutNext(fleet: Fleet, power: number): Task | undefined {
-    this.firstPasses ??= this.listFirstPasses(this.plan.tile ?? this.cellSide(fleet));
+  private cutNext(lane: Lane, fleet: Fleet, power: number): Task | undefined {
+    if (!this.firstPasses) {
+      this.firstPasses = this.listFirstPasses(this.plan.tile ?? this.cellSide(fleet));
+      // Lanes can share them out only if they are all there.
+      if (this.plan.keepsTogether) lane.uncut = [...this.firstPasses].reverse();
+    }
     const limits = this.plan.tile === undefined ? this.limits(fleet, power) : undefined;
     const isTooLarge = (task: Task, times = 1): boolean =>
       limits !== undefined && (times * samplesIn(task) > limits.samples || times * areaOf(task.rect) > limits.pixels);
     // A strong engine leaves the offcuts of weak ones to them.
     const isWorthwhile = (task: Task): boolean => !limits || power <= meanPower(fleet) || isTooLarge(task, 4);
-    let task = this.nextUncut(this.firstPasses, isWorthwhile);
+    let task = this.nextUncut(lane, this.firstPasses, isWorthwhile);
     while (task && isTooLarge(task)) {
       const halves = halve(task.rect);
       if (!halves) break;
-      this.uncut.push({ ...task, rect: halves[1] });
+      lane.uncut.push({ ...task, rect: halves[1] });
       task = { ...task, rect: halves[0] };
     }
     if (task) this.uncutSamples -= samplesIn(task);
     return task;
   }
 
-  private nextUncut(firstPasses: Iterator<Task>, isWorthwhile: (task: Task) => boolean): Task | undefined {
-    const index = this.uncut.findLastIndex(isWorthwhile);
-    if (index >= 0) return this.uncut.splice(index, 1)[0];
+  private nextUncut(lane: Lane, firstPasses: Iterator<Task>, isWorthwhile: (task: Task) => boolean): Task | undefined {
+    const index = lane.uncut.findLastIndex(isWorthwhile);
+    if (index >= 0) return lane.uncut.splice(index, 1)[0];
     const first = firstPasses.next();
     if (!first.done) return first.value;
-    if (this.uncut.length === 0) {
-      this.uncut = this.laterPasses.reverse();
-      this.laterPasses = [];
-    }
-    return this.uncut.pop();
+    if (lane.uncut.length === 0) this.lanes.refill(lane);
+    return lane.uncut.pop();
   }
 
   private limits(fleet: Fleet, power: number): TileLimits {
