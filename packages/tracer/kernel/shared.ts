@@ -5,7 +5,7 @@
 export { BRANCH_BYTES } from './builder/plan';
 export { GROWTH, SMALL_COUNT, SMALL_GROWTH } from './builder/pre-split';
 export { Part, Reference } from './builder/reference';
-export { WIDTH as BVH_WIDTH } from './bvh/layout';
+export { LINK_KIND, LINKS_OFFSET as BVH_LINKS_OFFSET, Link, WIDTH as BVH_WIDTH } from './bvh/layout';
 export { Instance } from './geometry/instance';
 export { Mesh } from './geometry/mesh';
 export { CELL_BYTES } from './guide/cell';
@@ -23,7 +23,7 @@ export { TreeNode as LightTreeNode } from './light/tree-node';
 export { EmitterAttributes, TriangleLight } from './light/triangle';
 export { SIZE as ALBEDO_TABLE_SIZE, TABLE_BYTES as ALBEDO_TABLE_BYTES } from './material/albedo-table';
 export { MATERIALS_OFFSET, Material, MaterialFlag, SharedTables, SRGB_TABLE_OFFSET } from './material/material';
-export { PAGE_BYTES, RECORD_BYTES } from './paging/page';
+export { MAX_PAGES, PAGE_BYTES, PAGE_RECORDS, RECORD_BYTES, RECORD_SHIFT, REFERENCED } from './paging/page';
 export { Camera } from './render/camera';
 export { Filter } from './render/filter';
 export { Image } from './render/image';

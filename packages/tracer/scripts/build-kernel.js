@@ -1,9 +1,12 @@
-// Builds dist/kernel.wasm, and generates what each side must know of the other's declarations.
+// Builds dist/kernel.wasm and its paged twin, and generates what each side must know of the other's declarations.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { aovSource } from './aov-source.js';
 import { compileKernel } from './compile-kernel.js';
 import { layoutSource } from './layout-source.js';
+
+/** Both builds share one memory, so their static data must lie apart. */
+const PAGED_FLAGS = ['--use', 'ASC_PAGED=1', '--memoryBase', String(2 ** 19)];
 
 /**
  * @param {string} path from the package's root
@@ -23,4 +26,8 @@ const binary = await compileKernel(fileURLToPath(new URL('../kernel/index.ts', i
   },
 });
 await save('dist/kernel.wasm', binary);
+await save(
+  'dist/kernel-paged.wasm',
+  await compileKernel(fileURLToPath(new URL('../kernel/paged.ts', import.meta.url)), { flags: PAGED_FLAGS }),
+);
 await save('src/generated/layouts.ts', layouts);

@@ -2,6 +2,7 @@ import type { Look } from '@rayfabric/film/develop';
 import type { FlatScene } from '@rayfabric/scene';
 import type { Effort } from './jobs/board.js';
 import type { BlobInfo, Manifest } from './manifest.js';
+import type { PageSource, Pages } from './paging/api.js';
 import type { BlobFiles } from './paging/blob-files.js';
 import type { LentScene, PackerInvitation } from './remote-packer.js';
 import type { RenderSettings, SampleRange, Tile, Work } from './settings.js';
@@ -18,6 +19,8 @@ export interface TracerOptions {
   memory?: number;
   /** Where pageable blobs may lie, instead of in the kernel's memory. */
   files?: BlobFiles;
+  /** Where those of a paged scene come from, if they are not in `files`. */
+  pageSource?: PageSource;
 }
 
 /** Keeps a blob in memory. A blob is freed when its last holder, a scene included, lets go. */
@@ -92,11 +95,12 @@ export interface Tracer {
   readonly threads: number;
   readonly memory: number;
   readonly blobs: Blobs;
+  readonly pages: Pages;
   /** Builds a scene's blobs. Meshes and images that an unreleased scene shares by identity are not built again. */
   pack(scene: FlatScene): Promise<PackedScene>;
   /** Lets another thread pack scenes into this tracer's memory. */
   linkPacker(): PackerLink;
-  /** Opens a scene whose blobs have all arrived; throws `missing-blob` otherwise. */
+  /** Opens a scene, paged if it is too large. Throws `missing-blob` unless all its blobs can be had. */
   open(manifest: Manifest): PackedScene;
   /** Learns from the sums of a scene's training frames, and gives the scene with its guide. */
   learnGuide(scene: Manifest, frames: readonly Float32Array[], unguidedSamples: number): Promise<GuidedScene>;

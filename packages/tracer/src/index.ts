@@ -23,7 +23,10 @@ export type { Effort } from './jobs/board.js';
 export type { BlobInfo, Manifest } from './manifest.js';
 export { defaultMemory, residentBytes } from './memory/allowance.js';
 export { estimateMemory } from './pack/estimate.js';
+export { NO_PAGING, type PageRun, type PageSource, type PagingCounters } from './paging/api.js';
 export { BlobFiles } from './paging/blob-files.js';
+export { asMemoryFlag, isTooLarge, spareBytes } from './paging/budget.js';
+export { RUN_BYTES } from './paging/shared.js';
 export {
   ADAPTIVE_PATCH,
   FILTERS,

@@ -4,6 +4,7 @@ import { Board, boardBytes, type Effort, Word } from './jobs/board.js';
 import type { Job } from './jobs/job.js';
 import { JobQueue, URGENT_SLOTS } from './jobs/queue.js';
 import type { Heap } from './memory/heap.js';
+import type { SharedPaging } from './paging/shared.js';
 import type * as tasks from './thread/index.js';
 import type { ThreadData } from './thread/kernel.js';
 import { workItemCount } from './work-items.js';
@@ -26,6 +27,7 @@ export class Pool implements TaskRunner {
   private readonly board: Board;
   private readonly jobs: JobQueue;
   private tasks = 0;
+  private paging: SharedPaging | undefined;
   /** Why nothing more can be run. */
   private ended: Error | undefined;
 
@@ -80,6 +82,12 @@ export class Pool implements TaskRunner {
     return effort;
   }
 
+  /** Shared arrays cannot go on the board, so threads stop serving, and get them as they start again. */
+  setPaging(paging: SharedPaging | undefined): void {
+    this.paging = paging;
+    Atomics.store(this.board.words, Word.paging, paging?.id ?? 0);
+  }
+
   close(): Promise<void> {
     return this.end(new TracerError('closed', 'the tracer is closed'));
   }
@@ -102,7 +110,7 @@ export class Pool implements TaskRunner {
     const { words } = this.board;
     while (!this.ended && !this.jobs.isEmpty && Atomics.load(words, Word.serving) < words[Word.allowed]) {
       Atomics.add(words, Word.serving, 1);
-      this.piscina.run(undefined).then(
+      this.piscina.run(this.paging).then(
         () => this.startServing(),
         (error) => this.end(error),
       );

@@ -2,6 +2,7 @@ import type { Aov } from '@rayfabric/film/aovs';
 import type { FlatCamera, Rgb } from '@rayfabric/scene';
 import { PATCH_SIDE } from './generated/layouts.js';
 import type { Effort } from './jobs/board.js';
+import type { PageRun } from './paging/api.js';
 
 /** How a sample's position in its pixel is drawn. `box` is one pixel wide. */
 export const FILTERS = ['box', 'tent', 'gaussian', 'blackman-harris'] as const;
@@ -54,6 +55,8 @@ export interface Work extends SampleRange {
   earlierSums?: Float32Array;
   /** Asks for `Tile.pixelWork`. */
   countPerPixel?: boolean;
+  /** Asks for `Tile.pageRuns`. */
+  listsPages?: boolean;
 }
 
 export interface Tile extends Effort {
@@ -61,6 +64,8 @@ export interface Tile extends Effort {
   sums: Float32Array;
   /** The counted work of each pixel; it adds up to `work`. */
   pixelWork?: Uint32Array;
+  /** What it read of a paged scene. Like `work`, that depends on nothing but the scene and the tile. */
+  pageRuns?: PageRun[];
 }
 
 /** Counted work that one thread does in a second, about the mean of seven scenes on a 2.6 GHz Xeon. */

@@ -25,7 +25,9 @@ import { defaultMemory, residentBytes } from './memory/allowance.js';
 import { Arena, Heap } from './memory/heap.js';
 import { packCamera } from './pack/camera.js';
 import { PackingQueue } from './packing-queue.js';
+import type { PageSource } from './paging/api.js';
 import type { BlobFiles } from './paging/blob-files.js';
+import { Pager } from './paging/pager.js';
 import { Pool } from './pool.js';
 import { PackerHost } from './remote-packer.js';
 import { Runtime } from './runtime.js';
@@ -40,13 +42,15 @@ export function createTracer({
   threads = availableParallelism(),
   memory = defaultMemory(),
   files,
+  pageSource,
 }: TracerOptions = {}): Tracer {
   checkInteger('threads', threads, 1, MAX_THREADS);
-  return new PooledTracer(threads, memory, files);
+  return new PooledTracer(threads, memory, files, pageSource);
 }
 
 class PooledTracer implements Tracer {
   readonly blobs: Blobs;
+  readonly pages: Pager;
   private readonly heap = new Heap();
   private readonly pool: Pool;
   private readonly runtime: Runtime;
@@ -59,10 +63,12 @@ class PooledTracer implements Tracer {
     readonly threads: number,
     readonly memory: number,
     files: BlobFiles | undefined,
+    pageSource: PageSource | undefined,
   ) {
     this.pool = new Pool(this.heap, threads);
     this.runtime = new Runtime(this.heap, this.pool, residentBytes(memory), files);
     this.blobs = this.runtime.blobs;
+    this.pages = new Pager(this.runtime, this.pool, memory, pageSource);
     this.packing = new PackingQueue(this.runtime);
   }
 
@@ -87,7 +93,7 @@ class PooledTracer implements Tracer {
     const guide = manifest.guiding && this.holdGuide(manifest);
     const handle: PackedScene = {
       manifest,
-      isPaged: false,
+      isPaged: this.pages.wouldPage(manifest),
       release: () => {
         this.handles.get(handle)?.release();
         this.handles.delete(handle);
@@ -136,9 +142,17 @@ class PooledTracer implements Tracer {
       const sums = viewAs(Float32Array, arena.allocate(4 * pixels * channelCount(settings)));
       const pixelWork = countPerPixel ? viewAs(Uint32Array, arena.allocate(4 * pixels)) : undefined;
       if (earlierSums) sums.set(earlierSums);
-      const memory = { sums: sums.byteOffset, pixelWork: pixelWork?.byteOffset };
+      const marks = work.listsPages && scene.isPaged ? arena.allocate(this.pages.pageCount).fill(0) : undefined;
+      const memory = { sums: sums.byteOffset, pixelWork: pixelWork?.byteOffset, pageMarks: marks?.byteOffset };
       const job: Unbound<TileJob> = { kind: 'tile', rect, sampleStart, sampleEnd, ...memory };
-      return { ...(await this.run(scene, settings, job, options)), sums, pixelWork, release: () => arena.free() };
+      const effort = await this.run(scene, settings, job, options);
+      return {
+        ...effort,
+        ...(marks && { pageRuns: this.pages.runsMarked(marks) }),
+        sums,
+        pixelWork,
+        release: () => arena.free(),
+      };
     } catch (error) {
       arena.free();
       throw error;
@@ -165,7 +179,8 @@ class PooledTracer implements Tracer {
 
   private link(manifest: Manifest): LinkedScene {
     const { root } = manifest;
-    const scene = this.linked.get(root) ?? new LinkedScene(this.runtime, manifest, () => this.linked.delete(root));
+    const scene =
+      this.linked.get(root) ?? new LinkedScene(this.runtime, this.pages, manifest, () => this.linked.delete(root));
     scene.retain();
     this.linked.set(root, scene);
     return scene;
@@ -199,7 +214,9 @@ class PooledTracer implements Tracer {
         packing.write(record);
         scene.ownCamera = record.byteOffset;
       }
-      return await this.pool.render({ ...job, sampleStart, scene, settings }, signal);
+      const effort = await this.pool.render({ ...job, sampleStart, scene, settings }, signal);
+      if (scene.isPaged) this.pages.addRenderSeconds(effort.seconds);
+      return effort;
     } finally {
       guide?.release();
       arena.free();

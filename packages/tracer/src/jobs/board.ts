@@ -13,6 +13,8 @@ export const Word = {
   /** How many threads are taking jobs, and how many may: the others are wanted for packing. */
   serving: 2,
   allowed: 3,
+  /** The id of the `SharedPaging` that serving threads must have, or 0. */
+  paging: 4,
 } as const;
 
 /** A slot's words. Those that threads contend for lie in a cache line of their own. */

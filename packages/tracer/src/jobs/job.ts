@@ -17,6 +17,7 @@ export interface SceneBindings {
   ownCamera: number;
   /** A `Guide`, or 0. */
   guide: number;
+  isPaged: boolean;
 }
 
 interface Sampling extends SampleRange {
@@ -24,6 +25,8 @@ interface Sampling extends SampleRange {
   settings: Omit<RenderSettings, 'camera'>;
   /** `channelCount(settings)` floats for each of the job's pixels. Samples are added to what they hold. */
   sums: number;
+  /** A byte for each page of a paged scene, which is set if the job reads it. */
+  pageMarks?: number;
 }
 
 export interface TileJob extends Sampling, Pick<Work, 'rect'> {

@@ -1,4 +1,4 @@
-import type { BlobInfo } from '../manifest.js';
+import type { BlobInfo, Manifest } from '../manifest.js';
 
 /** A run of a blob's pages: what is fetched from another node at once. */
 export interface PageRun {
@@ -27,15 +27,26 @@ export interface PagingCounters {
   /** Those of them for a page that had been there before, and the threads' time that they took. */
   repeatedMisses: number;
   repeatedMissSeconds: number;
+  /** The threads' time on paged scenes, misses included. */
+  renderSeconds: number;
   bytesFromDisk: number;
   /** The memory with which no miss would have been repeated, for the scene that needed the most. */
   sufficientMemory: number;
 }
 
+export const NO_PAGING: PagingCounters = {
+  misses: 0,
+  repeatedMisses: 0,
+  repeatedMissSeconds: 0,
+  renderSeconds: 0,
+  bytesFromDisk: 0,
+  sufficientMemory: 0,
+};
+
 /** A tracer's paging, and its blobs as other nodes page them. */
 export interface Pages {
   /** Whether the scene is too large to be resident. */
-  wouldPage(manifest: { blobs: readonly BlobInfo[] }): boolean;
+  wouldPage(manifest: Manifest): boolean;
   /** Of a blob that an open scene has, whether it is resident or paged. */
   pageIndex(hash: string): Uint8Array;
   /** Any part of such a blob, from the start of a page. Valid while that scene is open. */

@@ -1,6 +1,7 @@
 import { TracerError } from '../errors.js';
 import { PAGE_BYTES } from '../generated/layouts.js';
-import type { BlobInfo } from '../manifest.js';
+import { type BlobInfo, type Manifest, unguided } from '../manifest.js';
+import { residentBytes } from '../memory/allowance.js';
 import { MAX_KERNEL_BYTES, minFrameBytes, type PageBudget } from './page-memory.js';
 import { MAX_PAGED_BYTES } from './page-table.js';
 import { PAGE_WORDS, RUN_BYTES } from './shared.js';
@@ -14,6 +15,11 @@ export const totalBytes = (blobs: readonly BlobInfo[]): number => blobs.reduce((
 /** Rounded up, and as `--memory` takes it. */
 export const asMemoryFlag = (bytes: number): string =>
   bytes < 1024 * MIB ? `${Math.ceil(bytes / MIB)}MiB` : `${Math.ceil(bytes / (102.4 * MIB)) / 10}GiB`;
+
+/** Whether a node with this much memory must page the scene. A guide makes no difference. */
+export function isTooLarge(manifest: Manifest, memory: number): boolean {
+  return totalBytes(unguided(manifest).blobs) > residentBytes(memory);
+}
 
 /** What a paged scene takes before any of its pages. */
 export function pinnedBytes(blobs: readonly BlobInfo[]): number {

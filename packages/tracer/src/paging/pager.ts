@@ -4,9 +4,9 @@ import { PAGE_BYTES } from '../generated/layouts.js';
 import type { BlobInfo, Manifest } from '../manifest.js';
 import type { Pool } from '../pool.js';
 import type { Runtime } from '../runtime.js';
-import type { PageRun, PageSource, Pages, PagingCounters } from './api.js';
+import { NO_PAGING, type PageRun, type PageSource, type Pages, type PagingCounters } from './api.js';
 import { BlobOnDisk } from './blob-on-disk.js';
-import { budgetFor, pinnedBytes, spareBytes, totalBytes } from './budget.js';
+import { budgetFor, isTooLarge, pinnedBytes, spareBytes, totalBytes } from './budget.js';
 import { FetchService } from './fetch-service.js';
 import { pageIndexOf } from './page-index.js';
 import { allocatePaging, MAX_KERNEL_BYTES, minFrameBytes } from './page-memory.js';
@@ -43,13 +43,7 @@ interface PagingMemory {
 export class Pager implements Pages {
   private readonly entries = new Map<string, Entry>();
   private paging: PagingMemory | undefined;
-  private past: PagingCounters = {
-    misses: 0,
-    repeatedMisses: 0,
-    repeatedMissSeconds: 0,
-    bytesFromDisk: 0,
-    sufficientMemory: 0,
-  };
+  private past = NO_PAGING;
 
   constructor(
     private readonly runtime: Runtime,
@@ -63,9 +57,8 @@ export class Pager implements Pages {
     return this.paging?.table.end ?? 0;
   }
 
-  wouldPage({ blobs }: Pick<Manifest, 'blobs'>): boolean {
-    const hasPlace = Boolean(this.source ?? this.runtime.files);
-    return hasPlace && totalBytes(blobs) > this.runtime.residentBytes && blobs.some((blob) => blob.pageable);
+  wouldPage(manifest: Manifest): boolean {
+    return Boolean(this.source ?? this.runtime.files) && isTooLarge(manifest, this.memory);
   }
 
   open({ blobs }: Manifest): PagedBlobs {
@@ -101,6 +94,10 @@ export class Pager implements Pages {
     return this.residentBytes(run.hash).subarray(run.offset, run.offset + run.byteLength);
   }
 
+  addRenderSeconds(seconds: number): void {
+    this.past = { ...this.past, renderSeconds: this.past.renderSeconds + seconds };
+  }
+
   counters(): PagingCounters {
     const { paging, past } = this;
     if (!paging) return past;
@@ -115,6 +112,7 @@ export class Pager implements Pages {
       misses: past.misses + total(Total.misses),
       repeatedMisses: past.repeatedMisses + total(Total.repeatedMisses),
       repeatedMissSeconds: past.repeatedMissSeconds + total(Total.repeatedMissSeconds),
+      renderSeconds: past.renderSeconds,
       bytesFromDisk: past.bytesFromDisk + total(Total.bytesFromDisk),
       sufficientMemory: Math.max(past.sufficientMemory, Math.ceil(sufficient)),
     };

@@ -1,10 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { workerData } from 'piscina';
 
-/** The functions of kernel/index.ts. Addresses above 2 GiB come back negative. */
-interface Kernel {
+/** The functions that both builds have. Addresses above 2 GiB come back negative. */
+export interface RenderKernel {
   startThread(scratch: number, scratchBytes: number): void;
+  imageRecord(): number;
+  bindImage(): void;
+  patchPixels(): number;
+  renderPatch(left: number, top: number, width: number, height: number, start: number, end: number): void;
+}
 
+/** The functions of kernel/index.ts. */
+interface Kernel extends RenderKernel {
   referenceTriangles(parts: number, partCount: number, references: number): number;
   referencePiece(root: number, references: number, count: number): number;
   referenceInstance(index: number, references: number, count: number): number;
@@ -17,11 +24,6 @@ interface Kernel {
   bindInstances(instances: number, meshes: number, geometries: number): void;
   planGuide(set: number): number;
   learnCells(set: number, start: number, end: number): number;
-
-  imageRecord(): number;
-  bindImage(): void;
-  patchPixels(): number;
-  renderPatch(left: number, top: number, width: number, height: number, start: number, end: number): void;
 }
 
 export interface ThreadData {
@@ -36,13 +38,17 @@ export interface ThreadData {
 }
 
 const { memory, scratches, scratchBytes, taken }: ThreadData = workerData;
-const scratch = scratches[Atomics.add(taken, 0, 1)];
+export const threadIndex = Atomics.add(taken, 0, 1);
+const scratch = scratches[threadIndex];
 if (scratch === undefined) throw new Error('a render thread has died');
 
-// V8 knows a module by its bytes, so the threads of a process compile it once between them.
-const module = new WebAssembly.Module(readFileSync(new URL('../kernel.wasm', import.meta.url)));
+/** V8 knows a module by its bytes, so the threads of a process compile it once between them. */
+export function instantiate(file: string, imports: WebAssembly.Imports = {}): unknown {
+  const module = new WebAssembly.Module(readFileSync(new URL(`../${file}`, import.meta.url)));
+  return new WebAssembly.Instance(module, { ...imports, env: { memory } }).exports;
+}
 
-export const kernel = new WebAssembly.Instance(module, { env: { memory } }).exports as unknown as Kernel;
+export const kernel = instantiate('kernel.wasm') as Kernel;
 kernel.startThread(scratch, scratchBytes);
 
 /** A buffer that reaches at least to `end`. This thread's may predate the main thread's last growth. */

@@ -1,7 +1,9 @@
 import { workerData } from 'piscina';
 import { Board, boardBytes, CLOSED, type Slot, Word } from '../jobs/board.js';
+import type { SharedPaging } from '../paging/shared.js';
 import { displayItems } from './display-items.js';
 import { bufferTo, type ThreadData } from './kernel.js';
+import { usePaging } from './renderers.js';
 import { tileItems } from './tile-items.js';
 
 /** A thread that has had no job for so long goes back to the pool, where it does not keep the process alive. */
@@ -12,7 +14,8 @@ const board = new Board(bufferTo(boardAddress + boardBytes(boardSlots)), boardAd
 const { words, ranks } = board;
 
 /** Renders the board's jobs until there are none, or the thread is wanted for another task. */
-export function serve(): void {
+export function serve(paging?: SharedPaging): void {
+  usePaging(paging);
   for (;;) {
     const changes = Atomics.load(words, Word.changes);
     const serving = Atomics.load(words, Word.serving);
@@ -21,6 +24,7 @@ export function serve(): void {
       continue;
     }
     const first = firstJob();
+    if (Atomics.load(words, Word.paging) !== (paging?.id ?? 0)) break;
     if (first) work(first.slot, first.rank, changes);
     else if (Atomics.wait(words, Word.changes, changes, IDLE_MS) === 'timed-out') break;
   }
