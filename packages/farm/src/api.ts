@@ -17,6 +17,8 @@ export interface FarmOptions {
   nodes?: number;
   /** This machine's total, shared out among `tcp` or `verbs` nodes, which get at least one each. Default: the tracer's. */
   threads?: number;
+  /** The most that each local node holds of a scene. By default `tcp` and `verbs` nodes share the tracer's. */
+  memory?: number;
   /** `HOST:PORT` at which other workers may join; port 0 picks a free one. Without it, nobody else is expected. */
   listen?: string;
   /** The host that workers are told to join, where that is not the one in `listen` (`0.0.0.0`, say). */
@@ -139,10 +141,21 @@ export interface NodeStatistics extends NodeInfo {
   bytesReceived: number;
 }
 
+/** Over all nodes. A page that a home fetches for another node counts twice: from the coordinator, and from a peer. */
+export interface PagingStatistics {
+  /** Times that a ray wanted a page that was not in the kernel's memory. */
+  misses: number;
+  bytesFromDisk: number;
+  bytesFromPeers: number;
+  bytesFromCoordinator: number;
+}
+
 export interface FarmStatistics {
   nodes: NodeStatistics[];
   /** The counts are over all nodes; `bufferBytes` is the coordinator's receive buffers at their peak. */
   transport: { name: string; rnrNaks: number; retransmittedBytes: number; bufferBytes: number };
+  /** All zero while scenes are resident. */
+  paging?: PagingStatistics;
 }
 
 export interface RenderedFrame extends FarmStatistics {
@@ -217,6 +230,8 @@ export interface WorkerOptions {
   transport?: TransportOptions;
   /** Default: all that the process may use. */
   threads?: number;
+  /** The most bytes of a scene to hold. Default: most of what the machine, its cgroup and its Slurm job allow. */
+  memory?: number;
   /** Default: the host name. */
   name?: string;
   /** The host at which other workers reach this one. Default: the address from which it reaches the coordinator. */
@@ -234,7 +249,7 @@ export interface WorkerOptions {
 export type WorkerEvent =
   | { kind: 'searching'; reason: string }
   | { kind: 'joined'; id: number }
-  | { kind: 'scene'; blobs: number; fetchedBlobs: number; fetchedBytes: number }
+  | { kind: 'scene'; blobs: number; fetchedBlobs: number; fetchedBytes: number; pagedBytes?: number }
   | { kind: 'lost'; reason: string }
   | { kind: 'finished'; tiles: number }
   | { kind: 'warning'; message: string };

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { decodeTile, Frame } from '@rayfabric/film';
-import { channelCount, checkSettings, type Manifest } from '@rayfabric/tracer';
+import { channelCount, checkSettings, type Manifest, type PagingCounters } from '@rayfabric/tracer';
 import { resolveOptions } from '@rayfabric/transport';
 import type {
   CloseOptions,
@@ -19,6 +19,7 @@ import { FarmError, farmClosed } from './errors.js';
 import type { LocalNodes } from './local/local-nodes.js';
 import { startProcessNodes } from './local/process-nodes.js';
 import { startSimulatedNodes } from './local/simulated-nodes.js';
+import { ThrashingWatch } from './paging/thrashing.js';
 import { MAX_THREADS } from './protocol.js';
 import { areaOf, sampleTotal } from './scheduler/rects.js';
 import { samplesIn } from './scheduler/tile-queue.js';
@@ -36,6 +37,7 @@ export async function startFarm(options: FarmOptions): Promise<Farm> {
   if (nodes !== 0 || listen === undefined) checkLocalNodes(nodes, simulated);
   resolveOptions(options.transport ?? {}, Math.max(1, nodes + (options.expectedNodes ?? 0)));
   checkCount('threads', options.threads, 1, MAX_THREADS);
+  checkCount('memory', options.memory, 1);
   checkCount('maxNodes', options.maxNodes, Math.max(1, nodes));
   return new RunningFarm(await (simulated ? startSimulatedNodes : startProcessNodes)(options, nodes), options);
 }
@@ -46,6 +48,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   private readonly local: LocalNodes;
   private readonly tracer: FarmOptions['tracer'];
   private readonly rendering = new Set<Promise<unknown>>();
+  private readonly thrashing = new ThrashingWatch((message) => this.emit('warning', message));
   private closing: Promise<void> | undefined;
   private nextFrameId = 0;
 
@@ -87,6 +90,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
         checkSettings(request.settings);
         checkCount('samples', request.samples, 1, request.settings.spp);
         if (this.closing) throw farmClosed();
+        this.thrashing.checkSoFar(() => this.pagingCounters());
         return this.track(this.local.draw(display, request, signal));
       },
       close: () => display.close(),
@@ -98,12 +102,27 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   }
 
   statistics(): FarmStatistics {
-    return this.local.coordinator.statistics();
+    const reports = this.local.coordinator.paging();
+    const counters = this.pagingCounters();
+    const sum = <Key extends string>(all: readonly Record<Key, number>[], key: Key): number =>
+      all.reduce((total, each) => total + each[key], 0);
+    const paging = {
+      misses: sum(counters, 'misses'),
+      bytesFromDisk: sum(counters, 'bytesFromDisk'),
+      bytesFromPeers: sum(reports, 'bytesFromPeers'),
+      bytesFromCoordinator: sum(reports, 'bytesFromCoordinator'),
+    };
+    return { ...this.local.coordinator.statistics(), paging };
   }
 
   close(options?: CloseOptions): Promise<void> {
     this.closing ??= this.shutDown(options);
     return this.closing;
+  }
+
+  /** The coordinator's own tracer renders for simulated nodes. */
+  private pagingCounters(): PagingCounters[] {
+    return [this.tracer.pages.counters(), ...this.local.coordinator.paging()];
   }
 
   private track<T>(work: Promise<T>): Promise<T> {
@@ -140,6 +159,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
       tiles++;
       doneSamples += samplesIn(task);
       const tile = { ...task, nodeId, doneSamples, totalSamples };
+      this.thrashing.checkSoFar(() => this.pagingCounters());
       onTile?.(tile);
       if (!isTraining) this.emit('tile', tile);
     };
@@ -147,6 +167,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     if (!isTraining) this.emit('frame', { frameId, frame, resumedTiles, doneSamples, totalSamples });
     const read: FrameOrder['read'] = (rect) => frame.read(rect);
     const timing = await this.local.render({ ...request, frameId, region, channels, done, read, merge }, signal);
+    if (!isTraining) this.thrashing.checkAtEnd(this.pagingCounters());
     const seconds = (performance.now() - startMs) / 1000;
     return { frame, seconds, ...timing, tiles, resumedTiles, ...this.statistics() };
   }

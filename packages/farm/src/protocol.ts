@@ -5,7 +5,7 @@ import * as v from 'valibot';
 import { CAMERA_TEXT, decodeCamera, encodeCamera } from './camera-text.js';
 import { FarmError } from './errors.js';
 
-const FARM_PROTOCOL_VERSION = 3;
+const FARM_PROTOCOL_VERSION = 4;
 const KERNEL_DIGITS = 16;
 
 /** Both ends must also agree on the kernel, or their tiles would differ. The transport's handshake compares this. */
@@ -19,28 +19,40 @@ export const DIFFERENT_BUILDS = 'since builds with different kernels would not g
 export const MAX_THREADS = 4096;
 export const MAX_TILE_SIDE = 1024;
 const MAX_NAME = 64;
+const MAX_ADDRESS = 300;
 /** A processor and eight GPUs. */
 const MAX_ENGINES = 9;
 const MAX_SPEED = 10_000;
 /** At three bytes a character, this leaves a header within the transport's 1 KiB. */
 const MAX_REASON = 300;
-const MAX_BLOB_BYTES = 2 ** 32;
+export const MAX_BLOB_BYTES = 2 ** 32;
 
-const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
-const between = (least: number, most: number) => v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
+export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+export const between = (least: number, most: number) => v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
 const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
 const printable = (longest: number) => v.pipe(v.string(), v.maxLength(longest), v.regex(/^[^\p{Cc}\p{Cs}]*$/u));
 /** Hashes name files in the cache, so nothing else may pass for one. */
-const hash = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
+export const hash = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
 
 const manifest = v.looseObject({
   root: hash,
-  blobs: v.array(v.object({ hash, size: between(0, MAX_BLOB_BYTES) })),
+  blobs: v.array(v.object({ hash, size: between(0, MAX_BLOB_BYTES), pageable: v.optional(v.literal(true)) })),
   guiding: v.optional(v.object({ scene: hash, unguidedSamples: between(0, Number.MAX_SAFE_INTEGER) })),
 });
 
+const paging = v.object({
+  misses: count,
+  repeatedMisses: count,
+  repeatedMissSeconds: amount,
+  renderSeconds: amount,
+  bytesFromDisk: count,
+  bytesFromPeers: count,
+  bytesFromCoordinator: count,
+  sufficientMemory: count,
+});
+
 /** Since the worker joined. Its traffic with the coordinator is counted there. */
-const traffic = v.object({ peerBytesSent: count, peerBytesReceived: count, rnrNaks: count, retransmittedBytes: count });
+const traffic = v.object({ peerBytesSent: count, peerBytesReceived: count, rnrNaks: count, retransmittedBytes: count, paging: v.optional(paging) });
 
 const engines = v.pipe(
   v.array(
@@ -64,6 +76,8 @@ const fromWorker = v.variant('type', [
   v.object({ type: v.literal('not-drawn'), order: count, reason: v.optional(printable(MAX_REASON)) }),
   v.object({ type: v.literal('scene-ready'), scene: count, engine: count, traffic: v.optional(traffic) }),
   v.object({ type: v.literal('scene-failed'), scene: count, engine: count, reason: printable(MAX_REASON) }),
+  /** Other workers may ask it for pages there. */
+  v.object({ type: v.literal('home'), address: printable(MAX_ADDRESS) }),
   v.object({
     type: v.literal('hello'),
     /** Lasts as long as the worker's process, so that it is known when it rejoins. */
@@ -126,7 +140,16 @@ const fromCoordinator = v.variant('type', [
   drawOrder,
   /** Stop the display's orders, and forget its sums. */
   v.object({ type: v.literal('clear'), display: count }),
-  v.object({ type: v.literal('scene'), scene: count }),
+  v.object({
+    type: v.literal('scene'),
+    scene: count,
+    /** The coordinator pages it, and so broadcasts none of its pageable blobs. */
+    isPaged: v.optional(v.boolean()),
+    /** How many are expected to share its pages. */
+    nodes: v.optional(count),
+  }),
+  /** With no address, that node is a home no longer. */
+  v.object({ type: v.literal('home'), node: count, address: v.optional(printable(MAX_ADDRESS)) }),
   v.object({ type: v.literal('drop-scene'), scene: count }),
   v.object({ type: v.literal('welcome'), node: count }),
   v.object({ type: v.literal('done') }),
@@ -138,6 +161,7 @@ export type SentMessage = v.InferInput<typeof fromCoordinator>;
 export type SentSettings = v.InferInput<typeof settings>;
 export type Assignment = v.InferOutput<typeof assignment>;
 export type Traffic = v.InferOutput<typeof traffic>;
+export type NodePaging = v.InferOutput<typeof paging>;
 export type MessageOf<Type> = Extract<WorkerMessage | CoordinatorMessage, { type: Type }>;
 
 export function settingsToSend({ camera, aovs, ...rest }: RenderSettings): SentSettings {
@@ -148,7 +172,7 @@ export const readWorkerMessage = reader(fromWorker);
 export const readCoordinatorMessage = reader(fromCoordinator);
 export const readManifest = reader(manifest);
 
-function reader<Schema extends v.GenericSchema>(schema: Schema): (input: unknown) => v.InferOutput<Schema> {
+export function reader<Schema extends v.GenericSchema>(schema: Schema): (input: unknown) => v.InferOutput<Schema> {
   return (input) => {
     const result = v.safeParse(schema, input, { abortEarly: true });
     if (result.success) return result.output;

@@ -12,7 +12,8 @@ import type { Display } from '../display/display.js';
 import { Displays } from '../display/displays.js';
 import type { BlobMemory, TileOrder } from '../engine/engine.js';
 import { type FarmError, farmClosed } from '../errors.js';
-import { DIFFERENT_BUILDS, protocolName, settingsToSend } from '../protocol.js';
+import { type PageOrigin, PageServer } from '../paging/page-server.js';
+import { DIFFERENT_BUILDS, type NodePaging, protocolName, settingsToSend } from '../protocol.js';
 import type { LeaseWatcher } from '../scheduler/leases.js';
 import { Scheduler } from '../scheduler/scheduler.js';
 import { powerOf } from '../scheduler/state.js';
@@ -32,6 +33,7 @@ export interface CoordinatorOptions
   > {
   /** Holds the blobs of the frames to be rendered. */
   blobs: Pick<BlobMemory, 'hold'>;
+  pages?: PageOrigin;
   /** They get the first ids. */
   localNodes: readonly NodeIdentity[];
   /** Told of each farm message sent or received, so that a simulation can charge for it. */
@@ -65,8 +67,9 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     const scheduler = new Scheduler(() => clock.now(), threads, options.onLeases, options.coordinatorTimes);
     const dispatcher = new Dispatcher(scheduler, clock, registry, frames);
     this.broadcast = createBroadcastRoot(endpoint);
-    const scenes = new Scenes(options.blobs, this.broadcast, registry);
     const nodeCount = localNodes.length + (options.expectedNodes ?? 0);
+    const scenes = new Scenes(options.blobs, this.broadcast, registry, options.pages, nodeCount);
+    const pages = new PageServer(options.pages, registry, (error) => this.end(error));
     const watchdog = new WorkerWatchdog({
       clock,
       registry,
@@ -82,10 +85,11 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     const warn = (message: string): unknown => this.emit('warning', message);
     const displays = new Displays({ endpoint, registry, scenes, watchdog, warn });
     this.endpoint = endpoint;
-    this.parts = { registry, scenes, frames, displays, scheduler, dispatcher, watchdog, events: this };
+    this.parts = { registry, scenes, pages, frames, displays, scheduler, dispatcher, watchdog, events: this };
     this.linkHost = {
       slots: new StagingSlots(endpoint),
       onMessage: options.onMessage,
+      answer: (request) => pages.answer(request),
       admit: (link, hello) => {
         const node = registry.register(hello);
         return node && new JoinedNode(node, link, this.parts);
@@ -136,7 +140,8 @@ export class Coordinator extends EventEmitter<NodeEvents> {
       };
       frames.set(frameId, { order, scene, sentSettings: settingsToSend(order.settings), finish, fail });
       scene.frames.add(frameId);
-      scheduler.addFrame(planFor(order), scene.readyEngines, order.tilesInFlight);
+      const keepsTogether = scene.paged !== undefined || this.paging().length > 0;
+      scheduler.addFrame({ ...planFor(order), keepsTogether }, scene.readyEngines, order.tilesInFlight);
       dispatcher.dispatch();
       watchdog.check();
     });
@@ -165,6 +170,10 @@ export class Coordinator extends EventEmitter<NodeEvents> {
 
   statistics(): FarmStatistics {
     return this.parts.registry.statistics(this.endpoint);
+  }
+
+  paging(): NodePaging[] {
+    return this.parts.registry.paging();
   }
 
   /** Fails the frames in progress, and any that are asked for later. */

@@ -3,6 +3,7 @@ import { type Memory, sliceMemory } from '@rayfabric/transport';
 import type { FarmEvents } from '../api.js';
 import type { Displays } from '../display/displays.js';
 import { FarmError } from '../errors.js';
+import type { PageServer } from '../paging/page-server.js';
 import type { MessageOf } from '../protocol.js';
 import type { Scheduler } from '../scheduler/scheduler.js';
 import { samplesIn } from '../scheduler/tile-queue.js';
@@ -18,6 +19,7 @@ export type NodeEvents = Omit<FarmEvents, 'frame' | 'tile'>;
 export interface CoordinatorParts {
   readonly registry: NodeRegistry;
   readonly scenes: Scenes;
+  readonly pages: PageServer;
   readonly frames: ActiveFrames;
   readonly displays: Displays;
   readonly scheduler: Scheduler;
@@ -44,6 +46,7 @@ export class JoinedNode implements WorkerListener {
       node.engines.map((engine) => engine.info),
     );
     link.send({ type: 'welcome', node: this.id });
+    parts.pages.introduceHomes(link);
     for (const scene of scenes.byId.values()) scenes.offer(scene, link);
     watchdog.check();
     events.emit('join', { node: node.info, rejoined: node.joins > 1 });
@@ -104,9 +107,14 @@ export class JoinedNode implements WorkerListener {
     this.parts.displays.answered(this.id, answer);
   }
 
+  becameHome(address: string): void {
+    this.parts.pages.addHome(this.id, address);
+  }
+
   lost(reason: string): void {
     const { registry, scenes, scheduler, dispatcher, watchdog, events } = this.parts;
     registry.disconnect(this.node);
+    this.parts.pages.removeHome(this.id);
     for (const engine of this.node.engines) scenes.forgetEngine(engine);
     const leases = scheduler.removeNode(this.id);
     dispatcher.dispatch();

@@ -1,5 +1,6 @@
 import type { Endpoint } from '@rayfabric/transport';
 import type { EngineInfo, FarmStatistics, NodeInfo } from '../api.js';
+import type { NodePaging } from '../protocol.js';
 import type { EngineId } from '../scheduler/state.js';
 import type { WorkerLink } from './worker-link.js';
 
@@ -39,6 +40,8 @@ export class NodeRegistry {
   /** By id. */
   readonly nodes: NodeRecord[] = [];
   connectedEngines = 0;
+  /** What nodes had reported when their connections ended. */
+  private readonly pastPaging: NodePaging[] = [];
   private readonly byInstance = new Map<string, NodeRecord>();
   private readonly maxNodes: number;
 
@@ -79,8 +82,14 @@ export class NodeRegistry {
 
   disconnect(node: NodeRecord): void {
     node.past = trafficOf(node);
+    if (node.link?.reported.paging) this.pastPaging.push(node.link.reported.paging);
     node.link = undefined;
     this.connectedEngines -= node.engines.length;
+  }
+
+  /** Of each connection over which a node has paged. */
+  paging(): NodePaging[] {
+    return this.pastPaging.concat(this.nodes.flatMap(({ link }) => link?.reported.paging ?? []));
   }
 
   statistics(endpoint: Endpoint): FarmStatistics {

@@ -1,7 +1,8 @@
 import assert from 'node:assert';
-import type { Manifest } from '@rayfabric/tracer';
+import type { BlobInfo, Manifest } from '@rayfabric/tracer';
 import type { BroadcastRoot } from '@rayfabric/transport';
 import type { BlobMemory, StoredBlob } from '../engine/engine.js';
+import type { PageOrigin } from '../paging/page-server.js';
 import type { EngineRecord, NodeRegistry } from './node-registry.js';
 import type { WorkerLink } from './worker-link.js';
 
@@ -10,17 +11,22 @@ export interface Scene {
   readonly manifest: Manifest;
   /** The manifest as it is sent. */
   readonly encoded: Uint8Array;
+  /** Keeps its pageable blobs, if the coordinator pages it. */
+  readonly paged?: { release(): void };
   /** The exact frames in progress, and what fails each display frame in progress. */
   readonly frames: Set<number>;
   readonly draws: Set<(error: unknown) => void>;
-  /** Open views, for which it stays between frames. */
   /** When a display frame of it could first have been ordered. */
   firstDrawnMs?: number;
+  /** Open views, for which it stays between frames. */
   holders: number;
   readonly readyEngines: Set<EngineRecord>;
   /** Why each of these engines could not load it. */
   readonly failures: Map<EngineRecord, string>;
 }
+
+const broadcastBlobs = ({ manifest, paged }: Pick<Scene, 'manifest' | 'paged'>): BlobInfo[] =>
+  manifest.blobs.filter(({ pageable }) => !(paged && pageable));
 
 export const isBeingRendered = (scene: Scene): boolean => scene.frames.size + scene.draws.size > 0;
 
@@ -37,6 +43,8 @@ export class Scenes {
     private readonly source: Pick<BlobMemory, 'hold'>,
     private readonly broadcast: BroadcastRoot,
     private readonly registry: NodeRegistry,
+    private readonly origin: PageOrigin | undefined,
+    private readonly expectedNodes: number,
   ) {}
 
   /** Finds the scene, or offers it to every node. One that some node could not load is offered afresh. */
@@ -45,10 +53,12 @@ export class Scenes {
       if (scene.manifest.root === manifest.root && (scene.failures.size === 0 || scene.readyEngines.size > 0))
         return scene;
     }
-    for (const { hash } of manifest.blobs) this.publish(hash);
+    const paged = this.origin?.holdPaged(manifest);
+    for (const { hash } of broadcastBlobs({ manifest, paged })) this.publish(hash);
     const scene: Scene = {
       id: this.nextId++,
       manifest,
+      paged,
       encoded: new TextEncoder().encode(JSON.stringify(manifest)),
       frames: new Set(),
       draws: new Set(),
@@ -63,7 +73,10 @@ export class Scenes {
   }
 
   offer(scene: Scene, link: WorkerLink): void {
-    link.send({ type: 'scene', scene: scene.id }, scene.encoded);
+    // If anyone may join, a node that is alone so far will not be for long.
+    const expected = Number.isFinite(this.expectedNodes) ? this.expectedNodes : 2;
+    const nodes = this.origin && Math.max(expected, this.registry.nodes.length);
+    link.send({ type: 'scene', scene: scene.id, isPaged: scene.paged && true, nodes }, scene.encoded);
   }
 
   /** Resolves when their blobs have been let go of here. */
@@ -87,7 +100,8 @@ export class Scenes {
 
   private remove(scene: Scene): unknown[] {
     this.byId.delete(scene.id);
-    return scene.manifest.blobs.map(({ hash }) => this.withdraw(hash));
+    scene.paged?.release();
+    return broadcastBlobs(scene).map(({ hash }) => this.withdraw(hash));
   }
 
   private publish(hash: string): void {

@@ -13,6 +13,7 @@ export interface WorkerListener {
   tileLanded(tile: MessageOf<'tile'>, slot: Memory): void;
   tileFailed(leaseId: number, reason: string): void;
   answered(answer: MessageOf<'drawn' | 'not-drawn'>): void;
+  becameHome(address: string): void;
   lost(reason: string): void;
 }
 
@@ -20,6 +21,8 @@ export interface LinkHost {
   readonly slots: StagingSlots;
   /** A worker that is not needed gets no listener, and no work. */
   admit(link: WorkerLink, hello: MessageOf<'hello'>): WorkerListener | undefined;
+  /** Only pages are asked for. */
+  answer(request: Message): void;
   /** Told of each message, sent or received. */
   onMessage?(): void;
 }
@@ -73,6 +76,10 @@ export class WorkerLink {
 
   private receive(message: Message): void {
     this.host.onMessage?.();
+    if (message.expectsReply && this.listener) {
+ this.host.answer(message);
+ return;
+}
     const header = readWorkerMessage(message.header);
     if (header.type !== 'tile') message.discard();
     if (header.type === 'hello' && !this.listener) {
@@ -87,6 +94,7 @@ export class WorkerLink {
     else if (header.type === 'drawn' || header.type === 'not-drawn') this.listener.answered(header);
     else if (header.type === 'scene-ready') this.listener.sceneReady(header);
     else if (header.type === 'scene-failed') this.listener.sceneFailed(header);
+    else if (header.type === 'home') this.listener.becameHome(header.address);
     else if (this.stands(header.lease)) this.listener.tileFailed(header.lease, header.reason);
   }
 

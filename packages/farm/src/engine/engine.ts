@@ -1,4 +1,4 @@
-import type { BlobInfo, Manifest } from '@rayfabric/tracer';
+import type { BlobInfo, Manifest, PageRun } from '@rayfabric/tracer';
 import type { Memory } from '@rayfabric/transport';
 import type { EngineInfo } from '../api.js';
 import type { Assignment, MessageOf } from '../protocol.js';
@@ -28,6 +28,8 @@ export interface Rendered {
   readonly work: number;
   /** Added up over the threads. */
   readonly seconds: number;
+  /** With `listsPages`, what it read of a paged scene. */
+  readonly pageRuns?: readonly PageRun[];
   /** To be called once the bytes have been sent. */
   release?(): void;
 }
@@ -36,7 +38,7 @@ export type Cancel = () => void;
 /** Called later and once, unless the work is cancelled first. */
 export type Done = (outcome: Rendered | Error) => void;
 
-export type TileOrder = Assignment & { earlierSums?: Memory };
+export type TileOrder = Assignment & { earlierSums?: Memory; listsPages?: boolean };
 export type DrawOrder = MessageOf<'draw'>;
 
 /** The sums of one share of a display frame. */
@@ -57,7 +59,7 @@ export interface EngineScene {
 /** Something that renders: the tracer's threads, or a model of threads on a simulated clock. */
 export interface Engine {
   readonly info: EngineInfo;
-  /** The worker's memory holds all of the manifest's blobs. */
+  /** The worker's memory holds all of the manifest's blobs that it does not page. */
   open(manifest: Manifest): EngineScene;
 }
 

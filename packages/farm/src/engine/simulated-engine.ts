@@ -1,5 +1,6 @@
 import { type Manifest, WORK_PER_SECOND, workItemCount } from '@rayfabric/tracer';
 import type { SimulatedDevice } from '@rayfabric/transport';
+import type { SimulatedPaging } from '../local/simulated-paging.js';
 import type { EngineInfo } from '../api.js';
 import {
   type Cancel,
@@ -12,7 +13,7 @@ import {
   type TileOrder,
 } from './engine.js';
 
-export type CountedTile = Pick<Rendered, 'bytes' | 'work'>;
+export type CountedTile = Pick<Rendered, 'bytes' | 'work' | 'pageRuns'>;
 /** Asked for as soon as an order arrives. The simulated clock waits for a promise when the work's turn comes. */
 type Counted = CountedTile | Promise<CountedTile>;
 
@@ -27,6 +28,7 @@ export interface SimulatedProcessor {
   speed: number;
   tile(order: TileOrder, manifest: Manifest): Counted;
   share(order: DrawOrder, manifest: Manifest): SimulatedShare;
+  paging?: SimulatedPaging;
   onBusyThreads?(count: number): void;
 }
 
@@ -38,6 +40,8 @@ interface QueuedTile {
   unstartedParts: number;
   runningParts: number;
   cancelled: boolean;
+  /** Resolves when its pages have come, or with why they cannot. */
+  paged?: Promise<unknown>;
 }
 
 /** Threads on the simulated clock. A tile occupies them for as long as its counted work would take. */
@@ -55,6 +59,7 @@ export class SimulatedEngine implements Engine {
 
   open(manifest: Manifest): EngineScene {
     const { processor, waiting } = this;
+    processor.paging?.open(manifest);
     return {
       render: (order, done) => this.enqueue(waiting.tiles, processor.tile(order, manifest), workItemCount(order), done),
       share: (first) => {
@@ -99,7 +104,12 @@ export class SimulatedEngine implements Engine {
 
   /** Parts that start together end together, so one event serves them all. */
   private async run(queued: QueuedTile, parts: number): Promise<void> {
-    const tile = queued.tile instanceof Promise ? await this.device.clock.hold(queued.tile) : queued.tile;
+    let tile = queued.tile instanceof Promise ? await this.device.clock.hold(queued.tile) : queued.tile;
+    if (!(tile instanceof Error) && tile.pageRuns) {
+      queued.paged ??= this.processor.paging?.fetch(tile.pageRuns, queued.parts).catch((error) => error);
+      const failure = await queued.paged;
+      if (failure instanceof Error) tile = failure;
+    }
     const seconds = tile instanceof Error ? 0 : tile.work / WORK_PER_SECOND / this.processor.speed;
     await this.device.compute((1000 * seconds) / queued.parts, this.info.threads);
     if (queued.cancelled) return;

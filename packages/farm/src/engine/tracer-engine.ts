@@ -46,7 +46,7 @@ async function renderTile(
 ): Promise<Rendered> {
   const { settings, format, rect, sampleStart, sampleEnd } = order;
   const earlierSums = order.earlierSums && decodeTile(order.earlierSums as Uint8Array, sampleStart, 'f32');
-  const work = { rect, sampleStart, sampleEnd, earlierSums };
+  const work = { rect, sampleStart, sampleEnd, earlierSums, listsPages: order.listsPages };
   const { sums, ...tile } = await tracer.renderInPlace(scene, settings, work, { signal });
   return { ...tile, bytes: encodeTile(sums, sampleEnd, format) };
 }

@@ -7,6 +7,7 @@ import { Coordinator } from '../coordinator/coordinator.js';
 import { describeNode } from '../coordinator/node-registry.js';
 import { processorInfo } from '../engine/engine.js';
 import { FarmError } from '../errors.js';
+import { originIn } from '../paging/page-server.js';
 import { ChildNode } from './child-node.js';
 import type { LocalNodes } from './local-nodes.js';
 
@@ -18,11 +19,12 @@ const MAX_START_MS = 30_000;
 export async function startProcessNodes(options: FarmOptions, nodes: number): Promise<LocalNodes> {
   const { tracer, transport, listen, tls, cache, threads = tracer.threads } = options;
   const token = options.token ?? (process.env.RAYFABRIC_TOKEN || randomBytes(TOKEN_BYTES).toString('hex'));
+  const { memory = Math.floor(tracer.memory / Math.max(1, nodes)) } = options;
   const configs = shareThreads(threads, nodes);
   const localNodes = configs.map(({ threads, ...node }) => ({ ...node, engines: [processorInfo(threads)] }));
   const endpoint = await openEndpoint(transport ?? {});
   const { expectedNodes = listen === undefined ? 0 : Number.POSITIVE_INFINITY } = options;
-  const coordinator = new Coordinator(endpoint, { ...options, expectedNodes, blobs: tracer.blobs, localNodes });
+  const coordinator = new Coordinator(endpoint, { ...options, expectedNodes, blobs: tracer.blobs, pages: originIn(tracer), localNodes });
   const bound = await coordinator.listen({ address: listen, token, tls }).catch((error) => {
     endpoint.close();
     throw error;
@@ -33,7 +35,7 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
   const warnOnce = (message: string): unknown =>
     warned.size < warned.add(message).size && coordinator.emit('warning', message);
   // A node waits for its parent as long as it takes, since it cannot outlive it.
-  const common = { join: local, token, tls, transport, cache, advertise: relayHost, waitMs: Number.MAX_SAFE_INTEGER };
+  const common = { memory, join: local, token, tls, transport, cache, advertise: relayHost, waitMs: Number.MAX_SAFE_INTEGER };
   const children = configs.map(
     ({ instance, ...own }) => new ChildNode({ instance, options: { ...common, ...own } }, warnOnce),
   );

@@ -29,6 +29,7 @@ export class RenderAhead {
   constructor(
     private readonly engine: Engine,
     private readonly upcoming: () => Iterable<TileOrder>,
+    private readonly listsPages = false,
   ) {}
 
   openFrame({ frameId, manifest, read }: FrameOrder): void {
@@ -80,11 +81,11 @@ export class RenderAhead {
       const over = (): void => reject(new FarmError('closed', 'the frame is over'));
       if (!frame) return over();
       const { sampleStart, rect, earlierSums = sampleStart > 0 ? frame.read?.(rect) : undefined } = order;
-      const cancelTile = frame.scene.render({ ...order, earlierSums }, (outcome) => {
+      const cancelTile = frame.scene.render({ ...order, earlierSums, listsPages: this.listsPages }, (outcome) => {
         frame.running.delete(cancel);
         if (!('bytes' in outcome)) return reject(outcome);
         // Any number of nodes may send it, at any time.
-        resolve({ bytes: new Uint8Array(outcome.bytes as Uint8Array), work: outcome.work });
+        resolve({ bytes: new Uint8Array(outcome.bytes as Uint8Array), work: outcome.work, pageRuns: outcome.pageRuns });
         outcome.release?.();
       });
       const cancel = (): void => {

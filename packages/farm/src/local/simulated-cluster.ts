@@ -52,6 +52,7 @@ export class SimulatedCluster {
       name: `host${this.endpoints[id + 1].device.host}`,
       engines: [new SimulatedEngine(this.endpoints[id + 1].device, node)],
       blobs: node.blobs,
+      paging: node.paging,
       onEvent: node.onEvent ?? (() => {}),
       onMessage: node.onMessage,
     }));

@@ -1,3 +1,6 @@
+import type { PageRun } from '@rayfabric/tracer';
+import { originIn } from '../paging/page-server.js';
+import { SimulatedPaging, sizeOnly } from './simulated-paging.js';
 import type { FarmOptions } from '../api.js';
 import type { FrameOrder } from '../coordinator/frames.js';
 import { tracerEngine } from '../engine/tracer-engine.js';
@@ -9,22 +12,25 @@ import { SimulatedMemory } from './simulated-memory.js';
 
 /** On `sim`: each node is one simulated thread, and the tracer's real threads render for all of them. */
 export async function startSimulatedNodes(options: FarmOptions, nodes: number): Promise<LocalNodes> {
-  const { tracer, transport, waitForWorkersMs } = options;
+  const { tracer, transport, waitForWorkersMs, memory = tracer.memory } = options;
   const engine = tracerEngine(tracer);
-  const ahead: RenderAhead = new RenderAhead(engine, () => coordinator.upcoming());
+  // A node that is alone is this machine, which has the pages on its disk.
+  const ahead: RenderAhead = new RenderAhead(engine, () => coordinator.upcoming(), nodes > 1);
   const shares = new RealShares(engine);
   const blobs = new SimulatedMemory(tracer.blobs, nodes);
-  const node: SimulatedNode = {
+  const node = (): SimulatedNode => ({
     threads: 1,
     speed: 1,
     blobs,
     tile: (order) => ahead.tile(order),
     share: (order, manifest) => shares.open(order, manifest),
-  };
+    paging: new SimulatedPaging(memory, 1, (manifest) => tracer.pages.wouldPage(manifest)),
+  });
+  const pages = { ...originIn(tracer), read: ({ byteLength }: PageRun) => sizeOnly(byteLength) };
   const cluster = await SimulatedCluster.create(transport, nodes);
   const { fabric } = cluster;
   const coordinator = await fabric.run(() =>
-    cluster.start(Array(nodes).fill(node), { blobs: tracer.blobs, waitForWorkersMs }),
+    cluster.start(Array.from({ length: nodes }, node), { blobs: tracer.blobs, pages, waitForWorkersMs }),
   );
 
   return {

@@ -1,5 +1,5 @@
 import type { BlobInfo } from '@rayfabric/tracer';
-import type { BroadcastMember } from '@rayfabric/transport';
+import type { BroadcastMember, Memory } from '@rayfabric/transport';
 import type { BlobMemory, BlobReservation, StoredBlob } from '../engine/engine.js';
 import type { DiskCache } from './disk-cache.js';
 
@@ -8,6 +8,9 @@ export interface BlobClaim {
   readonly arrival: Promise<number>;
   release(): void;
 }
+
+/** Fills `into` with a blob that is not broadcast. */
+export type Download = (blob: BlobInfo, into: Memory, signal: AbortSignal) => Promise<void>;
 
 interface Entry {
   claims: number;
@@ -40,11 +43,11 @@ export class BlobLoader {
     this.cache = cache;
   }
 
-  claim(blob: BlobInfo): BlobClaim {
+  claim(blob: BlobInfo, download?: Download): BlobClaim {
     const entry: Entry = this.entries.get(blob.hash) ?? { claims: 0, unwanted: new AbortController() };
     this.entries.set(blob.hash, entry);
     entry.claims++;
-    const obtain = (): Promise<Arrival> => this.obtain(blob, entry.unwanted.signal);
+    const obtain = (): Promise<Arrival> => this.obtain(blob, entry.unwanted.signal, download);
     // An earlier scene may fail to get the blob only because it was over, so a later one tries for itself.
     entry.arrival = entry.arrival?.then((arrival) => ({ ...arrival, fetchedBytes: 0 }), obtain) ?? obtain();
     return {
@@ -55,11 +58,11 @@ export class BlobLoader {
     };
   }
 
-  private async obtain(blob: BlobInfo, signal: AbortSignal): Promise<Arrival> {
+  private async obtain(blob: BlobInfo, signal: AbortSignal, download?: Download): Promise<Arrival> {
     const inMemory = this.store.hold(blob.hash);
     await this.releases.get(blob.hash);
     const stored = inMemory ?? (this.cache && (await this.readCached(blob, this.cache)));
-    if (!stored) return this.fetch(blob, signal);
+    if (!stored) return this.fetch(blob, signal, download);
     try {
       this.member.publish(blob.hash, stored.bytes);
     } catch (error) {
@@ -92,11 +95,12 @@ export class BlobLoader {
     }
   }
 
-  private async fetch(blob: BlobInfo, signal: AbortSignal): Promise<Arrival> {
+  private async fetch(blob: BlobInfo, signal: AbortSignal, download?: Download): Promise<Arrival> {
     for (let attempt = 1; ; attempt++) {
       const reservation = await this.reserve(blob);
       try {
-        await this.member.fetch(blob.hash, reservation.bytes, { signal });
+        if (download) await download(blob, reservation.bytes, signal);
+ else await this.member.fetch(blob.hash, reservation.bytes, { signal });
       } catch (error) {
         reservation.cancel();
         throw error;

@@ -1,3 +1,4 @@
+import type { Manifest } from '@rayfabric/tracer';
 import type { BroadcastMember, Connection, EndpointCounters, Memory, Message } from '@rayfabric/transport';
 import type { WorkerEvent } from '../api.js';
 import type { BlobMemory, Cancel, Engine, EngineScene, TileOrder } from '../engine/engine.js';
@@ -11,6 +12,8 @@ import {
   type Traffic,
   type WorkerMessage,
 } from '../protocol.js';
+import type { WorkerPaging } from '../paging/worker-paging.js';
+import type { LinkPaging } from './link-paging.js';
 import { BlobLoader } from './blob-loader.js';
 import type { DiskCache } from './disk-cache.js';
 import { WorkerDisplays } from './worker-displays.js';
@@ -22,6 +25,8 @@ export interface WorkerContext {
   /** Where its engines find the scene. */
   readonly blobs: BlobMemory;
   readonly cache?: DiskCache;
+  /** Without this it holds every scene whole. */
+  readonly paging?: WorkerPaging;
   readonly instance: string;
   readonly name: string;
   /** Scenes from a connection that was lost. They keep their blobs in memory for the next one to find. */
@@ -49,7 +54,7 @@ export class CoordinatorLink {
   private manifests: Promise<unknown> = Promise.resolve();
   private end: LinkEnd | undefined;
 
-  constructor(connection: Connection, member: BroadcastMember, worker: WorkerContext, counters: EndpointCounters) {
+  constructor(connection: Connection, member: BroadcastMember, worker: WorkerContext, counters: EndpointCounters, private readonly paging?: LinkPaging) {
     this.connection = connection;
     this.worker = worker;
     this.loader = new BlobLoader(worker.blobs, member, worker.cache);
@@ -86,11 +91,15 @@ export class CoordinatorLink {
     const hasBody = header.type === 'scene' || (header.type === 'lease' && header.assignment.sampleStart > 0);
     if (!hasBody) message.discard();
     switch (header.type) {
+      case 'home':
+        this.paging?.exchange.setHome(header.node, header.address);
+        break;
       case 'welcome':
+        if (this.paging) this.paging.exchange.id = header.node;
         this.worker.onEvent({ kind: 'joined', id: header.node });
         break;
       case 'scene':
-        this.inTurn(async () => this.addScene(header.scene, await message.json()));
+        this.inTurn(async () => this.addScene(header, readManifest(await message.json())));
         break;
       case 'drop-scene':
         this.inTurn(() => this.dropScene(header.scene));
@@ -120,10 +129,11 @@ export class CoordinatorLink {
     this.manifests = this.manifests.then(change).catch((error) => this.disconnect(error));
   }
 
-  private addScene(id: number, manifest: unknown): void {
+  private addScene(header: MessageOf<'scene'>, manifest: Manifest): void {
     if (this.end) return;
+    const id = header.scene;
     // The new scene claims its blobs first, so that those it shares with the old ones stay.
-    const scene = new WorkerScene(readManifest(manifest), this.loader);
+    const scene = new WorkerScene(manifest, this.loader, this.paging?.deliveryOf(manifest, header));
     for (const retained of this.worker.retainedScenes.splice(0)) retained.release();
     this.dropScene(id);
     this.scenes.set(id, scene);
@@ -132,7 +142,7 @@ export class CoordinatorLink {
 
   private dropScene(id: number): void {
     this.scenes.get(id)?.release();
-    this.scenes.delete(id);
+    if (this.scenes.delete(id)) this.paging?.keepOnly(Array.from(this.scenes.values(), ({ manifest }) => manifest));
   }
 
   private openScene(id: number, engine: number): EngineScene {
@@ -157,8 +167,10 @@ export class CoordinatorLink {
         }
       }),
     );
-    if (opened.includes(true)) this.worker.onEvent(await arrival);
-    else scene.release();
+    if (!opened.includes(true)) return scene.release();
+    this.worker.onEvent(await arrival);
+    const address = await this.paging?.becomeHome();
+    if (address) this.send({ type: 'home', address });
   }
 
   private async awaitEarlierSums(header: MessageOf<'lease'>, message: Message): Promise<void> {
@@ -191,9 +203,10 @@ export class CoordinatorLink {
       peerBytesReceived: now.bytesReceived - start.bytesReceived - own.bytesReceived,
       rnrNaks: now.rnrNaks - start.rnrNaks,
       retransmittedBytes: now.retransmittedBytes - start.retransmittedBytes,
+      paging: this.paging?.report(),
     };
     // Each of them only grows.
-    const total = traffic.peerBytesSent + traffic.peerBytesReceived + traffic.rnrNaks + traffic.retransmittedBytes;
+    const total = traffic.peerBytesSent + traffic.peerBytesReceived + traffic.rnrNaks + traffic.retransmittedBytes + (traffic.paging?.renderSeconds ?? 0) + (traffic.paging?.bytesFromCoordinator ?? 0);
     if (total === this.reportedTraffic) return undefined;
     this.reportedTraffic = total;
     return traffic;

@@ -3,10 +3,11 @@ import { DEFAULT_WAIT_MS, type WorkerOptions } from '../api.js';
 import { FarmError, reasonOf } from '../errors.js';
 import { DIFFERENT_BUILDS, protocolName } from '../protocol.js';
 import { CoordinatorLink, type LinkEnd, type WorkerContext } from './coordinator-link.js';
+import { LinkPaging } from './link-paging.js';
 
 export interface ServeOptions extends Pick<WorkerOptions, 'join' | 'tls' | 'stay' | 'waitMs' | 'signal'> {
   token?: string;
-  /** `HOST:PORT` at which to relay blobs to other workers. */
+  /** `HOST:PORT` at which to relay blobs and pages to other workers. */
   relayAddress?: string;
 }
 
@@ -85,7 +86,9 @@ async function connect(endpoint: Endpoint, worker: WorkerContext, options: Serve
   leaveOnAbort(connection, signal);
   try {
     const member = await joinBroadcast(connection, { token, tls, address: relayAddress });
-    return new CoordinatorLink(connection, member, worker, counters);
+    const warn = (message: string): void => worker.onEvent({ kind: 'warning', message });
+    const paging = worker.paging && new LinkPaging(connection, worker.paging, { token, tls, address: relayAddress, warn });
+    return new CoordinatorLink(connection, member, worker, counters, paging);
   } catch (error) {
     connection.destroy();
     throw error;
