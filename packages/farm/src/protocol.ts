@@ -74,7 +74,7 @@ const fromWorker = v.variant('type', [
   v.object({ type: v.literal('drawn'), order: count, seconds: amount, traffic: v.optional(traffic) }),
   /** The worker will write nothing for the order. With no reason, it was told to stop. */
   v.object({ type: v.literal('not-drawn'), order: count, reason: v.optional(printable(MAX_REASON)) }),
-  v.object({ type: v.literal('scene-ready'), scene: count, engine: count, traffic: v.optional(traffic) }),
+  v.object({ type: v.literal('scene-ready'), scene: count, engine: count, isPaged: v.optional(v.boolean()), traffic: v.optional(traffic) }),
   v.object({ type: v.literal('scene-failed'), scene: count, engine: count, reason: printable(MAX_REASON) }),
   /** Other workers may ask it for pages there. */
   v.object({ type: v.literal('home'), address: printable(MAX_ADDRESS) }),

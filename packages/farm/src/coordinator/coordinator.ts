@@ -140,7 +140,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
       };
       frames.set(frameId, { order, scene, sentSettings: settingsToSend(order.settings), finish, fail });
       scene.frames.add(frameId);
-      const keepsTogether = scene.paged !== undefined || this.paging().length > 0;
+      const keepsTogether = (): boolean => Boolean(scene.isPagedByNodes ?? scene.paged);
       scheduler.addFrame({ ...planFor(order), keepsTogether }, scene.readyEngines, order.tilesInFlight);
       dispatcher.dispatch();
       watchdog.check();

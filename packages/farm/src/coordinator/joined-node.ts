@@ -56,6 +56,7 @@ export class JoinedNode implements WorkerListener {
     const { scenes, scheduler, dispatcher, watchdog } = this.parts;
     const [scene, engine] = [scenes.byId.get(message.scene), this.engine(message.engine)];
     scene?.readyEngines.add(engine);
+    if (scene && message.isPaged) scene.isPagedByNodes = true;
     for (const frameId of scene?.frames ?? []) scheduler.markReady(engine, frameId);
     dispatcher.dispatch();
     this.parts.displays.advance();

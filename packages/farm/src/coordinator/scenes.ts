@@ -13,6 +13,7 @@ export interface Scene {
   readonly encoded: Uint8Array;
   /** Keeps its pageable blobs, if the coordinator pages it. */
   readonly paged?: { release(): void };
+  isPagedByNodes?: boolean;
   /** The exact frames in progress, and what fails each display frame in progress. */
   readonly frames: Set<number>;
   readonly draws: Set<(error: unknown) => void>;

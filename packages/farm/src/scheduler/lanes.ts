@@ -19,7 +19,7 @@ export class Lanes {
   readonly all = [new Lane()];
   private readonly byNode = new Map<number, Lane>();
 
-  constructor(private readonly isOneForEachNode: boolean) {}
+  constructor(readonly isOneForEachNode: boolean) {}
 
   of(nodeId: number): Lane {
     if (!this.isOneForEachNode) return this.all[0];

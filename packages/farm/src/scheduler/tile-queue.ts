@@ -21,8 +21,8 @@ export interface FramePlan {
   tile?: number;
   /** What a resumed frame already has. */
   done?: SampleCounts;
-  /** Keeps each node's tiles near one another, rather than starting all from the centre. */
-  keepsTogether?: boolean;
+  /** Whether to keep each node's tiles near one another, or start all from the centre. Asked before the first is cut. */
+  keepsTogether?(): boolean;
 }
 
 /** Pixels × samples: the measure of work before its cost is known. */
@@ -50,11 +50,10 @@ export class TileQueue {
   private readonly typicalSecondsPerSample: number;
   private readonly recentSecondsPerSample = new Ratio(RECENT_TILES);
   private firstPasses: Generator<Task> | undefined;
-  private readonly lanes: Lanes;
+  private chosenLanes: Lanes | undefined;
 
   constructor(plan: FramePlan, secondsPerSample = ASSUMED_SECONDS_PER_SAMPLE) {
     this.plan = plan;
-    this.lanes = new Lanes(plan.keepsTogether ?? false);
     this.typicalSecondsPerSample = secondsPerSample;
     this.unfinishedSamples = areaOf(plan.region) * plan.spp - (plan.done ? sampleTotal(plan.done) : 0);
     this.untakenSamples = this.uncutSamples = this.unfinishedSamples;
@@ -98,6 +97,11 @@ export class TileQueue {
     return true;
   }
 
+  private get lanes(): Lanes {
+    this.chosenLanes ??= new Lanes(this.plan.keepsTogether?.() ?? false);
+    return this.chosenLanes;
+  }
+
   /** Each progressive pass doubles the samples. */
   private passOver(rect: Rect, sampleStart: number): Task {
     const { frameId, spp, progressive } = this.plan;
@@ -106,8 +110,8 @@ export class TileQueue {
   }
 
   private *listFirstPasses(side: number): Generator<Task> {
-    const { region, done, spp, keepsTogether } = this.plan;
-    for (const cell of (keepsTogether ? cellsInHilbertOrder : cellsFromCentre)(region, side)) {
+    const { region, done, spp } = this.plan;
+    for (const cell of (this.lanes.isOneForEachNode ? cellsInHilbertOrder : cellsFromCentre)(region, side)) {
       for (const { rect, samples } of done ? evenRects(done, cell) : [{ rect: cell, samples: 0 }]) {
         if (samples < spp) yield this.passOver(rect, samples);
       }
@@ -118,7 +122,7 @@ export class TileQueue {
     if (!this.firstPasses) {
       this.firstPasses = this.listFirstPasses(this.plan.tile ?? this.cellSide(fleet));
       // Lanes can share them out only if they are all there.
-      if (this.plan.keepsTogether) lane.uncut = [...this.firstPasses].reverse();
+      if (this.lanes.isOneForEachNode) lane.uncut = [...this.firstPasses].reverse();
     }
     const limits = this.plan.tile === undefined ? this.limits(fleet, power) : undefined;
     const isTooLarge = (task: Task, times = 1): boolean =>

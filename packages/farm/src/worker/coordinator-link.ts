@@ -159,7 +159,7 @@ export class CoordinatorLink {
         try {
           await arrival;
           if (!scene.open(engine)) return false;
-          this.send({ type: 'scene-ready', scene: id, engine: index, traffic: this.newTraffic() });
+          this.send({ type: 'scene-ready', scene: id, engine: index, isPaged: scene.isPaged || undefined, traffic: this.newTraffic() });
           return true;
         } catch (error) {
           this.send({ type: 'scene-failed', scene: id, engine: index, reason: fitReason(reasonOf(error)) });

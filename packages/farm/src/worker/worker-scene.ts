@@ -22,6 +22,10 @@ export class WorkerScene {
     if (delivery === 'paged') this.pagedBytes = manifest.blobs.reduce((sum, blob) => sum + (blob.pageable ? blob.size : 0), 0);
   }
 
+  get isPaged(): boolean {
+    return this.pagedBytes !== undefined;
+  }
+
   /** Resolves when all its blobs that are not paged are in memory. */
   async arrival(): Promise<Extract<WorkerEvent, { kind: 'scene' }>> {
     const sizes = await Promise.all(this.claims?.map((claim) => claim.arrival) ?? []);
