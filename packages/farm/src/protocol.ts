@@ -28,7 +28,8 @@ const MAX_REASON = 300;
 export const MAX_BLOB_BYTES = 2 ** 32;
 
 export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
-export const between = (least: number, most: number) => v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
+export const between = (least: number, most: number) =>
+  v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
 const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
 const printable = (longest: number) => v.pipe(v.string(), v.maxLength(longest), v.regex(/^[^\p{Cc}\p{Cs}]*$/u));
 /** Hashes name files in the cache, so nothing else may pass for one. */
@@ -52,7 +53,13 @@ const paging = v.object({
 });
 
 /** Since the worker joined. Its traffic with the coordinator is counted there. */
-const traffic = v.object({ peerBytesSent: count, peerBytesReceived: count, rnrNaks: count, retransmittedBytes: count, paging: v.optional(paging) });
+const traffic = v.object({
+  peerBytesSent: count,
+  peerBytesReceived: count,
+  rnrNaks: count,
+  retransmittedBytes: count,
+  paging: v.optional(paging),
+});
 
 const engines = v.pipe(
   v.array(
@@ -74,7 +81,13 @@ const fromWorker = v.variant('type', [
   v.object({ type: v.literal('drawn'), order: count, seconds: amount, traffic: v.optional(traffic) }),
   /** The worker will write nothing for the order. With no reason, it was told to stop. */
   v.object({ type: v.literal('not-drawn'), order: count, reason: v.optional(printable(MAX_REASON)) }),
-  v.object({ type: v.literal('scene-ready'), scene: count, engine: count, isPaged: v.optional(v.boolean()), traffic: v.optional(traffic) }),
+  v.object({
+    type: v.literal('scene-ready'),
+    scene: count,
+    engine: count,
+    isPaged: v.optional(v.boolean()),
+    traffic: v.optional(traffic),
+  }),
   v.object({ type: v.literal('scene-failed'), scene: count, engine: count, reason: printable(MAX_REASON) }),
   /** Other workers may ask it for pages there. */
   v.object({ type: v.literal('home'), address: printable(MAX_ADDRESS) }),

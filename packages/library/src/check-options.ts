@@ -67,6 +67,7 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   quality: whole(1, 100),
   nodes: whole(0, MAX_LOCAL_NODES),
   threads: whole(1, MAX_THREADS),
+  memory: whole(1),
   tile: whole(1),
   tilesInFlight: whole(1),
   tileFormat: v.picklist(TILE_FORMATS),

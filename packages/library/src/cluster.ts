@@ -1,7 +1,7 @@
-import { type CloseOptions, type Farm, startFarm } from '@rayfabric/farm';
-import { openPeers, type Peers, planLaunch, threadsFor } from '@rayfabric/farm/launch';
+import { blobFolder, type CloseOptions, type Farm, startFarm } from '@rayfabric/farm';
+import { memoryFor, openPeers, type Peers, planLaunch, threadsFor } from '@rayfabric/farm/launch';
 import type { FlattenOptions } from '@rayfabric/scene';
-import { createTracer, type Tracer } from '@rayfabric/tracer';
+import { BlobFiles, createTracer, type Tracer } from '@rayfabric/tracer';
 import type { CheckedOptions } from './check-options.js';
 import { OptionError } from './errors.js';
 import { FramePool } from './frame-pool.js';
@@ -29,7 +29,11 @@ export class Cluster {
     if (nodes === 0 && !(listen || hosts || hostfile || ranks)) {
       throw new OptionError('--nodes 0 leaves nobody to render; add --listen');
     }
-    this.tracer = createTracer({ threads: threadsFor(options.threads, ranks?.localSize) });
+    this.tracer = createTracer({
+      threads: threadsFor(options.threads, ranks?.localSize),
+      memory: memoryFor(options.memory, ranks?.localSize),
+      files: new BlobFiles(blobFolder()),
+    });
     this.files = new FileScenes(this.tracer);
     this.farm = this.start(ranks);
     // Whoever uses the farm hears of a failure.
@@ -60,6 +64,7 @@ export class Cluster {
       ...launch.options,
       tracer,
       threads,
+      memory: options.memory,
       token,
       tls,
       waitForWorkersMs: waitSeconds * 1000,

@@ -39,6 +39,7 @@ const FARMING: Record<keyof FarmingOptions, boolean> = {
   progressive: false,
   nodes: true,
   threads: true,
+  memory: true,
   transport: true,
   listen: true,
   advertise: true,

@@ -106,6 +106,8 @@ export interface FarmingOptions {
   nodes?: number;
   /** This machine's total. Default: every core. */
   threads?: number;
+  /** The most bytes that a node holds of the scene; a larger one is paged. Default: most of what its machine allows. */
+  memory?: number;
   /** A tile's side in pixels. Default: several tiles for every thread. */
   tile?: number;
   tilesInFlight?: number;

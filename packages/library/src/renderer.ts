@@ -158,7 +158,7 @@ export class Renderer {
     const { tracer } = this.cluster;
     const guide = await trainOnFarm({ farm, tracer }, shot.packed.manifest, settings, { mode, signal });
     const { manifest } = guide ?? shot.packed;
-    const { simulatedSeconds, resumedTiles, nodes, transport } = await farm
+    const { simulatedSeconds, resumedTiles, nodes, transport, paging } = await farm
       .render(
         { manifest, settings, region, frame, resumedTiles: checkpoint?.resumedTiles, ...tiling },
         {
@@ -179,7 +179,7 @@ export class Renderer {
       seconds: (performance.now() - startMs) / 1000,
       simulatedSeconds: simulatedSeconds && simulatedSeconds + (guide?.simulatedSeconds ?? 0),
       guided: guide !== undefined,
-      ...{ resumedTiles, nodes, transport },
+      ...{ resumedTiles, nodes, transport, paging },
     };
   }
 

@@ -2,3 +2,5 @@
 
 /** Whether this is the build that is translated for GPUs. */
 declare const DEVICE: bool;
+/** Whether this is the build that reads meshes, images and BVHs through a page table. */
+declare const PAGED: bool;

@@ -5,9 +5,6 @@ import { aovSource } from './aov-source.js';
 import { compileKernel } from './compile-kernel.js';
 import { layoutSource } from './layout-source.js';
 
-/** Both builds share one memory, so their static data must lie apart. */
-const PAGED_FLAGS = ['--use', 'ASC_PAGED=1', '--memoryBase', String(2 ** 19)];
-
 /**
  * @param {string} path from the package's root
  * @param {string | Uint8Array} contents
@@ -28,6 +25,6 @@ const binary = await compileKernel(fileURLToPath(new URL('../kernel/index.ts', i
 await save('dist/kernel.wasm', binary);
 await save(
   'dist/kernel-paged.wasm',
-  await compileKernel(fileURLToPath(new URL('../kernel/paged.ts', import.meta.url)), { flags: PAGED_FLAGS }),
+  await compileKernel(fileURLToPath(new URL('../kernel/paged.ts', import.meta.url)), { constants: { PAGED: 1 } }),
 );
 await save('src/generated/layouts.ts', layouts);

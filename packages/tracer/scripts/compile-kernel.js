@@ -12,7 +12,9 @@ const FLAGS = [
 ];
 
 /** The defaults of the compile-time constants that kernel/build.d.ts declares. */
-const CONSTANTS = { DEVICE: 0 };
+const CONSTANTS = { DEVICE: 0, PAGED: 0 };
+/** The paged build shares its memory with the resident one, so their static data must lie apart. */
+const PAGED_FLAGS = ['--memoryBase', String(2 ** 19)];
 
 /**
  * The source is kept as tsc and Biome want it. They reject decorators on functions, so it has `@inline` as the last
@@ -47,19 +49,22 @@ export async function compileKernel(entry, { optimize = true, constants, inspect
   const optimization = optimize ? ['-O3', '--noAssert'] : [];
   const paths = [basename(entry), '--baseDir', dirname(entry), '--outFile', 'kernel.wasm'];
   const uses = Object.entries({ ...CONSTANTS, ...constants }).flatMap(([name, value]) => ['--use', `${name}=${value}`]);
-  const { error, stderr } = await asc.main([...paths, ...FLAGS, ...optimization, ...uses], {
-    transforms: [inspector],
-    readFile(name, baseDir) {
-      try {
-        return toAssemblyScript(readFileSync(resolve(baseDir, name), 'utf8'));
-      } catch {
-        return null; // asc probes for files that need not exist
-      }
+  const { error, stderr } = await asc.main(
+    [...paths, ...FLAGS, ...optimization, ...uses, ...(constants?.PAGED ? PAGED_FLAGS : [])],
+    {
+      transforms: [inspector],
+      readFile(name, baseDir) {
+        try {
+          return toAssemblyScript(readFileSync(resolve(baseDir, name), 'utf8'));
+        } catch {
+          return null; // asc probes for files that need not exist
+        }
+      },
+      writeFile(_name, contents) {
+        binary = contents;
+      },
     },
-    writeFile(_name, contents) {
-      binary = contents;
-    },
-  });
+  );
   if (error || !binary) throw new Error(`${entry} does not compile:\n${stderr}`, { cause: error });
   return binary;
 }

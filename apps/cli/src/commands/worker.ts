@@ -2,6 +2,7 @@ import { DEFAULT_WAIT_MS, runWorker, type WorkerEvent, type WorkerOptions } from
 import { allocatedThreads, interfaceAddress, runInvitedWorker } from '@rayfabric/farm/launch';
 import { Command, Option } from 'commander';
 import { addFlags, choiceFlag, type FlagGroup, flag, keyOf } from '../flags/flag.js';
+import { MEMORY_FLAG } from '../flags/memory.js';
 import { type Address, address, byteCount, integer, number } from '../flags/parsers.js';
 import { NO_TLS_FLAG, tlsOf } from '../flags/tls.js';
 import { DEVICE_FLAGS, TRANSPORT_FLAGS, transportOptionsOf } from '../flags/transport.js';
@@ -14,6 +15,7 @@ interface WorkerFlags {
   join?: Address;
   invited?: boolean;
   threads?: number;
+  memory?: number;
   name?: string;
   stay?: boolean;
   wait?: number;
@@ -28,6 +30,7 @@ const WORKER_FLAGS: FlagGroup = {
   flags: [
     flag('--join <host:port>', "the coordinator's address; it need not be running yet", address),
     flag('--threads <n>', "this machine's total", integer(1, 1024), 'every core'),
+    MEMORY_FLAG,
     flag('--name <text>', 'shown by the coordinator', String, "the host's name"),
     flag('--stay', 'when a job ends, wait for the next'),
     flag('--wait <seconds>', 'how long to look for the coordinator', number(0), DEFAULT_WAIT_MS / 1000),
@@ -60,6 +63,7 @@ export function workerCommand(): Command {
 async function run(flags: WorkerFlags): Promise<void> {
   const options: Partial<WorkerOptions> = {
     threads: flags.threads ?? allocatedThreads(),
+    memory: flags.memory,
     name: flags.name,
     stay: flags.stay,
     waitMs: flags.wait === undefined ? undefined : flags.wait * 1000,
@@ -81,6 +85,8 @@ async function run(flags: WorkerFlags): Promise<void> {
 function report(event: WorkerEvent, join: string): void {
   if (event.kind === 'searching') tell(`Waiting for the coordinator at ${join} (${event.reason}).`);
   else if (event.kind === 'joined') tell(`Joined ${join} as node ${event.id}.`);
+  else if (event.kind === 'scene' && event.pagedBytes !== undefined)
+    tell(`Scene ready: ${formatBytes(event.pagedBytes)} of it will be paged.`);
   else if (event.kind === 'scene')
     tell(`Scene ready: fetched ${event.fetchedBlobs} of ${event.blobs} blobs (${formatBytes(event.fetchedBytes)}).`);
   else if (event.kind === 'lost') tell(`Lost the coordinator: ${event.reason}.`);

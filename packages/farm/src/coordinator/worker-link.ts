@@ -77,9 +77,9 @@ export class WorkerLink {
   private receive(message: Message): void {
     this.host.onMessage?.();
     if (message.expectsReply && this.listener) {
- this.host.answer(message);
- return;
-}
+      this.host.answer(message);
+      return;
+    }
     const header = readWorkerMessage(message.header);
     if (header.type !== 'tile') message.discard();
     if (header.type === 'hello' && !this.listener) {

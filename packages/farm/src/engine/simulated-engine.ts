@@ -1,7 +1,7 @@
 import { type Manifest, WORK_PER_SECOND, workItemCount } from '@rayfabric/tracer';
 import type { SimulatedDevice } from '@rayfabric/transport';
-import type { SimulatedPaging } from '../local/simulated-paging.js';
 import type { EngineInfo } from '../api.js';
+import type { SimulatedPaging } from '../local/simulated-paging.js';
 import {
   type Cancel,
   type Done,

@@ -1,5 +1,7 @@
 // What Slurm and MPI launchers tell a process through its environment.
+
 import { availableParallelism, cpus } from 'node:os';
+import { defaultMemory } from '@rayfabric/tracer';
 import { isTaskOfStep } from './slurm-task.js';
 
 type Environment = Readonly<Record<string, string | undefined>>;
@@ -75,4 +77,9 @@ export function allocatedThreads(
   const onHost = Number(env.SLURM_CPUS_ON_NODE) || Math.max(installed, usable);
   const perTask = rank?.launcher === 'srun' ? Number(env.SLURM_CPUS_PER_TASK) : 0;
   return Math.max(1, Math.min(usable, perTask || Math.floor(onHost / (rank?.localSize ?? 1))));
+}
+
+/** `memory` is each node's. By default, the ranks of a machine share what it allows. */
+export function memoryFor(memory: number | undefined, localSize = 1): number {
+  return memory ?? Math.floor(defaultMemory() / localSize);
 }

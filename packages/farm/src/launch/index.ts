@@ -1,4 +1,4 @@
-export { allocatedThreads, findRank, type Rank } from './allocation.js';
+export { allocatedThreads, findRank, memoryFor, type Rank } from './allocation.js';
 export { describePort, type HostReport, reportOnHost } from './host-report.js';
 export { parseHosts, readHostFile } from './hosts.js';
 export { interfaceAddress } from './invitation.js';

@@ -20,6 +20,8 @@ export interface Invitation {
   interface?: string;
   /** For each worker; by default its share of its host. */
   threads?: number;
+  /** The most that each worker is to hold of a scene, when the user has chosen. */
+  memory?: number;
 }
 
 /** An invitation or a question, as one line. */
@@ -37,11 +39,11 @@ export function decodeLine<Content>(text: string): Content {
 }
 
 export function acceptInvitation(invitation: Invitation, seenAt?: string): WorkerOptions {
-  const { port, token, transport, tls, threads } = invitation;
+  const { port, token, transport, tls, threads, memory } = invitation;
   const host =
     invitation.advertise ?? seenAt ?? (invitation.hostname === hostname() ? '127.0.0.1' : invitation.hostname);
   const advertise = invitation.interface === undefined ? undefined : interfaceAddress(invitation.interface);
-  return { join: hostAndPort(host, port), token, transport, tls, threads, advertise };
+  return { join: hostAndPort(host, port), token, transport, tls, threads, memory, advertise };
 }
 
 /** The address of a network interface such as `ib0`: its IPv4 one if it has one. */

@@ -39,6 +39,7 @@ export interface LaunchOptions extends Partial<Network>, Pick<PeerOptions, 'host
   nodes?: number;
   /** This process's own. */
   threads: number;
+  memory?: number;
   signal?: AbortSignal;
   onWarning(message: string): void;
   onNotice(message: string): void;
@@ -88,7 +89,7 @@ export async function planLaunch(options: LaunchOptions, peers?: Peers): Promise
         ...transport,
         transport: own.transport,
       });
-      return peers.invite(invitation, () => {
+      return peers.invite({ ...invitation, memory: options.memory }, () => {
         if (nodes === 0 && !listen) fail(new FarmError('no-workers', 'every host has failed'));
       });
     },

@@ -67,7 +67,8 @@ export class Invitee {
       clearTimeout(timer);
     };
     const threads = invited.threads ?? options.threads;
-    await runWorker({ ...options, ...invited, threads, onEvent }).finally(() => clearTimeout(timer));
+    const memory = invited.memory ?? options.memory;
+    await runWorker({ ...options, ...invited, threads, memory, onEvent }).finally(() => clearTimeout(timer));
   }
 
   private accept(invitation: Invitation): WorkerOptions {

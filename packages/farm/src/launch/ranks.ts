@@ -10,7 +10,7 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { WorkerOptions } from '../api.js';
 import { FarmError } from '../errors.js';
-import type { Rank } from './allocation.js';
+import { memoryFor, type Rank } from './allocation.js';
 import { decodeLine, encodeLine, type Invitation } from './invitation.js';
 import type { Peers } from './peers.js';
 import { type Answers, Invitee, type Question } from './questions.js';
@@ -151,7 +151,12 @@ async function answerUntilInvited(
   }
 }
 
-async function work(rendezvous: Rendezvous, invitee: Invitee, { rank }: Rank, options: FollowerOptions): Promise<void> {
+async function work(
+  rendezvous: Rendezvous,
+  invitee: Invitee,
+  { rank, localSize }: Rank,
+  options: FollowerOptions,
+): Promise<void> {
   const invitation = decodeLine<Invitation>(await rendezvous.read('invitation'));
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, ...(options.signal ? [options.signal] : [])]);
@@ -160,7 +165,11 @@ async function work(rendezvous: Rendezvous, invitee: Invitee, { rank }: Rank, op
   const name = `${hostname()} rank ${rank}`;
   const warn = (reason: string): void => options.onWarning(`${name} cannot join yet: ${reason}`);
   try {
-    await invitee.work(invitation, { threads: options.threads, name, signal }, warn);
+    await invitee.work(
+      invitation,
+      { threads: options.threads, memory: memoryFor(invitation.memory, localSize), name, signal },
+      warn,
+    );
   } finally {
     over.abort();
     await watching;

@@ -24,7 +24,13 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
   const localNodes = configs.map(({ threads, ...node }) => ({ ...node, engines: [processorInfo(threads)] }));
   const endpoint = await openEndpoint(transport ?? {});
   const { expectedNodes = listen === undefined ? 0 : Number.POSITIVE_INFINITY } = options;
-  const coordinator = new Coordinator(endpoint, { ...options, expectedNodes, blobs: tracer.blobs, pages: originIn(tracer), localNodes });
+  const coordinator = new Coordinator(endpoint, {
+    ...options,
+    expectedNodes,
+    blobs: tracer.blobs,
+    pages: originIn(tracer),
+    localNodes,
+  });
   const bound = await coordinator.listen({ address: listen, token, tls }).catch((error) => {
     endpoint.close();
     throw error;
@@ -35,7 +41,16 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
   const warnOnce = (message: string): unknown =>
     warned.size < warned.add(message).size && coordinator.emit('warning', message);
   // A node waits for its parent as long as it takes, since it cannot outlive it.
-  const common = { memory, join: local, token, tls, transport, cache, advertise: relayHost, waitMs: Number.MAX_SAFE_INTEGER };
+  const common = {
+    memory,
+    join: local,
+    token,
+    tls,
+    transport,
+    cache,
+    advertise: relayHost,
+    waitMs: Number.MAX_SAFE_INTEGER,
+  };
   const children = configs.map(
     ({ instance, ...own }) => new ChildNode({ instance, options: { ...common, ...own } }, warnOnce),
   );

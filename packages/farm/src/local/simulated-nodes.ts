@@ -1,14 +1,14 @@
 import type { PageRun } from '@rayfabric/tracer';
-import { originIn } from '../paging/page-server.js';
-import { SimulatedPaging, sizeOnly } from './simulated-paging.js';
 import type { FarmOptions } from '../api.js';
 import type { FrameOrder } from '../coordinator/frames.js';
 import { tracerEngine } from '../engine/tracer-engine.js';
+import { originIn } from '../paging/page-server.js';
 import type { LocalNodes } from './local-nodes.js';
 import { RealShares } from './real-shares.js';
 import { RenderAhead } from './render-ahead.js';
 import { SimulatedCluster, type SimulatedNode } from './simulated-cluster.js';
 import { SimulatedMemory } from './simulated-memory.js';
+import { SimulatedPaging, sizeOnly } from './simulated-paging.js';
 
 /** On `sim`: each node is one simulated thread, and the tracer's real threads render for all of them. */
 export async function startSimulatedNodes(options: FarmOptions, nodes: number): Promise<LocalNodes> {

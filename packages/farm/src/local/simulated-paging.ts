@@ -1,11 +1,4 @@
-import {
-  type Manifest,
-  NO_PAGING,
-  type PageRun,
-  type PagingCounters,
-  RUN_BYTES,
-  spareBytes,
-} from '@rayfabric/tracer';
+import { type Manifest, NO_PAGING, type PageRun, type PagingCounters, RUN_BYTES, spareBytes } from '@rayfabric/tracer';
 import type { Memory } from '@rayfabric/transport';
 import { keyOf } from '../paging/homes.js';
 import { ClusterPages, type WorkerPaging } from '../paging/worker-paging.js';

@@ -11,6 +11,13 @@ export interface HomeSlot {
   readonly remote: RemoteMemory;
 }
 
+interface Kept {
+  readonly hash: string;
+  readonly slot: HomeSlot;
+  readonly filled: Promise<HomeSlot>;
+  isFilled: boolean;
+}
+
 export interface HomeStoreParts {
   endpoint: Endpoint;
   allocate(byteLength: number): Memory;
@@ -23,7 +30,7 @@ export interface HomeStoreParts {
  */
 export class HomeStore {
   maxBytes = 0;
-  private readonly kept = new Map<string, { hash: string; slot: HomeSlot; isFilled: boolean; filled: Promise<HomeSlot> }>();
+  private readonly kept = new Map<string, Kept>();
   private free: HomeSlot[] = [];
   private readonly loans: Loan[] = [];
   private slots = 0;
@@ -39,14 +46,17 @@ export class HomeStore {
     const slot = this.free.pop();
     if (!slot) return undefined;
     const filled = this.parts.fetchFromCoordinator(run, sliceMemory(slot.memory, 0, run.byteLength)).then(
-      () => Object.assign(entry, { isFilled: true }).slot,
+      () => {
+        entry.isFilled = true;
+        return slot;
+      },
       (error) => {
         this.kept.delete(key);
         this.free.push(slot);
         throw error;
       },
     );
-    const entry = { hash: run.hash, slot, isFilled: false, filled };
+    const entry: Kept = { hash: run.hash, slot, isFilled: false, filled };
     this.kept.set(key, entry);
     return filled;
   }

@@ -113,7 +113,8 @@ export class PageExchange {
 
   private async copyOwn(run: PageRun, into: Memory): Promise<boolean> {
     const slot = await this.store.find(run);
-    if (slot?.memory instanceof Uint8Array && into instanceof Uint8Array) into.set(slot.memory.subarray(0, run.byteLength));
+    if (slot?.memory instanceof Uint8Array && into instanceof Uint8Array)
+      into.set(slot.memory.subarray(0, run.byteLength));
     return slot !== undefined;
   }
 

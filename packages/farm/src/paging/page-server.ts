@@ -42,7 +42,8 @@ export class PageServer {
       else request.fail('this coordinator serves no pages');
     } catch (error) {
       request.fail(reasonOf(error));
-      if ((error as { code?: string }).code === 'corrupt-blob') this.onDamage(new FarmError('scene-failed', reasonOf(error)));
+      if ((error as { code?: string }).code === 'corrupt-blob')
+        this.onDamage(new FarmError('scene-failed', reasonOf(error)));
     }
   }
 

@@ -1,4 +1,4 @@
-import type { BlobInfo, Manifest, PageRun, PageSource, PagingCounters } from '@rayfabric/tracer';
+import type { BlobInfo, Manifest, PageRun, PageSource, PagingCounters, Tracer } from '@rayfabric/tracer';
 import type { Memory } from '@rayfabric/transport';
 import { FarmError } from '../errors.js';
 import { homeBytes } from './homes.js';
@@ -11,6 +11,16 @@ export interface WorkerPaging {
   counters(): PagingCounters;
   /** Memory for being a home. */
   allocate(byteLength: number): Memory;
+}
+
+/** `source` is the tracer's `pageSource`. */
+export function pagingOf({ pages }: Tracer, source: ClusterPages): WorkerPaging {
+  return {
+    source,
+    wouldPage: (manifest) => pages.wouldPage(manifest),
+    counters: () => pages.counters(),
+    allocate: (byteLength) => new Uint8Array(byteLength),
+  };
 }
 
 /** The cluster, as the source of a node's pages. It outlasts the node's connections. */

@@ -1,7 +1,15 @@
 import type { Rect } from '@rayfabric/film';
 import { type Lane, Lanes } from './lanes.js';
 import { Ratio } from './ratio.js';
-import { areaOf, cellsFromCentre, cellsInHilbertOrder, evenRects, halve, type SampleCounts, sampleTotal } from './rects.js';
+import {
+  areaOf,
+  cellsFromCentre,
+  cellsInHilbertOrder,
+  evenRects,
+  halve,
+  type SampleCounts,
+  sampleTotal,
+} from './rects.js';
 import { ASSUMED_SECONDS_PER_SAMPLE, type Fleet, meanPower, type TileLimits, tileLimits } from './tile-size.js';
 
 /** A unit of work: a rectangle of one frame, and a range of its samples. */

@@ -100,7 +100,7 @@ export class BlobLoader {
       const reservation = await this.reserve(blob);
       try {
         if (download) await download(blob, reservation.bytes, signal);
- else await this.member.fetch(blob.hash, reservation.bytes, { signal });
+        else await this.member.fetch(blob.hash, reservation.bytes, { signal });
       } catch (error) {
         reservation.cancel();
         throw error;

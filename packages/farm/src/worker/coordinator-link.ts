@@ -3,6 +3,7 @@ import type { BroadcastMember, Connection, EndpointCounters, Memory, Message } f
 import type { WorkerEvent } from '../api.js';
 import type { BlobMemory, Cancel, Engine, EngineScene, TileOrder } from '../engine/engine.js';
 import { FarmError, reasonOf } from '../errors.js';
+import type { WorkerPaging } from '../paging/worker-paging.js';
 import {
   fitName,
   fitReason,
@@ -12,10 +13,9 @@ import {
   type Traffic,
   type WorkerMessage,
 } from '../protocol.js';
-import type { WorkerPaging } from '../paging/worker-paging.js';
-import type { LinkPaging } from './link-paging.js';
 import { BlobLoader } from './blob-loader.js';
 import type { DiskCache } from './disk-cache.js';
+import type { LinkPaging } from './link-paging.js';
 import { WorkerDisplays } from './worker-displays.js';
 import { WorkerScene } from './worker-scene.js';
 
@@ -54,7 +54,13 @@ export class CoordinatorLink {
   private manifests: Promise<unknown> = Promise.resolve();
   private end: LinkEnd | undefined;
 
-  constructor(connection: Connection, member: BroadcastMember, worker: WorkerContext, counters: EndpointCounters, private readonly paging?: LinkPaging) {
+  constructor(
+    connection: Connection,
+    member: BroadcastMember,
+    worker: WorkerContext,
+    counters: EndpointCounters,
+    private readonly paging?: LinkPaging,
+  ) {
     this.connection = connection;
     this.worker = worker;
     this.loader = new BlobLoader(worker.blobs, member, worker.cache);
@@ -159,7 +165,13 @@ export class CoordinatorLink {
         try {
           await arrival;
           if (!scene.open(engine)) return false;
-          this.send({ type: 'scene-ready', scene: id, engine: index, isPaged: scene.isPaged || undefined, traffic: this.newTraffic() });
+          this.send({
+            type: 'scene-ready',
+            scene: id,
+            engine: index,
+            isPaged: scene.isPaged || undefined,
+            traffic: this.newTraffic(),
+          });
           return true;
         } catch (error) {
           this.send({ type: 'scene-failed', scene: id, engine: index, reason: fitReason(reasonOf(error)) });
@@ -206,7 +218,13 @@ export class CoordinatorLink {
       paging: this.paging?.report(),
     };
     // Each of them only grows.
-    const total = traffic.peerBytesSent + traffic.peerBytesReceived + traffic.rnrNaks + traffic.retransmittedBytes + (traffic.paging?.renderSeconds ?? 0) + (traffic.paging?.bytesFromCoordinator ?? 0);
+    const total =
+      traffic.peerBytesSent +
+      traffic.peerBytesReceived +
+      traffic.rnrNaks +
+      traffic.retransmittedBytes +
+      (traffic.paging?.renderSeconds ?? 0) +
+      (traffic.paging?.bytesFromCoordinator ?? 0);
     if (total === this.reportedTraffic) return undefined;
     this.reportedTraffic = total;
     return traffic;

@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -11,13 +12,19 @@ const DEFAULT_MAX_BYTES = 8 * 2 ** 30;
 /** Node reads less than 2 GiB at a time. */
 const READ_BYTES = 2 ** 28;
 
+export function blobFolder({ directory }: CacheOptions = {}): string {
+  const { RAYFABRIC_CACHE, XDG_CACHE_HOME } = process.env;
+  const root = directory || RAYFABRIC_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'rayfabric');
+  return join(root, CACHE_LAYOUT);
+}
+
 /**
  * Blobs on disk, one file each, named by hash; the least recently used go first. Workers may share the folder. Trouble
  * with it is never fatal, and nothing in it is trusted: whoever reads a blob checks its hash.
  */
 export class DiskCache {
-  private readonly directory: string;
-  private readonly maxBytes: number;
+  readonly directory: string;
+  readonly maxBytes: number;
   private readonly usage: CacheUsage;
   private onWarning: ((message: string) => void) | undefined;
   // One read and one write at a time, so that a scene of many blobs cannot use up the file descriptors.
@@ -26,9 +33,7 @@ export class DiskCache {
   private unwritten: { blob: BlobInfo; bytes: Uint8Array }[] = [];
 
   constructor(options: CacheOptions, onWarning: (message: string) => void) {
-    const { RAYFABRIC_CACHE, XDG_CACHE_HOME } = process.env;
-    const root = options.directory || RAYFABRIC_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'rayfabric');
-    this.directory = join(root, CACHE_LAYOUT);
+    this.directory = blobFolder(options);
     this.maxBytes = options.maxBytes ?? DEFAULT_MAX_BYTES;
     this.usage = new CacheUsage(this.directory, this.maxBytes);
     this.onWarning = onWarning;
@@ -47,6 +52,12 @@ export class DiskCache {
       this.writes = this.writes.then(() => this.writeBatch()).catch((error) => this.warnOnce(error));
     }
     return this.writes;
+  }
+
+  /** The path of a sparse file for the pages of a blob that have been fetched. */
+  pagesPathOf(hash: string): string {
+    mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+    return join(this.directory, `${hash}.pages`);
   }
 
   /** Resolves when everything given to `write` so far has been dealt with. */

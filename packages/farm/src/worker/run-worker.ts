@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { availableParallelism, hostname } from 'node:os';
-import { createTracer } from '@rayfabric/tracer';
+import { BlobFiles, createTracer } from '@rayfabric/tracer';
 import { openEndpoint } from '@rayfabric/transport';
 import { hostAndPort } from '../addresses.js';
 import type { WorkerOptions } from '../api.js';
 import { checkCount } from '../checks.js';
 import { tracerEngine } from '../engine/tracer-engine.js';
 import { FarmError } from '../errors.js';
+import { ClusterPages, pagingOf } from '../paging/worker-paging.js';
 import { MAX_THREADS } from '../protocol.js';
 import { DiskCache } from './disk-cache.js';
 import { serve } from './worker.js';
@@ -21,6 +22,7 @@ export async function runWorkerAs(instance: string, options: WorkerOptions): Pro
   const { threads = availableParallelism(), name = hostname(), onEvent = () => {}, advertise } = options;
   const transport = { ...options.transport, transport: options.transport?.transport ?? 'tcp' };
   checkCount('threads', threads, 1, MAX_THREADS);
+  checkCount('memory', options.memory, 1);
   if (transport.transport === 'sim') {
     throw new FarmError('bad-option', 'a worker cannot join a simulated fabric; use --transport tcp or verbs');
   }
@@ -28,9 +30,16 @@ export async function runWorkerAs(instance: string, options: WorkerOptions): Pro
   const cache = options.cache === false ? undefined : new DiskCache(options.cache ?? {}, warn);
 
   const endpoint = await openEndpoint(transport);
-  const tracer = createTracer({ threads });
+  const pageSource = new ClusterPages(cache);
+  const tracer = createTracer({
+    threads,
+    memory: options.memory,
+    files: cache && new BlobFiles(cache.directory),
+    pageSource,
+  });
+  const paging = pagingOf(tracer, pageSource);
   try {
-    const machine = { engines: [tracerEngine(tracer)], blobs: tracer.blobs, cache, instance, name, onEvent };
+    const machine = { engines: [tracerEngine(tracer)], blobs: tracer.blobs, cache, paging, instance, name, onEvent };
     await serve(endpoint, machine, { ...options, relayAddress: advertise && hostAndPort(advertise, 0) });
   } finally {
     endpoint.close();

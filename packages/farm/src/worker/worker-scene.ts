@@ -19,7 +19,8 @@ export class WorkerScene {
       if (!blob.pageable) return loader.claim(blob);
       return delivery === 'paged' ? [] : loader.claim(blob, delivery);
     });
-    if (delivery === 'paged') this.pagedBytes = manifest.blobs.reduce((sum, blob) => sum + (blob.pageable ? blob.size : 0), 0);
+    if (delivery === 'paged')
+      this.pagedBytes = manifest.blobs.reduce((sum, blob) => sum + (blob.pageable ? blob.size : 0), 0);
   }
 
   get isPaged(): boolean {
@@ -31,7 +32,13 @@ export class WorkerScene {
     const sizes = await Promise.all(this.claims?.map((claim) => claim.arrival) ?? []);
     const fetched = sizes.filter((bytes) => bytes > 0);
     const fetchedBytes = fetched.reduce((sum, bytes) => sum + bytes, 0);
-    return { kind: 'scene', blobs: sizes.length, fetchedBlobs: fetched.length, fetchedBytes, pagedBytes: this.pagedBytes };
+    return {
+      kind: 'scene',
+      blobs: sizes.length,
+      fetchedBlobs: fetched.length,
+      fetchedBytes,
+      pagedBytes: this.pagedBytes,
+    };
   }
 
   /** Comes after `arrival`. Returns false if the scene was released first. */

@@ -87,7 +87,8 @@ async function connect(endpoint: Endpoint, worker: WorkerContext, options: Serve
   try {
     const member = await joinBroadcast(connection, { token, tls, address: relayAddress });
     const warn = (message: string): void => worker.onEvent({ kind: 'warning', message });
-    const paging = worker.paging && new LinkPaging(connection, worker.paging, { token, tls, address: relayAddress, warn });
+    const paging =
+      worker.paging && new LinkPaging(connection, worker.paging, { token, tls, address: relayAddress, warn });
     return new CoordinatorLink(connection, member, worker, counters, paging);
   } catch (error) {
     connection.destroy();

@@ -2,7 +2,7 @@
 // any other order, twice or for another scene gives other bits.
 import { createHash } from 'node:crypto';
 import { Frame } from '@rayfabric/film';
-import { channelCount, pixelsIn, runsOf } from '@rayfabric/tracer';
+import { channelCount, NO_PAGING, pixelsIn, runsOf } from '@rayfabric/tracer';
 
 export const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
 
@@ -56,6 +56,8 @@ export class ToyBlobs {
 
 export class ToyTracer {
   blobs = new ToyBlobs();
+  memory = 2 ** 32;
+  pages = { wouldPage: () => false, counters: () => NO_PAGING };
   /** Every unit of work that has been rendered. */
   rendered = [];
 

@@ -1,5 +1,6 @@
 import { add, mul, splatX, splatY, splatZ } from '../math/vector';
-import { loadUnaligned } from '../memory';
+import { bytesOf, loadUnaligned } from '../memory';
+import { loadPagedVector } from '../paging/table';
 import type { Hit } from './hit';
 import { meshAddress } from './instance';
 
@@ -24,7 +25,16 @@ export class Mesh {
    * @inline
    */
   read(attribute: u32, vertex: u32): v128 {
-    return loadUnaligned(changetype<usize>(this) + attribute + vertex * this.vertexBytes);
+    const offset = attribute + vertex * this.vertexBytes;
+    return PAGED ? loadPagedVector(this.firstPage, offset) : loadUnaligned(changetype<usize>(this) + offset);
+  }
+
+  /**
+   * In the paged build this is a copy of the blob's head, and the blob's first page follows it.
+   * @inline
+   */
+  private get firstPage(): u32 {
+    return load<u32>(changetype<usize>(this) + bytesOf<Mesh>());
   }
 
   /** @inline */

@@ -1,6 +1,6 @@
 import { type Block, LINK_KIND, Link, type Node } from '../bvh/layout';
 import { reserveBytes } from '../memory';
-import { PAGE_RECORDS, PAGED, RECORD_BYTES, RECORD_SHIFT } from './page';
+import { PAGE_RECORDS, RECORD_BYTES, RECORD_SHIFT } from './page';
 import { frameOf } from './table';
 
 // Following a BVH's links. The top levels are always in memory; below them, the paged build has links with `Link.Paged`.

@@ -1,8 +1,5 @@
-// The kernel is built twice. In the paged build, meshes, images and the pieces of BVHs are known by the numbers of their
-// pages, which come into memory when they are first read. The resident build has none of that code.
-
-// biome-ignore lint/correctness/noUndeclaredVariables: the compiler defines it for the paged build
-export const PAGED: bool = isDefined(ASC_PAGED);
+// In the kernel's paged build, meshes, images and the pieces of BVHs are known by the numbers of their
+// pages, which come into memory when they are first read. The other builds have none of that code.
 
 /** A BVH's nodes and blocks are both this long, so that none lies across two pages. */
 export const RECORD_BYTES: u32 = 224;

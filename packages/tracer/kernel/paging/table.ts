@@ -1,4 +1,5 @@
-import { PAGE_BYTES, PAGED, REFERENCED } from './page';
+import { loadUnaligned } from '../memory';
+import { PAGE_BYTES, REFERENCED } from './page';
 
 // Threads share the frames, and any of them may evict a page. So an address in a frame is good only until this thread
 // next asks for a page or starts a ray. At those times its epoch moves on, and a frame whose page has been evicted is
@@ -50,7 +51,7 @@ export function addressIn(blob: usize, offset: u32): usize {
 
 /** Four words of a paged blob, which may lie across two pages. */
 export function loadPagedVector(firstPage: u32, offset: u32): v128 {
-  if (offset % PAGE_BYTES <= PAGE_BYTES - 16) return v128.load(addressIn(firstPage, offset));
+  if (offset % PAGE_BYTES <= PAGE_BYTES - 16) return loadUnaligned(addressIn(firstPage, offset));
   const x = load<u32>(addressIn(firstPage, offset));
   const y = load<u32>(addressIn(firstPage, offset + 4));
   const z = load<u32>(addressIn(firstPage, offset + 8));

@@ -25,6 +25,10 @@ export class BlobFiles {
     writeWhole(this.pathOf(hash), bytes);
   }
 
+  remove(hash: string): void {
+    for (const path of [this.pathOf(hash), this.indexPathOf(hash)]) rmSync(path, { force: true });
+  }
+
   private indexPathOf(hash: string): string {
     return `${this.pathOf(hash)}.index`;
   }

@@ -67,7 +67,7 @@ function simulatedFrameSeconds(outcome: Outcome): number | undefined {
 }
 
 export function jsonReport(outcome: Outcome): object {
-  const { frames, seconds, nodes, transport, warnings } = outcome;
+  const { frames, seconds, nodes, transport, paging, warnings } = outcome;
   const frameSeconds = simulatedFrameSeconds(outcome);
   const { lookFrom, lookAt, fov, projection } = frames[0].camera;
   const listed = frames.map(({ frame, file, choices, statistics }) => ({
@@ -87,6 +87,7 @@ export function jsonReport(outcome: Outcome): object {
     simulated: frameSeconds === undefined ? undefined : { frameSeconds },
     nodes,
     transport,
+    paging,
     resumedTiles: rendered(outcome).reduce((sum, { resumedTiles }) => sum + resumedTiles, 0),
     warnings,
   };
@@ -103,6 +104,7 @@ export function closingReport(outcome: Outcome): string {
   const isFarm = outcome.asksForFarm || transport.name !== 'sim';
   return [
     ...(isFarm && made > 0 ? farmReport(outcome) : []),
+    pagingReport(outcome),
     choices(outcome),
     `Loaded in ${formatSeconds(seconds.load)}, rendered in ${formatSeconds(seconds.render)}${isFarm ? ` over ${transport.name}` : ''}${isGuided(outcome) ? ', with guiding' : ''}.`,
     `Wrote ${files}`,
@@ -122,6 +124,19 @@ function farmReport(outcome: Outcome): (string | false)[] {
     frameSeconds !== undefined &&
       `Simulated frame time on ${plural(nodes.length, 'node')}: ${formatSeconds(frameSeconds)}.`,
   ];
+}
+
+function pagingReport({ paging, transport }: Outcome): string | false {
+  if (!paging?.misses) return false;
+  const sources = Object.entries({
+    disk: paging.bytesFromDisk,
+    'other nodes': paging.bytesFromPeers,
+    'the coordinator': paging.bytesFromCoordinator,
+  }).map(([source, bytes]) => {
+    const isSimulated = transport.name === 'sim' && source !== 'disk';
+    return bytes > 0 ? `, ${formatBytes(bytes)} from ${source}${isSimulated ? ' (simulated)' : ''}` : '';
+  });
+  return `The scene was paged: ${plural(paging.misses, 'page fault')}${sources.join('')}.`;
 }
 
 /** The camera and the exposure, as the flags that would give them. */

@@ -1,1 +1,0 @@
-declare const ASC_PAGED: i32;
