@@ -82,9 +82,11 @@ class PooledTracer implements Tracer {
       invitation: host.invitation,
       open: (lent) => {
         const blobs = host.borrow(lent);
-        const scene = this.open(lent.manifest);
-        for (const blob of blobs) blob.release();
-        return scene;
+        try {
+          return this.open(lent.manifest);
+        } finally {
+          for (const blob of blobs) blob.release();
+        }
       },
     };
   }

@@ -6,6 +6,7 @@ import { LinkedScene } from '../dist/linked-scene.js';
 import { Heap } from '../dist/memory/heap.js';
 import { PackCache } from '../dist/pack/cache.js';
 import { Packer } from '../dist/pack/packer.js';
+import { Pager } from '../dist/paging/pager.js';
 import { Pool } from '../dist/pool.js';
 import { Runtime } from '../dist/runtime.js';
 import { compileKernel } from '../scripts/compile-kernel.js';
@@ -26,7 +27,9 @@ const probe = new WebAssembly.Module(
   await compileKernel(fileURLToPath(new URL('kernel/rays.ts', import.meta.url)), { optimize: false }),
 );
 const heap = new Heap();
-const runtime = new Runtime(heap, new Pool(heap, 1), Infinity);
+const pool = new Pool(heap, 1);
+const runtime = new Runtime(heap, pool, Infinity);
+const pager = new Pager(runtime, pool, Infinity, undefined);
 afterAll(() => runtime.pool.close());
 const material = lambert(1);
 
@@ -39,7 +42,7 @@ async function open(things: Shape[]) {
     camera([0, 0, 3], [0, 0, 0]),
   );
   const manifest = await new Packer(runtime, new PackCache(runtime.blobs)).pack(scene);
-  const opened = new LinkedScene(runtime, manifest, () => {});
+  const opened = new LinkedScene(runtime, pager, manifest, () => {});
   opened.retain();
   const { world, instances, meshes, geometries, materials, images } = (await opened.bindings).first;
   const kernel = new WebAssembly.Instance(probe, { env: { memory: runtime.heap.memory } }).exports as Record<

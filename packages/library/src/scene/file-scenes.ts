@@ -113,18 +113,17 @@ class LoaderThread {
 
   private receive(message: FromLoader): void {
     if ('warning' in message) this.listeners.get(message.scene)?.(message.warning);
-    else if ('survey' in message) this.survey(message);
+    else if ('survey' in message) void this.survey(message);
     else this.settle(message);
   }
 
-  private survey({ scene, during, survey }: Extract<FromLoader, { during: number }>): void {
-    this.calls
-      .get(during)
-      ?.surveyor.survey(this.link.open(survey))
-      .then(
-        (pixels) => this.worker.postMessage({ kind: 'surveyed', scene, pixels } satisfies ToLoader),
-        (error) => this.close(error),
-      );
+  private async survey({ scene, during, survey }: Extract<FromLoader, { during: number }>): Promise<void> {
+    try {
+      const pixels = await this.calls.get(during)?.surveyor.survey(this.link.open(survey));
+      if (pixels) this.worker.postMessage({ kind: 'surveyed', scene, pixels } satisfies ToLoader);
+    } catch (error) {
+      this.close(error as Error);
+    }
   }
 
   private settle({ id, result, error }: Extract<FromLoader, { id: number }>): void {
@@ -132,8 +131,12 @@ class LoaderThread {
     this.calls.delete(id);
     if (this.calls.size === 0) this.worker.unref();
     const { packed } = (result ?? {}) as { packed?: LentScene };
-    if (error) call?.reject(Object.assign(new Error(), error));
-    else call?.resolve((packed ? { ...(result as object), packed: this.link.open(packed) } : result) as never);
+    try {
+      if (error) throw Object.assign(new Error(), error);
+      call?.resolve((packed ? { ...(result as object), packed: this.link.open(packed) } : result) as never);
+    } catch (failure) {
+      call?.reject(failure);
+    }
     call?.surveyor.release();
   }
 
