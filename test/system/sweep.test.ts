@@ -214,6 +214,7 @@ const GAINS = {
     1.3,
   ],
   interactive: [{ change: '--link 200GbE', nodes: 16 }, { change: 'the base' }, 'framesPerSecond', 1.3],
+  paging: [{ fabric: 'EDR', memory: 0.5 }, { memory: 0.1 }, 'bytesFromCoordinator', 3],
   scaling: [{ link: 'EDR', nodes: 32 }, { nodes: 1 }, 'frameSeconds', 25],
 };
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { cellsFromCentre, evenRects } from '../dist/scheduler/rects.js';
+import { cellsFromCentre, cellsInHilbertOrder, evenRects } from '../dist/scheduler/rects.js';
 import { Scheduler } from '../dist/scheduler/scheduler.js';
 import { samplesIn, TileQueue } from '../dist/scheduler/tile-queue.js';
 
@@ -181,5 +181,47 @@ describe('leases', () => {
       scheduler.finish(0, lease.leaseId, 1, 1);
     }
     expect(frames).toEqual([0, 0, 1, 1]);
+  });
+});
+
+describe("keeping each node's tiles together", () => {
+  const together = { keepsTogether: () => true };
+
+  test('each square of the Hilbert order is beside the one before', () => {
+    const cells = cellsInHilbertOrder({ x: 0, y: 0, width: 160, height: 160 }, 10);
+    const steps = cells.slice(1).map(({ x, y }, i) => Math.abs(x - cells[i].x) + Math.abs(y - cells[i].y));
+    expect(steps).toEqual(Array(255).fill(10));
+  });
+
+  test('every sample is handed out once and in order, whoever asks and however far ahead anyone has looked', () => {
+    const turns = fc.array(fc.record({ node: fc.nat(4), peek: fc.nat(6) }), { minLength: 1 });
+    const property = fc.property(regions, fc.boolean(), turns, (region, progressive, turns) => {
+      const queue = new TileQueue({ frameId: 0, region, spp: 50, progressive, ...together });
+      const samples = new Uint32Array(region.width * region.height);
+      const fleet = { engines: 5, power: 5 };
+      for (let turn = 0; queue.unfinishedSamples > 0; turn++) {
+        const { node, peek } = turns[turn % turns.length];
+        if (peek > 0) queue.peek(peek, fleet);
+        const task = queue.take(fleet, 1, () => true, node);
+        for (const pixel of pixelsOf(task.rect, region)) {
+          if (samples[pixel] !== task.sampleStart) return false;
+          samples[pixel] = task.sampleEnd;
+        }
+        queue.finish(task, 1, node);
+      }
+      return samples.every((count) => count === 50);
+    });
+    fc.assert(property, { seed: 1, numRuns: 50 });
+  });
+
+  test('four equal nodes each keep to a quarter of the picture, in every pass', () => {
+    const queue = new TileQueue(planOf(256, 256, 4, { tile: 16, progressive: true, ...together }));
+    const quarters = [0, 1, 2, 3].map(() => [0, 0, 0, 0]);
+    for (let turn = 0; queue.unfinishedSamples > 0; turn++) {
+      const task = queue.take({ engines: 4, power: 4 }, 1, () => true, turn % 4);
+      quarters[turn % 4][(task.rect.x >> 7) + 2 * (task.rect.y >> 7)]++;
+      queue.finish(task, 1, turn % 4);
+    }
+    for (const counts of quarters) expect(Math.max(...counts)).toBeGreaterThan(0.9 * 3 * 64);
   });
 });

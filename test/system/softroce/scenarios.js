@@ -7,6 +7,7 @@ import { command } from './command.js';
 import { devices } from './devices.js';
 import { lifetimes } from './lifetimes.js';
 import { messaging } from './messaging.js';
+import { paging } from './paging.js';
 import { openVerbs } from './support.js';
 
 const POLLING_CHECKS = CONFORMANCE_CHECKS.filter(({ name }) =>
@@ -28,6 +29,7 @@ export const SCENARIOS = {
   ...lifetimes,
   ...command,
   ...cluster,
+  ...paging,
   // Last, since these add and remove devices.
   ...devices,
 };

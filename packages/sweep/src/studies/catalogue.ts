@@ -7,6 +7,7 @@ export const STUDY_MODULES = {
   'selective-retransmission': () => import('./selective-retransmission.js'),
   'rdma-read': () => import('./rdma-read.js'),
   'multiple-lid-routing': () => import('./multiple-lid-routing.js'),
+  paging: () => import('./paging.js'),
   scaling: () => import('./scaling.js'),
   interactive: () => import('./interactive.js'),
 };
