@@ -8,6 +8,7 @@ export { Renderer } from './renderer.js';
 export type { Rendering, RenderStatistics } from './rendering.js';
 export { hasSavedSettings } from './scene/file-scenes.js';
 export type { OpenScene, Shot } from './scene/open-scene.js';
+export { openSceneCache } from './scene/scene-cache.js';
 export { prepareSequence, renderSequence, type Sequence, type SequenceFrame } from './sequence/sequence.js';
 export { checkVideo, encodeVideo, framesOfVideo, isVideo } from './sequence/video.js';
 export { settingsOf } from './translate.js';

@@ -1,6 +1,7 @@
 import type { PerspectiveCamera } from 'three';
 import type { FlatScene, Vector } from './flat-scene.js';
 import type { LoadedScene } from './options.js';
+import { triangleCount } from './triangle-count.js';
 import { nameOf } from './warnings.js';
 
 export interface SceneDescription {
@@ -36,15 +37,15 @@ export async function describeScene(scene: LoadedScene, flat: FlatScene): Promis
   const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
   return {
-    triangles: sum(instances.map(({ mesh, matrices }) => (matrices.length / 16) * (meshes[mesh].indices.length / 3))),
-    uniqueTriangles: sum(meshes.map(({ indices }) => indices.length / 3)),
+    triangles: sum(instances.map(({ mesh, matrices }) => (matrices.length / 16) * triangleCount(meshes[mesh]))),
+    uniqueTriangles: sum(meshes.map(triangleCount)),
     meshes: meshes.length,
     instances: sum(instances.map(({ matrices }) => matrices.length / 16)),
     materials: materials.length,
     emissiveMaterials: materials.filter(({ emissive }) => Math.max(...emissive) > 0).length,
     textures: {
       count: images.length,
-      bytes: sum(images.map(({ rgba }) => rgba.length)),
+      bytes: sum(images.map(({ width, height }) => 4 * width * height)),
       longestSide: images.reduce((longest, { width, height }) => Math.max(longest, width, height), 0),
     },
     bounds: box.isEmpty() ? null : { min: box.min.toArray(), max: box.max.toArray() },

@@ -51,3 +51,8 @@ export async function parsing<T>(file: string, format: string, parse: () => T | 
     throw Object.assign(fault, { cause: error });
   }
 }
+
+/** A texture that was left for the packer could not be decoded. It is left out when the scene is next flattened. */
+export class DamagedTexture extends Error {
+  override readonly name = 'DamagedTexture';
+}

@@ -5,7 +5,19 @@ export type Rgb = readonly [r: number, g: number, b: number];
 export interface FlatImage {
   width: number;
   height: number;
+  /** Empty if the image is `deferred`. */
   rgba: Uint8Array;
+  deferred?: DeferredImage;
+}
+
+/** An image that is decoded only while it is packed, so that a scene's images are never all in memory. */
+export interface DeferredImage {
+  /** The same, in any process, only for the same pixels. */
+  key: string;
+  /** It may reject with `DamagedTexture`. */
+  decode(): Promise<Uint8Array>;
+  /** A small copy of an image that glows, by which lights are weighed. */
+  preview?: FlatImage;
 }
 
 export type Wrap = 'repeat' | 'clamp' | 'mirror';

@@ -39,6 +39,36 @@ export interface FlatMesh {
   colors?: Float32Array;
   /** xyz per vertex: how far it moves by the next frame. */
   displacements?: Float32Array;
+  /** Set for a piece of a streamed mesh, whose arrays above are read from disk when they are asked for. */
+  readonly stored?: StoredMesh;
+}
+
+export interface Bounds {
+  min: Vector;
+  max: Vector;
+}
+
+/** What is known of a mesh without reading it. */
+export interface MeshSummary {
+  triangles: number;
+  vertices: number;
+  bounds: Bounds;
+  /** xyz of its farthest vertices in 26 directions. */
+  outline: number[];
+  area: number;
+  /** The sum of its triangles' normals, weighted by area. */
+  facing: Vector;
+}
+
+export interface StoredMesh extends MeshSummary {
+  /** The same, in any process, only for the same arrays. */
+  key: string;
+  /** On disk. */
+  bytes: number;
+  /** Of the mesh that it was cut from. */
+  wholeBounds: Bounds;
+  /** The most floats that a vertex has besides its position. */
+  attributeFloats: number;
 }
 
 /** Copies of one mesh in one material. A multi-material mesh arrives as one mesh for each material. */

@@ -2,6 +2,7 @@ import { SceneError } from './errors.js';
 
 /** Input past any of these is refused before the memory for it is taken. */
 export const LIMITS = {
+  /** Of a file that is read whole. */
   fileBytes: 2 ** 31 - 1,
   /** An OBJ, MTL, JSON or text STL file becomes one string, and V8's strings end a little above this. */
   textFileBytes: 500 * 2 ** 20,
@@ -16,7 +17,7 @@ export const LIMITS = {
   textureSide: 16_384,
   /** Before it has. */
   imagePixels: 32_768 * 32_768,
-  /** All textures together, at four bytes a pixel. */
+  /** All textures that are in memory together, at four bytes a pixel. */
   textureBytes: 3.5 * 2 ** 30,
   environmentPixels: 16_384 * 8192,
 } as const;

@@ -2,6 +2,7 @@ import type { AnimationClip, Camera, Object3D, Texture } from 'three';
 import type { UpAxis } from './camera/up-axis.js';
 import type { FlatScene, FlatSky, Vector } from './flat-scene.js';
 import type { InputFile } from './inputs.js';
+import type { Streaming } from './stream/streaming.js';
 
 /** Hears once of each thing that cannot be drawn as its author meant it. */
 export type WarningListener = (message: string) => void;
@@ -74,6 +75,8 @@ export interface LoadedEnvironment extends FlatSky {
 export interface LoadOptions {
   /** A KHR_materials_variants variant, by name or index. */
   variant?: string | number;
+  /** With this, a large mesh stays on disk. Its geometry then has no vertices, and serves only for flattening. */
+  streaming?: Streaming;
   onWarning?: WarningListener;
 }
 
@@ -140,6 +143,8 @@ export interface FlattenOptions extends CameraOptions, LightingOptions {
   backfaces?: 'auto' | 'open' | 'solid';
   /** Larger textures are scaled down to this many pixels on their longer side. */
   maxTextureSize?: number;
+  /** If the textures take more than this, those from files are left for the packer to decode. */
+  maxDecodedBytes?: number;
   /** A clip by name or index, 'all' or 'none'. Default: the first, with every later one that moves other things. */
   animation?: string | number;
   /**

@@ -18,7 +18,7 @@ export class PackingQueue {
     const packed = this.last.then(async () => {
       const packer = new Packer(this.runtime, this.cache);
       try {
-        this.cache.forgetFreed();
+        this.cache.startPacking();
         return keep(await packer.pack(scene));
       } finally {
         packer.release();

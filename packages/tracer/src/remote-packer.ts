@@ -6,6 +6,7 @@ import type { HeldBlob } from './api.js';
 import type { Manifest } from './manifest.js';
 import { Heap, type SharedHeap } from './memory/heap.js';
 import { PackingQueue } from './packing-queue.js';
+import { BlobFiles } from './paging/blob-files.js';
 import type { TaskRunner, Tasks } from './pool.js';
 import { Runtime } from './runtime.js';
 
@@ -14,13 +15,14 @@ export interface PackerInvitation {
   heap: SharedHeap;
   threads: number;
   residentBytes: number;
+  files?: Pick<BlobFiles, 'folder' | 'maxBytes'>;
   port: MessagePort;
 }
 
-/** A packed scene on its way to the tracer, with the address of each of the manifest's blobs. */
+/** A packed scene on its way to the tracer, with the address of each of the manifest's blobs that is not in a file. */
 export interface LentScene {
   manifest: Manifest;
-  addresses: number[];
+  addresses: (number | undefined)[];
 }
 
 type Request = { id: number; name: keyof Tasks; task: never };
@@ -34,7 +36,8 @@ export class PackerHost {
   constructor(private readonly runtime: Runtime) {
     const { port1, port2 } = new MessageChannel();
     const { heap, pool, residentBytes } = runtime;
-    this.invitation = { heap: heap.shared, threads: pool.threads, residentBytes, port: port2 };
+    const files = runtime.files && { folder: runtime.files.folder, maxBytes: runtime.files.maxBytes };
+    this.invitation = { heap: heap.shared, threads: pool.threads, residentBytes, files, port: port2 };
     this.port = port1.on('message', ({ id, name, task }: Request) =>
       pool.run(name, task).then(
         (result) => this.reply({ id, result }),
@@ -46,9 +49,12 @@ export class PackerHost {
 
   borrow({ manifest, addresses }: LentScene): HeldBlob[] {
     const { heap, blobs } = this.runtime;
-    return manifest.blobs.map(({ hash, size }, index) =>
-      blobs.adopt(heap.view(addresses[index], size), hash, () => this.reply({ returned: hash })),
-    );
+    return manifest.blobs.flatMap(({ hash, size }, index) => {
+      const address = addresses[index];
+      return address === undefined
+        ? []
+        : blobs.adopt(heap.view(address, size), hash, () => this.reply({ returned: hash }));
+    });
   }
 
   private reply(reply: Reply): void {
@@ -59,6 +65,7 @@ export class PackerHost {
 /** The other thread's end. */
 export class RemotePacker implements TaskRunner {
   readonly threads: number;
+  readonly files: BlobFiles | undefined;
   private readonly port: MessagePort;
   private readonly runtime: Runtime;
   private readonly queue: PackingQueue;
@@ -66,9 +73,10 @@ export class RemotePacker implements TaskRunner {
   private readonly pending = new Map<number, (reply: Extract<Reply, { id: number }>) => void>();
   private nextId = 0;
 
-  constructor({ heap, threads, residentBytes, port }: PackerInvitation) {
+  constructor({ heap, threads, residentBytes, files, port }: PackerInvitation) {
+    this.files = files && new BlobFiles(files.folder, files.maxBytes);
     this.threads = threads;
-    this.runtime = new Runtime(new Heap(heap), this, residentBytes);
+    this.runtime = new Runtime(new Heap(heap), this, residentBytes, this.files);
     this.queue = new PackingQueue(this.runtime);
     this.port = port.on('message', (reply: Reply) => this.receive(reply));
     // Its thread has other ways to stay alive, and so can tell when it is idle.
@@ -105,8 +113,9 @@ export class RemotePacker implements TaskRunner {
     else this.pending.get(reply.id)?.(reply);
   }
 
-  private lend(hash: string): number {
-    const blob = this.runtime.blobs.hold(hash) as HeldBlob;
+  private lend(hash: string): number | undefined {
+    const blob = this.runtime.blobs.hold(hash);
+    if (!blob) return undefined;
     this.loans.set(hash, [...(this.loans.get(hash) ?? []), blob]);
     return blob.bytes.byteOffset;
   }

@@ -10,7 +10,9 @@ import {
   type FlattenOptions,
   type InputFile,
   type Instant,
+  sourceOfFile,
 } from '@rayfabric/scene';
+import type { BlobFiles } from '@rayfabric/tracer';
 import { stagingOf } from '../option-groups.js';
 import type { StagingOptions } from '../options.js';
 
@@ -25,6 +27,10 @@ export interface SceneIdentity {
 }
 
 const MODULE = /\.m?[jt]s$/i;
+/** The hashes of a scene's files are kept in the cache if they hold more than this. */
+const MAX_REHASHED_BYTES = 2 ** 28;
+/** Each read waits for a turn of an event loop that packing keeps busy. */
+const READ_BYTES = 2 ** 22;
 
 /** Identifies the instants of one loaded scene. */
 export class SceneIdentifier {
@@ -35,6 +41,7 @@ export class SceneIdentifier {
   constructor(
     private readonly path: string | undefined,
     private readonly framing?: FlattenOptions['framing'],
+    private readonly cache?: BlobFiles,
   ) {}
 
   /** All of the identity but `packed`. It reads `flat` before it returns. */
@@ -54,22 +61,42 @@ export class SceneIdentifier {
     };
     if (path === undefined || MODULE.test(path) || inputs.length === 0)
       return { content: this.values.digest(flat), staging };
-    this.files ??= digestFiles(path, inputs);
+    this.files ??= digestFiles(path, inputs, this.cache);
     return { content: await this.files, staging };
   }
 }
 
 export async function hashFile(path: string): Promise<string> {
   const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  for await (const chunk of createReadStream(path, { highWaterMark: READ_BYTES })) hash.update(chunk);
   return hash.digest('hex');
 }
 
+/** A file that has not changed since it was last hashed is not read. */
+async function recallHash(path: string, cache: BlobFiles): Promise<string> {
+  const identity = await sourceOfFile(path).identity();
+  const key = `hash ${identity}`;
+  const known = cache.readNote<string>(key);
+  if (known) return known;
+  const hash = await hashFile(path);
+  try {
+    if ((await sourceOfFile(path).identity()) === identity) cache.writeNote(key, hash);
+  } catch {
+    // Without the note, it is only hashed again.
+  }
+  return hash;
+}
+
 /** The content of a scene that its files decide wholly. Moving its folder, or renaming `scene`, changes nothing. */
-async function digestFiles(scene: string, inputs: readonly InputFile[]): Promise<string | undefined> {
+async function digestFiles(
+  scene: string,
+  inputs: readonly InputFile[],
+  cache?: BlobFiles,
+): Promise<string | undefined> {
+  const isLarge = inputs.reduce((sum, { size }) => sum + size, 0) > MAX_REHASHED_BYTES;
   const entries: string[] = [];
   for (const { path, size, mtimeMs } of inputs) {
-    const hash = await hashFile(path).catch(() => undefined);
+    const hash = await (cache && isLarge ? recallHash(path, cache) : hashFile(path)).catch(() => undefined);
     const after = await stat(path).catch(() => undefined);
     if (!hash || after?.size !== size || after.mtimeMs !== mtimeMs) return undefined;
     entries.push(`${hash} ${path === resolve(scene) ? '' : relative(dirname(scene), path)}`);

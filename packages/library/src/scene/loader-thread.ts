@@ -1,13 +1,14 @@
 // The thread on which scene files are read, flattened and packed. `file-scenes.ts` is the other end.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { loadScene, type SceneSource, type SurveyedPixel } from '@rayfabric/scene';
-import { type LentScene, RemotePacker } from '@rayfabric/tracer/packing';
+import { loadScene, type SceneSource, type SurveyedPixel, streamingSizes } from '@rayfabric/scene';
+import { type LentScene, RemotePacker, streamingInto } from '@rayfabric/tracer/packing';
 import { OptionError } from '../errors.js';
 import type { FromLoader, ToLoader } from './file-scenes.js';
 import { SceneReader } from './scene-reader.js';
 
 const port = parentPort as MessagePort;
 const packer = new RemotePacker(workerData);
+const streaming = packer.files && streamingInto(packer.files, streamingSizes());
 const readers = new Map<number, SceneReader<LentScene>>();
 /** By scene: the call that is under way, and who waits for a survey. */
 const calls = new Map<number, number>();
@@ -28,9 +29,10 @@ function open({ scene, file, framing }: Extract<ToLoader, { kind: 'open' }>): Sc
   return new SceneReader({
     path: typeof file === 'string' ? file : undefined,
     framing,
+    files: packer.files,
     source(variant) {
       if (!loaded || loaded.variant !== variant)
-        loaded = { variant, source: unlessStuck(loadScene(file, { variant, onWarning }), file) };
+        loaded = { variant, source: unlessStuck(loadScene(file, { variant, streaming, onWarning }), file) };
       return loaded.source;
     },
     pack: (flat) => packer.pack(flat),

@@ -3,6 +3,7 @@ import {
   type CameraOptions,
   type CameraSetup,
   type CameraSummary,
+  DamagedTexture,
   type FlatCamera,
   type FlatScene,
   type FlattenedScene,
@@ -12,10 +13,12 @@ import {
   loadEnvironment,
   type SceneSource,
   type SurveyedPixel,
+  streamingSizes,
   type Vector,
   type ViewDepths,
 } from '@rayfabric/scene';
 import { depthAt, measureDepths, SceneFlattener } from '@rayfabric/scene/flatten';
+import type { BlobFiles } from '@rayfabric/tracer';
 import { worldOrigin } from '@rayfabric/tracer/packing';
 import { stagingOf } from '../option-groups.js';
 import type { StagingOptions } from '../options.js';
@@ -55,6 +58,8 @@ export interface ReaderOptions<Packed> {
   /** The scene's file, if it has one. */
   path?: string;
   framing?: FlattenOptions['framing'];
+  /** The cache, if the scene is a file. */
+  files?: BlobFiles;
   /** A scene of live objects is given at once, so that it is read before the caller can change it. */
   source(variant: StagingOptions['variant']): SceneSource | Promise<SceneSource>;
   pack(scene: FlatScene): Promise<Packed>;
@@ -71,7 +76,7 @@ export class SceneReader<Packed> {
   private readonly identifier: SceneIdentifier;
 
   constructor(private readonly host: ReaderOptions<Packed>) {
-    this.identifier = new SceneIdentifier(host.path, host.framing);
+    this.identifier = new SceneIdentifier(host.path, host.framing, host.files);
   }
 
   async read(request: ReadRequest): Promise<Reading & { packed: Packed }> {
@@ -83,7 +88,14 @@ export class SceneReader<Packed> {
       this.loaded = { key, source, flattener: new SceneFlattener(source, options) };
     }
     this.loaded.flattener.restage(options);
-    return this.finish(request, await this.loaded.flattener.flatten(request.instant));
+    for (;;) {
+      try {
+        return await this.finish(request, await this.loaded.flattener.flatten(request.instant));
+      } catch (error) {
+        // The flattener has warned of it, and now leaves it out.
+        if (!(error instanceof DamagedTexture)) throw error;
+      }
+    }
   }
 
   /** What the file holds beside its scene. It may be asked before any reading. */
@@ -157,6 +169,7 @@ export class SceneReader<Packed> {
       backfaces: options.backfaces,
       up: options.up,
       maxTextureSize: options.maxTextureSize,
+      maxDecodedBytes: streamingSizes().textureBytes,
       animation: options.animation,
       framing: this.host.framing,
       survey: async (trial) => this.host.survey(await this.host.pack(trial)),

@@ -26,7 +26,14 @@ export function areaOf(meshes: readonly FlatMesh[], { mesh, matrices }: FlatInst
   return area;
 }
 
-function areaOfMesh({ positions, indices }: FlatMesh): Area {
+function areaOfMesh(mesh: FlatMesh): Area {
+  const { stored } = mesh;
+  return stored
+    ? { total: stored.area, facing: new Vector3(...stored.facing) }
+    : areaOfTriangles(mesh.positions, mesh.indices);
+}
+
+export function areaOfTriangles(positions: Float32Array, indices: Uint32Array): Area {
   const [corner, normal, edge, facing] = [new Vector3(), new Vector3(), new Vector3(), new Vector3()];
   let total = 0;
   for (let i = 0; i < indices.length; i += 3) {

@@ -9,7 +9,7 @@ export const MAX_VISITED_VERTICES = 6_000_000;
 const boxes = new WeakMap<FlatMesh, Box3>();
 
 export function boxOfMesh(mesh: FlatMesh): Box3 {
-  return memo(boxes, mesh, () => new Box3().setFromArray(mesh.positions));
+  return memo(boxes, mesh, () => new Box3().setFromArray(mesh.stored?.outline ?? mesh.positions));
 }
 
 /** The axis-aligned bounds. They are empty if the model is. */
@@ -24,7 +24,6 @@ function reachAlong({ meshes, instances }: Model, axis: number, sign: number): n
   let reach = -Infinity;
   let budget = MAX_VISITED_VERTICES;
   for (const { mesh, matrices: m } of instances) {
-    const { positions } = meshes[mesh];
     const { min, max } = boxOfMesh(meshes[mesh]);
     for (let i = axis; i < m.length; i += 16) {
       // The direction in the mesh's own space, and how far the mesh's origin lies along it.
@@ -35,6 +34,7 @@ function reachAlong({ meshes, instances }: Model, axis: number, sign: number): n
       if (boxIsExact || budget <= 0) {
         reach = boxReach;
       } else {
+        const { positions } = meshes[mesh];
         budget -= positions.length / 3;
         reach = Math.max(reach, origin + reachOf(positions, u, v, w));
       }

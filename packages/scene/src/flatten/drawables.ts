@@ -20,7 +20,7 @@ import { isSky } from './daylight.js';
 import { is, memo } from './objects.js';
 import type { Pose } from './pose.js';
 import { solidOf } from './solids.js';
-import type { Range } from './triangles.js';
+import { EVERYTHING, type Range } from './triangles.js';
 
 /** One drawing of a mesh: a plain mesh has one, and an InstancedMesh one for each instance. */
 export interface Copy {
@@ -37,8 +37,6 @@ export interface Drawable {
   /** The iterator reuses one Copy. */
   copies(): Iterable<Copy>;
 }
-
-const EVERYTHING: Range = { start: 0, count: Infinity };
 
 /** The meshes, lights and `Sky` that are visible on the camera's `layers`, in the order of a depth-first walk. */
 export function findVisible(

@@ -1,12 +1,13 @@
-import type { BufferGeometry, Mesh } from 'three';
+import { type BufferGeometry, Mesh } from 'three';
 import { malformed } from '../errors.js';
 import type { FlatMesh } from '../flat-scene.js';
 import type { WarningListener } from '../options.js';
+import { StreamedPositions } from '../stream/streamed-geometry.js';
 import { label } from '../warnings.js';
 import { type Attribute, allFinite, finiteOrZero, floatsOf, gatherVertices, versionOf } from './attributes.js';
 import { type Deformation, morph, skin } from './deformation.js';
 import { FrameCache } from './frame-cache.js';
-import { compact, finiteTriangles, indicesOf, type Range, reversed, spanOf } from './triangles.js';
+import { compact, EVERYTHING, finiteTriangles, indicesOf, type Range, reversed, spanOf } from './triangles.js';
 
 /** What a material needs of a mesh. Anything else is left out, and costs no memory. */
 export interface MeshNeeds {
@@ -32,7 +33,7 @@ const uvName = (set: number): string => UV_NAMES[set] ?? `texcoord_${set}`;
 
 /** Turns parts of three.js meshes into flat meshes, once for as long as nothing about them changes. */
 export class Meshes {
-  private readonly cache = new FrameCache<FlatMesh | undefined>();
+  private readonly cache = new FrameCache<FlatMesh[]>();
   /** Shared by the parts of a mesh, within one frame. */
   private attributes = new FrameCache<Float32Array>();
 
@@ -43,17 +44,30 @@ export class Meshes {
     private readonly warn: WarningListener,
   ) {}
 
-  /** Undefined if the part has no triangles. */
-  flatten(part: MeshPart): FlatMesh | undefined {
+  /** None if the part has no triangles, and many if its geometry is streamed. */
+  flatten(part: MeshPart): FlatMesh[] {
     const { mesh, ranges, needs, deformation } = part;
     const runs = [mesh.geometry.drawRange, ...ranges].flatMap(({ start, count }) => [start, count]);
     const [owner, inputs] = identify(mesh, deformation);
-    return this.cache.get(owner, [...runs, ...Object.values(needs), ...inputs], () => this.build(part));
+    return this.cache.get(owner, [...runs, ...Object.values(needs), ...inputs], () => this.piecesOf(part));
   }
 
   endFrame(): void {
     this.cache.endFrame();
     this.attributes = new FrameCache();
+  }
+
+  private piecesOf(part: MeshPart): FlatMesh[] {
+    const { mesh, ranges, needs } = part;
+    const { position } = mesh.geometry.attributes;
+    if (!(position instanceof StreamedPositions)) return [this.build(part) ?? []].flat();
+    // The ranges of a streamed geometry count its groups.
+    const isDrawn = (group: number): boolean =>
+      ranges.some(({ start, count }) => group >= start && group < start + count);
+    return position.flatMeshes(isDrawn, needs, (geometry) => {
+      const piece = { mesh: new Mesh(geometry, mesh.material), ranges: [EVERYTHING], needs };
+      return new Meshes(this.sceneName, true, this.warn).build(piece) as FlatMesh;
+    });
   }
 
   private build(part: MeshPart): FlatMesh | undefined {

@@ -39,7 +39,8 @@ export function shapeOf(poses: readonly Model[]): ModelShape {
 function pointSetsOf({ meshes, instances }: Model): PointSet[] {
   let budget = MAX_VISITED_VERTICES;
   return instances.map(({ mesh, matrices }) => {
-    const { positions } = meshes[mesh];
+    const { stored } = meshes[mesh];
+    const positions = stored ? Float32Array.from(stored.outline) : meshes[mesh].positions;
     // Only further copies are charged, so every mesh is visited at least once.
     const cost = (positions.length / 3) * (matrices.length / 16 - 1);
     if (cost > budget) return { points: cornersOf(boxOfMesh(meshes[mesh])), matrices };

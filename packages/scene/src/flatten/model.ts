@@ -3,7 +3,7 @@ import type { FlatInstances, FlatMesh, Model } from '../flat-scene.js';
 import type { WarningListener } from '../options.js';
 import { label, nameOf } from '../warnings.js';
 import { deformationOf } from './deformation.js';
-import type { Drawable } from './drawables.js';
+import type { Copy, Drawable } from './drawables.js';
 import { type Surface, surfaceOf } from './materials.js';
 import type { Meshes } from './meshes.js';
 import { memo } from './objects.js';
@@ -45,20 +45,17 @@ export function buildModel(
     for (const [material, ranges] of parts) {
       if (!pose.of(material).visible || material.colorWrite === false) continue;
       const surface = surfaceFor(mesh, material);
-      const flat = meshes.flatten({ mesh, ranges, needs: surface.needs, deformation });
-      if (!flat) continue;
+      const pieces = meshes.flatten({ mesh, ranges, needs: surface.needs, deformation });
+      if (pieces.length === 0) continue;
       for (const { matrix, color } of copies()) {
         if (!matrix.elements.every(Number.isFinite)) {
           warn(`${label('mesh', mesh)} has a transform that is not finite, and is left out`);
         } else if (!isCollapsed(matrix.elements)) {
-          const bySurface = memo(batches, flat, () => new Map<Surface, Batch>());
-          const batch = memo(bySurface, surface, (): Batch => ({ matrices: [], colors: [], names: [], moving }));
-          const { matrices, colors } = batch;
-          batch.moving ||= moving;
-          batch.names.push(name);
-          while (color && colors.length < (matrices.length / 16) * 3) colors.push(1);
-          if (color) colors.push(color.r, color.g, color.b);
-          matrices.push(...matrix.elements);
+          for (const flat of pieces) {
+            const bySurface = memo(batches, flat, () => new Map<Surface, Batch>());
+            const batch = memo(bySurface, surface, (): Batch => ({ matrices: [], colors: [], names: [], moving }));
+            addCopy(batch, { matrix, color }, name, moving);
+          }
         }
       }
     }
@@ -76,6 +73,15 @@ export function buildModel(
     })),
   );
   return { meshes: [...batches.keys()], instances, surfaces: [...drawn.keys()] };
+}
+
+function addCopy(batch: Batch, { matrix, color }: Copy, name: string, moving: boolean): void {
+  const { matrices, colors } = batch;
+  batch.moving ||= moving;
+  batch.names.push(name);
+  while (color && colors.length < (matrices.length / 16) * 3) colors.push(1);
+  if (color) colors.push(color.r, color.g, color.b);
+  matrices.push(...matrix.elements);
 }
 
 /** A glTF node with several primitives is a group of meshes, and only the group has the node's name. */

@@ -1,6 +1,7 @@
 // Compares instants of one scene, for motion vectors and motion blur.
 import type { FlatInstances, FlatMesh, FlatScene } from '../flat-scene.js';
 import type { Motion, WarningListener } from '../options.js';
+import { triangleCount } from '../triangle-count.js';
 import { memo } from './objects.js';
 import type { PosedModel, Snapshot } from './stage.js';
 
@@ -56,7 +57,7 @@ export class NearbyInstants {
 /** When the instants are, as shares of the shutter's time from its middle. `other` is the model a moment later. */
 function shutterOffsets(model: PosedModel, other: PosedModel, warn: WarningListener): number[] {
   const still = new Set(model.meshes);
-  const bending = other.meshes.reduce((sum, mesh) => sum + (still.has(mesh) ? 0 : mesh.indices.length / 3), 0);
+  const bending = other.meshes.reduce((sum, mesh) => sum + (still.has(mesh) ? 0 : triangleCount(mesh)), 0);
   const copies = model.instances.reduce((sum, { matrices }) => sum + matrices.length / 16, 0);
   const length = Math.min(SHUTTER_STEPS, Math.floor(SHUTTER_BUDGET / (1 + bending + TRIANGLES_PER_INSTANCE * copies)));
   const size = `the scene has ${bending} triangles that bend, and ${copies} instances`;
@@ -99,6 +100,6 @@ function keyMaker({ surfaces }: PosedModel): (group: FlatInstances, copy: number
 
 /** A mesh that is made anew with other vertices, as a fluid's is, has no motion to follow. */
 function displaced(mesh: FlatMesh, next: FlatMesh): FlatMesh {
-  if (next === mesh || next.positions.length !== mesh.positions.length) return mesh;
+  if (next === mesh || mesh.stored || next.positions.length !== mesh.positions.length) return mesh;
   return { ...mesh, displacements: next.positions.map((value, at) => value - mesh.positions[at]) };
 }

@@ -52,11 +52,11 @@ export function depthAt({ meshes, instances }: Model, camera: View, x: number, y
 
   let depth = Infinity;
   for (const { mesh, matrices } of instances) {
-    const { positions, indices } = meshes[mesh];
     for (let offset = 0; offset < matrices.length; offset += 16) {
       toCamera.fromArray(matrices, offset).premultiply(worldToCamera);
       ray.copy(view).applyMatrix4(toObject.copy(toCamera).invert());
       if (!ray.intersectsBox(boxOfMesh(meshes[mesh]))) continue;
+      const { positions, indices } = meshes[mesh];
       for (let i = 0; i < indices.length; i += 3) {
         a.fromArray(positions, 3 * indices[i]);
         b.fromArray(positions, 3 * indices[i + 1]);

@@ -68,7 +68,7 @@ export class SceneFlattener {
     this.warn = once(options.onWarning);
     this.animator = new Animator(scene, this.clips, this.warn);
     this.meshes = new Meshes(name, !update, this.warn);
-    this.textures = new Textures(name, options.maxTextureSize ?? Infinity, this.warn);
+    this.textures = new Textures(name, options.maxTextureSize ?? Infinity, this.warn, options.maxDecodedBytes);
     this.environments = new Environments(this.warn);
   }
 
@@ -136,7 +136,10 @@ export class SceneFlattener {
     const own = nearby?.withVectors() ?? snapshot;
     const choosing = this.sequenceChoices ?? stage.choose(own, [own.model]);
     if (isSequence) this.sequenceChoices = choosing;
-    const choices = await choosing;
+    const choices = await choosing.catch((error) => {
+      this.sequenceChoices = undefined;
+      throw error;
+    });
     const assemble = (each: Snapshot, turned = 0): Promise<FlattenedScene> =>
       stage.assemble(each, choices, turns + turned);
     return { ...(await assemble(own)), ...(await nearby?.assembled(assemble)) };

@@ -1,6 +1,7 @@
 import { Matrix4, Vector3 } from 'three';
 import type { UpAxis } from '../camera/up-axis.js';
 import type { FlatInstances, FlatMesh } from '../flat-scene.js';
+import { triangleCount } from '../triangle-count.js';
 
 /** Triangles that all the measurements of a scene may visit. Later ones find nothing. */
 const MAX_VISITED_TRIANGLES = 2_000_000;
@@ -25,10 +26,10 @@ export class SolidAngles {
 
   of({ mesh, matrices }: FlatInstances, point: Vector3): Cover {
     const cover = { outward: 0, winding: 0, windingOverhead: 0 };
-    const { positions, indices } = this.meshes[mesh];
-    const cost = (indices.length / 3) * (matrices.length / 16);
+    const cost = triangleCount(this.meshes[mesh]) * (matrices.length / 16);
     if (cost > this.budget) return cover;
     this.budget -= cost;
+    const { positions, indices } = this.meshes[mesh];
     const [a, b, c, toWorld] = [new Vector3(), new Vector3(), new Vector3(), new Matrix4()];
     const place = (corner: Vector3, index: number): Vector3 =>
       corner

@@ -6,6 +6,8 @@ export interface Range {
   count: number;
 }
 
+export const EVERYTHING: Range = { start: 0, count: Infinity };
+
 /** The indices that the ranges draw, within the geometry's draw range. With `mayShare`, perhaps the geometry's own. */
 export function indicesOf(geometry: BufferGeometry, ranges: readonly Range[], mayShare: boolean): Uint32Array {
   const { index, drawRange, attributes } = geometry;
@@ -74,4 +76,11 @@ export function finiteTriangles(indices: Uint32Array, positions: Float32Array): 
     const first = i - (i % 3);
     return isSound(first) && isSound(first + 1) && isSound(first + 2);
   });
+}
+
+/** 0, 1, 2 and so on. */
+export function sequence(length: number): Uint32Array {
+  const indices = new Uint32Array(length);
+  for (let i = 0; i < length; i++) indices[i] = i;
+  return indices;
 }

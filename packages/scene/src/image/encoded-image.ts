@@ -1,6 +1,14 @@
+import { createHash } from 'node:crypto';
+import { extname } from 'node:path';
 import { checkLimit, LIMITS } from '../limits.js';
 import { type DecodeOptions, openImageFile } from './decoders.js';
 import type { BytePixels, OpenImage, Size } from './pixels.js';
+
+/** Rewrites decoded rgba in place. `name` tells it from any other. */
+interface Rewrite {
+  name: string;
+  apply(rgba: Uint8Array): void;
+}
 
 /** Files are opened for their sizes one after another, so that only one is in memory. */
 let sizing: Promise<unknown> = Promise.resolve();
@@ -12,8 +20,7 @@ export class EncodedImage {
   constructor(
     readonly name: string,
     private readonly read: () => Buffer | Promise<Buffer>,
-    /** Rewrites the decoded rgba in place. */
-    private readonly convert?: (rgba: Uint8Array) => void,
+    private readonly convert?: Rewrite,
   ) {}
 
   /** Whether it holds linear floats. This must be known before the file is read, and so goes by its name. */
@@ -22,8 +29,21 @@ export class EncodedImage {
   }
 
   /** The same picture, rewritten as it is decoded. */
-  converted(convert: (rgba: Uint8Array) => void): EncodedImage {
+  converted(convert: Rewrite): EncodedImage {
     return new EncodedImage(this.name, this.read, convert);
+  }
+
+  /** A name for its pixels, and an image that fails to open if the file no longer has them. */
+  async pinned(): Promise<{ key: string; image: EncodedImage }> {
+    const hashOf = (bytes: Buffer): string => createHash('sha256').update(bytes).digest('hex');
+    const hash = hashOf(await this.read());
+    const read = async (): Promise<Buffer> => {
+      const bytes = await this.read();
+      if (hashOf(bytes) !== hash) throw new Error('it changed while the scene was open');
+      return bytes;
+    };
+    const key = JSON.stringify([hash, extname(this.name).toLowerCase(), this.convert?.name]);
+    return { key, image: new EncodedImage(this.name, read, this.convert) };
   }
 
   /** The file is read again for decoding, so that a scene's images are never all held in both forms. */
@@ -36,7 +56,7 @@ export class EncodedImage {
     checkLimit(place, width * height, 'pixels', LIMITS.imagePixels, 'Scale it down in an image editor');
     const decode = async (size?: Size): Promise<BytePixels> => {
       const pixels = await (await openFile()).decode(size);
-      this.convert?.(pixels.data);
+      this.convert?.apply(pixels.data);
       return pixels;
     };
     return { width, height, decode };

@@ -1,6 +1,6 @@
 import type { Texture } from 'three';
 import { type DecodeOptions, openPixels } from './decoders.js';
-import { isEncoded } from './encoded-image.js';
+import { type EncodedImage, isEncoded } from './encoded-image.js';
 import { channelsOf, type OpenImage, type Pixels, type Size, toBytes } from './pixels.js';
 
 /** Whatever stands behind a three.js texture. */
@@ -12,6 +12,8 @@ export interface ImageSource {
   isFloat: boolean;
   /** Opens it as eight-bit rgba. Pixels in memory are copied at once, since their owner may change them. */
   open(options: DecodeOptions): Promise<OpenImage>;
+  /** Set if it can be read again at any time. */
+  encoded?: EncodedImage;
 }
 
 /** The canvas packages for Node all offer this much. */
@@ -28,6 +30,7 @@ export function imageSourceOf(texture: Texture): ImageSource {
       version: 0,
       isFloat: image.isFloat,
       open: (options) => image.open(options),
+      encoded: image,
     };
   }
   return {

@@ -12,8 +12,8 @@ export interface Format {
   /** Whether bytes without a name, which begin with `text`, are in this format. */
   recognizes?(text: string, bytes: Buffer): boolean;
   /** Its size limit, if that is lower than any file's. */
-  maxBytes?(start: Buffer): number;
-  /** Another program opens the file, so its reader is given only the first bytes. */
+  maxBytes?: number;
+  /** Its reader is given only the first bytes, and reads the rest in pieces or has another program open the file. */
   readsItself?: boolean;
 }
 
@@ -25,30 +25,32 @@ const FORMATS: readonly Format[] = [
     extensions: ['.glb', '.gltf', '.vrm'],
     importReader: () => import('./gltf/read-gltf.js'),
     recognizes: (text) => text.startsWith('glTF'),
+    readsItself: true,
   },
   {
     extensions: ['.json'],
     importReader: () => import('./read-json.js'),
     recognizes: (text) => /^\s*\{/.test(text),
-    maxBytes: () => LIMITS.textFileBytes,
+    maxBytes: LIMITS.textFileBytes,
   },
   {
     extensions: ['.ply'],
     importReader: () => import('./ply/read-ply.js'),
     recognizes: (text) => /^\s*ply\s*[\r\n]/i.test(text),
+    readsItself: true,
   },
   {
     extensions: ['.stl'],
     importReader: () => import('./read-stl.js'),
     recognizes: (text, bytes) =>
       isTextStl(bytes) ? /^\s*solid\b/i.test(text) : (bytes.length - STL_HEADER_BYTES) % STL_TRIANGLE_BYTES === 0,
-    maxBytes: (start) => (isTextStl(start) ? LIMITS.textFileBytes : LIMITS.fileBytes),
+    readsItself: true,
   },
   {
     extensions: ['.obj'],
     importReader: () => import('./obj/read-obj.js'),
     recognizes: (text) => /^\s*(#|(v|o|g|mtllib)\s)/i.test(text),
-    maxBytes: () => LIMITS.textFileBytes,
+    maxBytes: LIMITS.textFileBytes,
   },
   { extensions: ['.blend'], importReader: () => import('./blend/read-blend.js'), readsItself: true },
   { extensions: ['.js', '.mjs', '.ts', '.mts'], importReader: () => import('./module/read-module.js') },

@@ -1,19 +1,20 @@
 import { isUtf8 } from 'node:buffer';
-import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { hasSignature } from '../bytes.js';
-import { malformed, messageOf, SceneError } from '../errors.js';
+import { malformed, SceneError } from '../errors.js';
 import { EncodedImage } from '../image/encoded-image.js';
 import { type InputFile, tagWithInputs } from '../inputs.js';
 import { checkLimit, LIMITS } from '../limits.js';
+import { type ByteSource, type FilePath, reportingErrors, sourceOfBytes, sourceOfFile } from './byte-source.js';
 import { isFile, locate } from './locate.js';
 
-/** A Buffer is a name that is not UTF-8. */
-export type FilePath = string | Buffer;
+export type { FilePath };
 
 const LFS_POINTER = 'version https://git-lfs';
 const DATA_URI = /^data:/i;
+const TOO_LARGE_REMEDY = 'Split it, or convert it to binary PLY or compressed glTF';
 
 /** Reads the files of one scene or environment, and keeps the list of them. */
 export class InputFiles {
@@ -40,23 +41,17 @@ export class InputFiles {
     for (const file of files) if (!this.files.has(file.path)) this.files.set(file.path, file);
   }
 
-  /** A file's first bytes. */
-  readStart(path: FilePath, length: number): Buffer {
-    const bytes = Buffer.alloc(Math.min(length, this.add(path).size));
-    reportingErrors(path, () => {
-      const descriptor = openSync(path, 'r');
-      try {
-        readSync(descriptor, bytes);
-      } finally {
-        closeSync(descriptor);
-      }
-    });
-    return checkContent(path, bytes);
+  /** A file that is read a range at a time. */
+  open(path: FilePath): ByteSource {
+    this.add(path);
+    const source = sourceOfFile(path);
+    checkContent(path, source.read(0, Math.min(source.size, LFS_POINTER.length)));
+    return source;
   }
 
   /** A whole file, in one call: an asynchronous read comes back to a busy event loop for every 512 KiB. */
   read(path: FilePath, maxBytes: number = LIMITS.fileBytes): Buffer {
-    checkLimit(String(path), this.add(path).size, 'bytes', maxBytes, 'Split it, or convert it to compressed glTF');
+    checkLimit(String(path), this.add(path).size, 'bytes', maxBytes, TOO_LARGE_REMEDY);
     return checkContent(
       path,
       reportingErrors(path, () => readFileSync(path)),
@@ -83,16 +78,19 @@ export class InputFiles {
    * Finds and records what `from` refers to by a path, or by a `data:` or `file:` URI, and gives the means to read it.
    * Nothing is ever fetched. A reference that leads nowhere fails only when it is read.
    */
-  resolve(from: FilePath, reference: string | Buffer): { read(): Buffer; inputs: InputFile[] } {
-    if (DATA_URI.test(String(reference))) return { read: () => decodeDataUri(String(reference)), inputs: [] };
+  resolve(from: FilePath, reference: string | Buffer): { read(): Buffer; open(): ByteSource; inputs: InputFile[] } {
+    if (DATA_URI.test(String(reference))) {
+      const read = (): Buffer => decodeDataUri(String(reference));
+      return { read, open: () => sourceOfBytes(read()), inputs: [] };
+    }
     try {
       const path = this.locate(from, reference);
-      return { read: () => this.read(path), inputs: [this.add(path)] };
+      return { read: () => this.read(path), open: () => this.open(path), inputs: [this.add(path)] };
     } catch (error) {
       const read = (): never => {
         throw error;
       };
-      return { read, inputs: [] };
+      return { read, open: read, inputs: [] };
     }
   }
 
@@ -112,14 +110,13 @@ export function checkContent(path: FilePath, bytes: Buffer): Buffer {
   return bytes;
 }
 
-function reportingErrors<T>(path: FilePath, access: () => T): T {
-  try {
-    return access();
-  } catch (error) {
-    const missing = (error as NodeJS.ErrnoException).code === 'ENOENT';
-    const problem = missing ? 'no such file. Check the path' : `cannot be read (${messageOf(error)})`;
-    throw new SceneError('unreadable-file', `${path}: ${problem}.`, { cause: error });
-  }
+export function readWhole(
+  path: FilePath,
+  source: Pick<ByteSource, 'size' | 'read'>,
+  maxBytes: number = LIMITS.fileBytes,
+): Buffer {
+  checkLimit(String(path), source.size, 'bytes', maxBytes, TOO_LARGE_REMEDY);
+  return source.read(0, source.size);
 }
 
 function decodeDataUri(uri: string): Buffer {

@@ -30,10 +30,28 @@ export function pointsOf(vertices: readonly number[], positions: ArrayLike<numbe
 }
 
 const TRIANGLE = [0, 1, 2];
+const QUAD = [0, 1, 2, 0, 2, 3];
+const [corner, diagonal, firstHalf, secondHalf] = Array.from({ length: 4 }, () => new Vector3());
+
+/** Whether the two triangles of a quad's fan face the same way. It allocates nothing, as a file may have many millions. */
+function halvesAgree(vertices: readonly number[], positions: ArrayLike<number>): boolean {
+  corner.fromArray(positions, 3 * vertices[0]);
+  diagonal.fromArray(positions, 3 * vertices[2]).sub(corner);
+  firstHalf
+    .fromArray(positions, 3 * vertices[1])
+    .sub(corner)
+    .cross(diagonal);
+  secondHalf
+    .fromArray(positions, 3 * vertices[3])
+    .sub(corner)
+    .cross(diagonal);
+  return firstHalf.dot(secondHalf) < 0;
+}
 
 /** Splits a polygon, concave or not, into triangles of the same winding. They are given as its corners' numbers. */
 export function triangulate(vertices: readonly number[], positions: ArrayLike<number>): readonly number[] {
   if (vertices.length === 3) return TRIANGLE;
+  if (vertices.length === 4 && halvesAgree(vertices, positions)) return QUAD;
   const points = pointsOf(vertices, positions);
   const normal = areaNormal(points);
   const turnAt = (a: number, b: number, c: number): number => areaNormal([points[a], points[b], points[c]]).dot(normal);

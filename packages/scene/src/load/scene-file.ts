@@ -1,12 +1,16 @@
 import type { LoadedScene, LoadOptions, SceneSource, WarningListener } from '../options.js';
+import type { Streaming } from '../stream/streaming.js';
+import type { ByteSource } from './byte-source.js';
 import type { InputFiles } from './input-files.js';
 
 /** What a format's reader is given. */
 export interface SceneFile {
   /** For a scene that was given as bytes, only a name for messages. */
   path: string;
-  /** The reader's to keep or change. */
+  /** The reader's to keep or change. For a format that `readsItself`, they may be only the first. */
   bytes: Buffer;
+  source: ByteSource;
+  streaming?: Streaming;
   variant?: string | number;
   warn: WarningListener;
   /** Every other file is read through this. */

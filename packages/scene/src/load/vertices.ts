@@ -11,7 +11,7 @@ const median = (values: number[]): number => values.sort((a, b) => a - b)[values
  * Moves surveyed coordinates, which lie far from the origin, close to it before they are rounded to single precision.
  * Gives where the object must stand to make up for that. Medians keep a stray vertex from deciding it.
  */
-export function recenter(positions: number[] | Float64Array): Vector3 {
+export function recenter(positions: number[] | Float32Array | Float64Array): Vector3 {
   const count = positions.length / 3;
   const samples = Math.min(count, ORIGIN_SAMPLES);
   const axes = [0, 1, 2].map((axis) =>
@@ -34,8 +34,18 @@ export function fullLevelOf(levels: ArrayLike<number>): number {
 }
 
 /** sRGB levels from 0 to `full` as linear ones from 0 to 1. NaN, for a vertex without a colour, becomes white. */
-export function linearColors(levels: ArrayLike<number>, full: number): Float32Array {
-  const colors = new Float32Array(levels.length);
-  for (let i = 0; i < colors.length; i++) colors[i] = Number.isNaN(levels[i]) ? 1 : srgbToLinear(levels[i] / full);
+export function linearColors(
+  levels: ArrayLike<number>,
+  full: number,
+  colors: Float32Array = new Float32Array(levels.length),
+): Float32Array {
+  const ofBytes = Float32Array.from({ length: levels.length > 256 ? 256 : 0 }, (_, level) =>
+    srgbToLinear(level / full),
+  );
+  for (let i = 0; i < colors.length; i++) {
+    const level = levels[i];
+    if ((level & 255) === level && level < ofBytes.length) colors[i] = ofBytes[level];
+    else colors[i] = Number.isNaN(level) ? 1 : srgbToLinear(level / full);
+  }
   return colors;
 }

@@ -13,10 +13,14 @@ function slurmBytes(env: NodeJS.ProcessEnv): number {
   return perNode * MIB;
 }
 
-/** The most that a node holds of a scene unless told otherwise: a share of what its machine, cgroup and Slurm job allow. */
+/** What the machine, the cgroup and the Slurm job allow this process. */
+export function machineMemory(env: NodeJS.ProcessEnv = process.env): number {
+  return Math.min(...[totalmem(), process.constrainedMemory(), slurmBytes(env)].filter((bytes) => bytes > 0));
+}
+
+/** The most that a node holds of a scene unless told otherwise. */
 export function defaultMemory(env: NodeJS.ProcessEnv = process.env): number {
-  const limits = [totalmem(), process.constrainedMemory(), slurmBytes(env)].filter((bytes) => bytes > 0);
-  return Math.floor(SCENE_SHARE * Math.min(...limits));
+  return Math.floor(SCENE_SHARE * machineMemory(env));
 }
 
 /** A scene whose blobs take more than this is paged. */

@@ -1,4 +1,5 @@
-import type { FlatMesh, FlatScene } from '@rayfabric/scene';
+import type { FlatScene } from '@rayfabric/scene';
+import { triangleCount } from '@rayfabric/scene/triangle-count';
 import { affineAt, determinant, largestEntry } from './affine.js';
 
 // Rays are quickest through one BVH over all triangles, but that stores each copy of a mesh and must be rebuilt when
@@ -22,7 +23,7 @@ export interface Arrangement {
   geometries: Map<number, number>;
 }
 
-export const triangleCount = (mesh: FlatMesh): number => mesh.indices.length / 3;
+export { triangleCount };
 
 /** The meshes whose still copies are worth merging, cheapest first. */
 function meshesToMerge({ meshes, instances }: FlatScene): Set<number> {

@@ -1,11 +1,11 @@
 import { allFinished } from '../all-finished.js';
 import type { HeldBlob } from '../api.js';
 import { BRANCH_BYTES, GROWTH, REFERENCE, SMALL_COUNT, SMALL_GROWTH } from '../generated/layouts.js';
+import type { BlobInfo } from '../manifest.js';
 import { Arena } from '../memory/heap.js';
 import type { Runtime } from '../runtime.js';
 import type { Run } from '../thread/index.js';
-import { triangleCount } from './arrangement.js';
-import { type Part, storeParts } from './parts.js';
+import { type Part, storeParts, trianglesIn } from './parts.js';
 
 // A BVH is cut into pieces by the same splits that one thread would make, and each piece is built on its own into a
 // blob. The cuts depend on the triangles alone, so the bytes do not depend on the number of threads.
@@ -29,7 +29,7 @@ export function plannersBytes(triangles: number): number {
 interface Piece extends Run {
   /** The address of the kernel's `Part`s. */
   parts: number;
-  blob?: HeldBlob;
+  blob?: BlobInfo;
 }
 
 async function cut(runtime: Runtime, run: Piece, depth: number): Promise<Piece[]> {
@@ -40,10 +40,9 @@ async function cut(runtime: Runtime, run: Piece, depth: number): Promise<Piece[]
 }
 
 async function piecesOf(runtime: Runtime, arena: Arena, bvh: readonly Part[]): Promise<Piece[]> {
-  const triangles = bvh.reduce((sum, { mesh }) => sum + triangleCount(mesh), 0);
-  const parts = storeParts(arena, bvh);
-  const references = arena.allocate(triangles * REFERENCE_BYTES).byteOffset;
-  const count = await runtime.pool.run('referenceTriangles', { parts, partCount: bvh.length, references });
+  const { parts, partCount } = storeParts(arena, bvh);
+  const references = arena.allocate(trianglesIn(bvh) * REFERENCE_BYTES).byteOffset;
+  const count = await runtime.pool.run('referenceTriangles', { parts, partCount, references });
   return cut(runtime, { parts, references, count }, 0);
 }
 
@@ -60,12 +59,15 @@ async function buildPiece(
   );
 }
 
-/** Builds a BVH over each list of parts, and gives the blobs of its pieces. */
-export async function buildBvhs(runtime: Runtime, bvhs: readonly (readonly Part[])[]): Promise<HeldBlob[][]> {
+/** Builds a BVH over each list of parts, and gives the blobs of its pieces. `keep` takes over each as it is made. */
+export async function buildBvhs(
+  runtime: Runtime,
+  bvhs: readonly (readonly Part[])[],
+  keep: (blob: HeldBlob) => BlobInfo,
+): Promise<BlobInfo[][]> {
   const arena = new Arena(runtime.heap);
-  let pieces: Piece[][] = [];
   try {
-    pieces = await allFinished(bvhs.map((bvh) => piecesOf(runtime, arena, bvh)));
+    const pieces = await allFinished(bvhs.map((bvh) => piecesOf(runtime, arena, bvh)));
     const queue = pieces.flat().sort((a, b) => a.count - b.count);
     const builder = async (): Promise<void> => {
       if (queue.length === 0) return;
@@ -75,14 +77,11 @@ export async function buildBvhs(runtime: Runtime, bvhs: readonly (readonly Part[
         (bytes) => arena.allocate(room * bytes).byteOffset,
       );
       for (let piece = queue.pop(); piece; piece = queue.pop()) {
-        piece.blob = await buildPiece(runtime, piece, { fragments, branches });
+        piece.blob = keep(await buildPiece(runtime, piece, { fragments, branches }));
       }
     };
     await allFinished(Array.from({ length: Math.min(runtime.pool.threads, MAX_BUILDERS) }, builder));
     return pieces.map((bvh) => bvh.flatMap(({ blob }) => blob ?? []));
-  } catch (error) {
-    for (const { blob } of pieces.flat()) blob?.release();
-    throw error;
   } finally {
     arena.free();
   }

@@ -1,11 +1,16 @@
-import type { Blobs, HeldBlob } from '../api.js';
+import type { Blobs } from '../api.js';
+import type { BlobInfo } from '../manifest.js';
 
-/** Remembers which blobs came of what, for as long as those blobs are in memory. It keeps nothing alive. */
+/** Blobs that are not in memory may be in files, so they are remembered for this many packings after their last use. */
+const KEPT_PACKINGS = 8;
+
+/** Remembers which blobs came of what. It keeps nothing alive. */
 export class PackCache {
   private readonly blobs: Blobs;
   private readonly names = new WeakMap<object, string>();
-  private readonly hashes = new Map<string, string[]>();
+  private readonly entries = new Map<string, { blobs: readonly BlobInfo[]; packing: number }>();
   private named = 0;
+  private packings = 0;
 
   constructor(blobs: Blobs) {
     this.blobs = blobs;
@@ -18,24 +23,20 @@ export class PackCache {
     return name;
   }
 
-  /** Holds the blobs remembered under `key`, if they are all still there. */
-  recall(key: string): HeldBlob[] | undefined {
-    const hashes = this.hashes.get(key);
-    return hashes && this.areHere(hashes) ? hashes.flatMap((hash) => this.blobs.hold(hash) ?? []) : undefined;
+  /** They may be gone. */
+  recall(key: string): readonly BlobInfo[] | undefined {
+    return this.entries.get(key)?.blobs;
   }
 
-  remember(key: string, blobs: readonly HeldBlob[]): void {
-    this.hashes.set(
-      key,
-      blobs.map(({ hash }) => hash),
-    );
+  remember(key: string, blobs: readonly BlobInfo[]): void {
+    this.entries.set(key, { blobs, packing: this.packings });
   }
 
-  forgetFreed(): void {
-    for (const [key, hashes] of this.hashes) if (!this.areHere(hashes)) this.hashes.delete(key);
-  }
-
-  private areHere(hashes: readonly string[]): boolean {
-    return hashes.every((hash) => this.blobs.has(hash));
+  startPacking(): void {
+    this.packings++;
+    for (const [key, { blobs, packing }] of this.entries) {
+      const isOld = this.packings - packing > KEPT_PACKINGS;
+      if (isOld && !blobs.every(({ hash }) => this.blobs.has(hash))) this.entries.delete(key);
+    }
   }
 }

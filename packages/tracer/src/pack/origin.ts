@@ -1,5 +1,5 @@
-import type { FlatMesh, FlatScene, Vector } from '@rayfabric/scene';
-import { affineAt, largest, largestEntry, subtract, transform } from './affine.js';
+import type { Bounds, FlatMesh, FlatScene, Vector } from '@rayfabric/scene';
+import { affineAt, largest, largestEntry, scale, subtract, transform } from './affine.js';
 
 // The kernel works in f32, which is only as fine as its numbers are small. So a scene far from its origin is moved to a
 // nearer one, in doubles, and so is a mesh.
@@ -16,7 +16,15 @@ interface Extent {
 
 const extents = new WeakMap<Float32Array, Extent>();
 
-function extentOf({ positions }: FlatMesh): Extent {
+function extentOfBounds({ min, max }: Bounds): Extent {
+  const half = scale(subtract(max, min), 0.5);
+  return { centre: subtract(max, half), radius: largest(half) };
+}
+
+/** The pieces of a mesh all have its extent: they must round a shared vertex alike, or rays would slip between them. */
+function extentOf(mesh: FlatMesh): Extent {
+  if (mesh.stored) return extentOfBounds(mesh.stored.wholeBounds);
+  const { positions } = mesh;
   let extent = extents.get(positions);
   if (!extent) {
     const [x, y, z] = [0, 1, 2].map((axis) => {
@@ -50,8 +58,27 @@ export function meshOrigin(mesh: FlatMesh): Vector {
   return snap(centre, MESH_GRID * radius);
 }
 
-/** Near the camera, as measured by the closest thing to it. It stays put while the camera moves about. */
-export function worldOrigin({ meshes, instances, camera }: FlatScene): Vector {
+export function worldOrigin(scene: FlatScene): Vector {
+  return amidStoredMeshes(scene) ?? nearCamera(scene);
+}
+
+/** Where most of their triangles are. Packing them takes long, so no camera may change it. */
+function amidStoredMeshes({ meshes, instances }: FlatScene): Vector | undefined {
+  const extents = instances.flatMap(({ mesh, matrices, moving }) => {
+    const { stored } = meshes[mesh];
+    if (!stored || moving) return [];
+    const [{ centre, radius }, toWorld] = [extentOfBounds(stored.bounds), affineAt(matrices, 0)];
+    return { centre: transform(toWorld, centre), radius: radius * largestEntry(toWorld.linear) };
+  });
+  if (extents.length === 0) return undefined;
+  const median = (measure: (extent: Extent) => number): number =>
+    Float64Array.from(extents, measure).sort()[extents.length >> 1];
+  const [x, y, z] = [0, 1, 2].map((axis) => median(({ centre }) => centre[axis]));
+  return snap([x, y, z], MESH_GRID * median(({ centre, radius }) => radius + largest(subtract(centre, [x, y, z]))));
+}
+
+/** As measured by the closest thing to it. It stays put while the camera moves about. */
+function nearCamera({ meshes, instances, camera }: FlatScene): Vector {
   const eye = affineAt(camera.matrix, 0).translation;
   let closest = Infinity;
   for (const { mesh, matrices } of instances) {

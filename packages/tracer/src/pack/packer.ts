@@ -1,34 +1,32 @@
-import { setImmediate } from 'node:timers/promises';
 import type { FlatScene, Vector } from '@rayfabric/scene';
 import { allFinished } from '../all-finished.js';
-import type { HeldBlob } from '../api.js';
-import { type BlobInfo, hashOf, type Manifest, type PackedInstant, pageableBlobs, type Root } from '../manifest.js';
+import { type BlobInfo, type Manifest, type PackedInstant, pageableBlobs, type Root } from '../manifest.js';
 import type { Runtime } from '../runtime.js';
 import { type Arrangement, arrange } from './arrangement.js';
-import { buildBvhs } from './bvh.js';
+import { batchesOf } from './batches.js';
 import type { PackCache } from './cache.js';
 import { packCamera } from './camera.js';
-import { refuseIfTooLarge } from './estimate.js';
+import { mustGoToDisk, storedBytes } from './estimate.js';
 import { packInstances } from './instances.js';
-import { packLights } from './light/index.js';
+import { type PackedLights, packLights } from './light/index.js';
 import { packEnvironmentMap } from './light/map.js';
 import { packMaterials } from './material/index.js';
-import { packMesh } from './mesh.js';
 import { packNextFrame } from './next-frame.js';
 import { worldOrigin } from './origin.js';
 import type { Packing } from './packing.js';
-import { type Part, partsOfBvhs } from './parts.js';
-import { packImage } from './texture.js';
+import { partsOfBvhs } from './parts.js';
+import { SceneBlobs, type Step } from './scene-blobs.js';
+import { Steps } from './steps.js';
 
-/** Turns one scene into blobs, which it holds until `release`. */
+/** Turns one scene into blobs. Until `release`, it holds those that stay in the kernel's memory. */
 export class Packer {
-  private readonly runtime: Runtime;
-  private readonly cache: PackCache;
-  private readonly held: HeldBlob[] = [];
+  private readonly blobs: SceneBlobs;
 
-  constructor(runtime: Runtime, cache: PackCache) {
-    this.runtime = runtime;
-    this.cache = cache;
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly cache: PackCache,
+  ) {
+    this.blobs = new SceneBlobs(runtime, cache);
   }
 
   async pack(scene: FlatScene): Promise<Manifest> {
@@ -38,44 +36,61 @@ export class Packer {
     for (const instant of [scene, ...(scene.shutter ?? [])]) root.instants.push(await this.instant(instant, origin));
     const json = Buffer.from(JSON.stringify(root));
     const rootHash = await this.blob({ byteLength: json.length, write: (target) => target.set(json) });
-    const sizes = new Map(this.held.map(({ hash, size }) => [hash, size]));
     const pageable = pageableBlobs(root);
-    const blobs = [...sizes].map(
-      ([hash, size]): BlobInfo => (pageable.has(hash) ? { hash, size, pageable: true } : { hash, size }),
-    );
+    const blobs = this.blobs
+      .list()
+      .map((blob): BlobInfo => (pageable.has(blob.hash) ? { ...blob, pageable: true } : blob));
     // Blobs finish in any order, and the manifest must not show it.
     blobs.sort((a, b) => (a.hash < b.hash ? -1 : 1));
     return { root: rootHash, blobs };
   }
 
   release(): void {
-    for (const blob of this.held) blob.release();
+    this.blobs.release();
   }
 
   private async instant(scene: FlatScene, origin: Vector): Promise<PackedInstant> {
+    const { runtime, blobs } = this;
     const arrangement = arrange(scene);
-    refuseIfTooLarge(scene, arrangement);
+    const steps = new Steps(runtime, this.cache, blobs, mustGoToDisk(scene, arrangement, runtime));
+    const materials = packMaterials(scene.materials);
+    const [merged, ...shared] = partsOfBvhs(scene, arrangement, origin);
+    const [world, geometries] = [batchesOf(merged), shared].map((bvhs) => bvhs.map((parts) => steps.ofBvh(parts)));
+    const meshes = scene.meshes.map((mesh) => steps.ofMesh(mesh));
+    const images = materials.images.map((image) => steps.ofImage(image));
+    await blobs.prepare([...world, ...geometries, ...meshes, ...images], storedBytes(scene));
+
     // The threads build BVHs while this one packs the rest.
-    const bvhs = this.bvhs(partsOfBvhs(scene, arrangement, origin));
-    const rest = this.allButBvhs(scene, arrangement, origin);
-    await allFinished<unknown>([bvhs, rest]);
-    const [world, ...geometries] = await bvhs;
-    return { ...(await rest), world, geometries };
+    const bvhs = steps.makeBvhs([...world, ...geometries]);
+    const tables = this.tables(scene, arrangement, origin, materials, steps);
+    await allFinished<unknown>([bvhs, tables, steps.makeBlobs(meshes), steps.makeBlobs(images)]);
+    const hashesOf = (step: Step): string[] => blobs.hashesOf(step);
+    const { maps, ...singles } = await tables;
+    return {
+      ...singles,
+      meshes: meshes.flatMap(hashesOf),
+      images: images.flatMap(hashesOf),
+      maps,
+      firstShared: arrangement.merged.length,
+      instanceCount: arrangement.merged.length + arrangement.shared.length,
+      world: world.flatMap(hashesOf),
+      geometries: geometries.map(hashesOf),
+    };
   }
 
-  private async allButBvhs(
+  /** The blobs that are never paged. */
+  private async tables(
     scene: FlatScene,
     arrangement: Arrangement,
     origin: Vector,
-  ): Promise<Omit<PackedInstant, 'world' | 'geometries'>> {
-    const materials = packMaterials(scene.materials);
+    materials: Packing,
+    steps: Steps,
+  ): Promise<Pick<PackedInstant, 'nextFrame' | 'camera' | 'instances' | 'materials' | 'lights' | 'maps'>> {
     const lights = packLights(scene, origin);
     const instances = packInstances(scene, arrangement, origin, lights.firstEmitter);
-    const [singles, meshes, images, maps] = await allFinished([
+    const [singles, maps] = await allFinished([
       allFinished([packCamera(scene.camera, origin), instances, materials, lights].map((part) => this.blob(part))),
-      this.blobsOf(scene.meshes, packMesh),
-      this.blobsOf(materials.images, packImage),
-      this.blobsOf(lights.maps, packEnvironmentMap),
+      this.maps(lights, steps),
     ]);
     return {
       nextFrame: scene.nextCamera && (await this.blob(packNextFrame(scene, scene.nextCamera, arrangement, origin))),
@@ -83,56 +98,18 @@ export class Packer {
       instances: singles[1],
       materials: singles[2],
       lights: singles[3],
-      meshes,
-      images,
       maps,
-      firstShared: arrangement.merged.length,
-      instanceCount: arrangement.merged.length + arrangement.shared.length,
     };
   }
 
-  private keep(blob: HeldBlob): string {
-    this.held.push(blob);
-    return blob.hash;
+  private async maps(lights: PackedLights, steps: Steps): Promise<string[]> {
+    const maps = lights.maps.map((map) => steps.ofTable(map, packEnvironmentMap));
+    await this.blobs.prepare(maps, 0);
+    await steps.makeBlobs(maps);
+    return maps.flatMap((step) => this.blobs.hashesOf(step));
   }
 
   private async blob(packing: Packing): Promise<string> {
-    return this.keep(await this.runtime.writeBlob(packing));
-  }
-
-  /** A blob for each source, made only if there is none from an earlier frame. */
-  private blobsOf<Source extends object>(
-    sources: readonly Source[],
-    pack: (source: Source) => Packing,
-  ): Promise<string[]> {
-    return allFinished(
-      sources.map(async (source) => {
-        // Between sources, the threads get a chance to be handed their next task.
-        await setImmediate();
-        const key = this.cache.nameOf(source);
-        const [blob] = this.cache.recall(key) ?? [await this.runtime.writeBlob(pack(source))];
-        this.cache.remember(key, [blob]);
-        return this.keep(blob);
-      }),
-    );
-  }
-
-  /** The pieces of each BVH, built only if there are none from an earlier frame. */
-  private async bvhs(bvhs: readonly Part[][]): Promise<string[][]> {
-    const keys = bvhs.map((parts) => {
-      const description = JSON.stringify(parts.map((part) => ({ ...part, mesh: this.cache.nameOf(part.mesh) })));
-      return hashOf(Buffer.from(description));
-    });
-    const hashes = keys.map((key) => this.cache.recall(key)?.map((blob) => this.keep(blob)));
-    const missing = [...bvhs.keys()].filter((bvh) => !hashes[bvh]);
-    const built = await buildBvhs(
-      this.runtime,
-      missing.map((bvh) => bvhs[bvh]),
-    );
-    missing.forEach((bvh, i) => {
-      this.cache.remember(keys[bvh], built[i]);
-      hashes[bvh] = built[i].map((blob) => this.keep(blob));
-    });
-    return hashes.map((pieces) => pieces ?? []);
+    return this.blobs.add(await this.runtime.writeBlob(packing)).hash;
   }
 }

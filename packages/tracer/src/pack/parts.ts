@@ -14,6 +14,8 @@ const IDENTITY: Linear = [
 
 /** A mesh, and where it goes in a BVH's space. */
 export interface Part {
+  /** By which the kernel finds its instance. */
+  number: number;
   mesh: FlatMesh;
   transform: Affine;
   /** Whether shadow rays may go on through it, so that they must meet each triangle only once. */
@@ -26,30 +28,38 @@ export function partsOfBvhs(scene: FlatScene, { merged, geometries }: Arrangemen
   const glass = new Set(
     instances.filter(({ material }) => materials[material].transmission > 0).map(({ mesh }) => mesh),
   );
-  const part = (mesh: number, linear: Linear, translation: Vector): Part => ({
+  const part = (number: number, mesh: number, linear: Linear, translation: Vector): Part => ({
+    number,
     mesh: meshes[mesh],
     transform: { linear, translation },
     transmits: glass.has(mesh),
   });
-  const world = merged.map(({ group, copy }) => {
+  const world = merged.map(({ group, copy }, number) => {
     const { linear, translation } = affineAt(instances[group].matrices, copy);
-    return part(instances[group].mesh, linear, subtract(translation, origin));
+    return part(number, instances[group].mesh, linear, subtract(translation, origin));
   });
-  return [world, ...[...geometries.keys()].map((mesh) => [part(mesh, IDENTITY, scale(meshOrigin(meshes[mesh]), -1))])];
+  return [
+    world,
+    ...[...geometries.keys()].map((mesh) => [part(0, mesh, IDENTITY, scale(meshOrigin(meshes[mesh]), -1))]),
+  ];
 }
 
-/** Returns the address of the kernel's `Part`s. */
-export function storeParts(arena: Arena, parts: readonly Part[]): number {
-  const view = viewOf(arena.allocate(parts.length * PART.bytes));
-  for (const [index, part] of parts.entries()) {
-    PART.write(view, index * PART.bytes, {
+export const trianglesIn = (parts: readonly Part[]): number =>
+  parts.reduce((sum, { mesh }) => sum + triangleCount(mesh), 0);
+
+/** Stores the kernel's `Part`s, each at its number. Those between them have no triangles. */
+export function storeParts(arena: Arena, parts: readonly Part[]): { parts: number; partCount: number } {
+  const partCount = parts.reduce((count, { number }) => Math.max(count, number + 1), 0);
+  const view = viewOf(arena.allocate(partCount * PART.bytes).fill(0));
+  for (const part of parts) {
+    PART.write(view, part.number * PART.bytes, {
       positions: storePositions(arena, part),
       indices: storeIndices(arena, part),
       triangleCount: triangleCount(part.mesh),
       mayBePreSplit: !part.transmits,
     });
   }
-  return view.byteOffset;
+  return { parts: view.byteOffset, partCount };
 }
 
 function storePositions(arena: Arena, { mesh: { positions }, transform }: Part): number {

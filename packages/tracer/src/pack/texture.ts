@@ -81,7 +81,10 @@ function wrapIndex(index: number, size: number, wrap: Wrap): number {
 }
 
 /** The mean of the linear red, green and blue of the texel nearest to (u, v). */
-export function brightnessAt({ image, transform: t, wrapU, wrapV, srgb }: FlatTexture, u: number, v: number): number {
+export function brightnessAt(texture: FlatTexture, u: number, v: number): number {
+  const { transform: t, wrapU, wrapV, srgb } = texture;
+  const image = texture.image.deferred?.preview ?? texture.image;
+  if (image.deferred) return 1;
   const x = wrapIndex(Math.floor((t[0] * u + t[2] * v + t[4]) * image.width), image.width, wrapU);
   const y = wrapIndex(Math.floor((t[1] * u + t[3] * v + t[5]) * image.height), image.height, wrapV);
   const { rgba } = image;

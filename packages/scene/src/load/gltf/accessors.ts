@@ -63,25 +63,22 @@ export class Accessors {
     checkLimit(`${path}: the count of ${place}`, count, 'elements', LIMITS.arrayElements, 'The file may be damaged');
 
     const itemBytes = itemSize * Components.BYTES_PER_ELEMENT;
-    const allocate = (): Uint8Array => {
-      this.views.reserve(count * itemBytes);
-      return new Uint8Array(count * itemBytes);
-    };
-    if (bufferView === undefined || count === 0) return new Components(allocate().buffer);
+    this.views.reserve(count * itemBytes);
+    if (bufferView === undefined || count === 0) return new Components(new ArrayBuffer(count * itemBytes));
 
-    const bytes = await this.views.view(bufferView);
+    const view = await this.views.open(bufferView);
     const stride = json.bufferViews?.[bufferView].byteStride || itemBytes;
     const end = byteOffset + (count - 1) * stride + itemBytes;
-    if (!(byteOffset >= 0 && stride >= itemBytes && end <= bytes.length)) {
+    if (!(byteOffset >= 0 && stride >= itemBytes && end <= view.size)) {
       const problem = `${place} has the count ${count}, which needs ${end} bytes of bufferViews[${bufferView}]`;
-      throw malformed(path, `${problem}; that is out of range, since it has ${bytes.length}`);
+      throw malformed(path, `${problem}; that is out of range, since it has ${view.size}`);
     }
-    const start = bytes.byteOffset + byteOffset;
-    if (stride === itemBytes && start % Components.BYTES_PER_ELEMENT === 0) {
-      return new Components(bytes.buffer, start, count * itemSize);
+    const bytes = view.read(byteOffset, end - byteOffset);
+    if (stride === itemBytes && bytes.byteOffset % Components.BYTES_PER_ELEMENT === 0) {
+      return new Components(bytes.buffer, bytes.byteOffset, count * itemSize);
     }
-    const packed = allocate();
-    gather(bytes.subarray(byteOffset, end), stride, packed, itemBytes);
+    const packed = new Uint8Array(count * itemBytes);
+    gather(bytes, stride, packed, itemBytes);
     return new Components(packed.buffer);
   }
 }

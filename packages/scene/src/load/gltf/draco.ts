@@ -3,7 +3,7 @@ import type { DataType, Decoder, DecoderModule, Mesh } from 'draco3dgltf';
 import { BufferAttribute, type TypedArray } from 'three';
 import { COMPONENT_ARRAYS, type ComponentArray } from './accessors.js';
 import type { BufferViews } from './buffers.js';
-import { extensionOf, primitivesOf } from './document.js';
+import { extensionOf } from './document.js';
 
 const DRACO = 'KHR_draco_mesh_compression';
 
@@ -18,7 +18,11 @@ let decoderModule: Promise<DecoderModule> | undefined;
  * Rewrites each compressed primitive as a plain one with accessors of its own, and gives their data by accessor index.
  * The old accessors cannot be kept: they hold no data, so an optimiser may have merged those of different meshes.
  */
-export async function decodeDraco(json: GLTF.IGLTF, views: BufferViews): Promise<Map<number, BufferAttribute>> {
+export async function decodeDraco(
+  json: GLTF.IGLTF,
+  views: BufferViews,
+  primitives: readonly GLTF.IMeshPrimitive[],
+): Promise<Map<number, BufferAttribute>> {
   const { accessors = [] } = json;
   const data = new Map<number, BufferAttribute>();
   const decoded = new Map<number, Pick<GLTF.IMeshPrimitive, 'attributes' | 'indices'>>();
@@ -27,7 +31,7 @@ export async function decodeDraco(json: GLTF.IGLTF, views: BufferViews): Promise
     return accessors.push(like) - 1;
   };
 
-  for (const primitive of primitivesOf(json)) {
+  for (const primitive of primitives) {
     const compressed = extensionOf<DracoPrimitive>(primitive, DRACO);
     if (!compressed) continue;
     if (!decoded.has(compressed.bufferView)) {

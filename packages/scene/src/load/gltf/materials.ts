@@ -64,7 +64,12 @@ export function convertSpecularGlossiness(json: GLTF.IGLTF, images: EncodedImage
       roughnessFactor: packed ? 1 : 1 - glossinessFactor,
     };
     if (packed) {
-      images.push(images[packed.index].converted((rgba) => glossToRoughness(rgba, glossinessFactor)));
+      images.push(
+        images[packed.index].converted({
+          name: `gloss ${glossinessFactor}`,
+          apply: (rgba) => glossToRoughness(rgba, glossinessFactor),
+        }),
+      );
       const index = textures.push(textures[packed.index]) - 1;
       material.pbrMetallicRoughness.metallicRoughnessTexture = { ...packed, index };
     }

@@ -1,6 +1,7 @@
 import type { GLTF } from '@gltf-transform/core';
 import {
   type BufferAttribute,
+  type BufferGeometry,
   type Camera,
   ClampToEdgeWrapping,
   type DirectionalLight,
@@ -25,6 +26,7 @@ import { addDiffuseTransmission } from './diffuse-transmission.js';
 import { extensionOf, primitivesOf, readDocument } from './document.js';
 import { decodeDraco } from './draco.js';
 import { applyVariant, convertSpecularGlossiness, textureImages } from './materials.js';
+import { streamPrimitives } from './stream-primitives.js';
 import { validate } from './validate.js';
 
 const NEAREST = 9728;
@@ -41,7 +43,9 @@ export const read: SceneReader = (file) =>
 
     const views = new BufferViews(document);
     const accessors = new Accessors(document, views);
-    const decoded = await decodeDraco(json, views);
+    const streamed = await streamPrimitives(file, document, views);
+    const held = primitivesOf(json).filter((primitive) => !streamed.has(primitive));
+    const decoded = await decodeDraco(json, views, held);
     const images = textureImages(document, views);
     convertSpecularGlossiness(json, images);
     const textures = makeTextures(json, images);
@@ -53,6 +57,7 @@ export const read: SceneReader = (file) =>
       parser.loadAccessor = async (index): Promise<BufferAttribute> =>
         firstWeights.keep(index, decoded.get(index) ?? (await accessors.read(index)));
       makeNamesUnique(parser);
+      supplyGeometries(parser, streamed);
       return { name: 'rayfabric', loadTexture: async (index) => textures[index] };
     });
     // It takes parsed JSON too, though its types do not say so.
@@ -99,6 +104,13 @@ function makeTextures({ textures = [], samplers = [] }: GLTF.IGLTF, images: Enco
       magFilter: magFilter === NEAREST ? NearestFilter : LinearFilter,
     });
   });
+}
+
+function supplyGeometries(parser: GLTFParser, geometries: ReadonlyMap<object, BufferGeometry>): void {
+  if (geometries.size === 0) return;
+  const load = parser.loadGeometries.bind(parser);
+  parser.loadGeometries = (primitives) =>
+    Promise.all(primitives.map(async (primitive) => geometries.get(primitive) ?? (await load([primitive]))[0]));
 }
 
 /** Tracks find their objects by name, or by UUID if they have none, and GLTFLoader's names are not always unique. */

@@ -1,6 +1,8 @@
 import { statSync } from 'node:fs';
-import { appendFile, open, opendir, rm } from 'node:fs/promises';
+import { appendFile, mkdir, open, opendir, rm, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
+import { TracerError } from '../errors.js';
+import { formatBytes } from '../format-bytes.js';
 
 export interface Usage {
   bytes: number;
@@ -14,8 +16,12 @@ interface CacheFile {
 }
 
 /** Only files with such names are ever deleted, whatever else the folder holds. */
-const CACHE_FILE = /^[0-9a-f]{64}(\.part)?$/;
-/** A part that has not grown for this long was left by a worker that died. */
+const CACHE_FILE = /^[0-9a-f]{64}(\.(index|note|pages|pieces))?((\.[0-9a-f-]{36})?\.part)?$/;
+/** The default limit, as a share of what the cache holds and the disk has free. */
+const SHARE_OF_DISK = 1 / 3;
+/** For the picture, and for everything else that writes to the disk. */
+const SPARE_DISK_BYTES = 256 * 2 ** 20;
+/** A part that has not grown for this long was left by a process that died. */
 const ABANDONED_AFTER_MS = 60_000;
 /** Bounds a scan's time and memory, and the blocks and inodes that tiny blobs take. */
 const MAX_FILES = 250_000;
@@ -25,6 +31,7 @@ const SHARE_AFTER_SCAN = 0.9;
 const MAX_LEDGER_AGE_MS = 24 * 3600 * 1000;
 const LEDGER_HEAD = /^rayfabric cache usage 1 (\d+)\n/;
 const LEDGER_HEAD_BYTES = 64;
+const BLOCK_BYTES = 512;
 
 /**
  * Keeps a cache folder within its limits, at a cost for each write that does not grow with the folder. A ledger beside
@@ -38,23 +45,46 @@ export class CacheUsage {
 
   constructor(
     private readonly directory: string,
-    private readonly maxBytes: number,
+    /** By default it follows the free disk. */
+    private readonly maxBytes?: number,
   ) {
     this.ledger = `${directory}.usage`;
   }
 
-  /** Accounts for files that are about to be written, deleting the least recently used if they would not fit. */
-  async makeRoom(added: Usage): Promise<void> {
-    const used = await this.readLedger();
-    if (used && this.fits(sum(used, added), 1)) return appendFile(this.ledger, lineOf(added));
+  /**
+   * Accounts for files that are about to be written, deleting the least recently used if they would not fit.
+   * `sceneBytes` must be in the cache at once, the new files included. They may go past the default limit, and past any
+   * other nothing is deleted and the scene is refused.
+   */
+  async makeRoom(added: Usage, sceneBytes = added.bytes): Promise<void> {
+    await mkdir(this.directory, { recursive: true, mode: 0o700 });
+    const { bavail, bsize, blocks } = await statfs(this.directory);
+    // Some network file systems report no size at all.
+    const freeBytes = blocks > 0 ? bavail * bsize - SPARE_DISK_BYTES : Infinity;
+    const limitWith = ({ bytes }: Usage): number =>
+      Math.min(freeBytes + bytes, this.maxBytes ?? Math.max(SHARE_OF_DISK * (freeBytes + bytes), sceneBytes));
+    const counted = await this.readLedger();
+    if (counted && sceneBytes <= limitWith(counted) && fits(sum(counted, added), limitWith(counted), 1)) {
+      return appendFile(this.ledger, lineOf(added));
+    }
 
-    const text = `rayfabric cache usage 1 ${Date.now()}\n${lineOf(await this.shrink(added))}`;
+    const files = await this.scan();
+    const held = files.reduce((total, { size }) => sum(total, { bytes: size, files: 1 }), { bytes: 0, files: 0 });
+    if (sceneBytes > limitWith(held)) throw this.refusal(sceneBytes, freeBytes + held.bytes);
+    const used = await this.shrink(files, sum(held, added), limitWith(held), sceneBytes);
     await rm(this.ledger, { force: true });
-    await appendFile(this.ledger, text);
+    await appendFile(this.ledger, `rayfabric cache usage 1 ${Date.now()}\n${lineOf(used)}`);
   }
 
-  private fits({ bytes, files }: Usage, share: number): boolean {
-    return bytes <= share * this.maxBytes && files <= share * MAX_FILES;
+  private refusal(sceneBytes: number, diskBytes: number): TracerError {
+    const problem =
+      sceneBytes > diskBytes
+        ? `its disk has room for ${formatBytes(Math.max(0, diskBytes))}; free some, or move the cache with --cache`
+        : `--cache-size allows ${formatBytes(this.maxBytes ?? 0)}; raise that, or leave it out`;
+    return new TracerError(
+      'scene-too-large',
+      `the scene needs ${formatBytes(sceneBytes)} in ${this.directory}, and ${problem}`,
+    );
   }
 
   /** Undefined if there is no ledger to believe. */
@@ -84,13 +114,11 @@ export class CacheUsage {
     }
   }
 
-  /** Resolves with what the cache will hold, `added` included. */
-  private async shrink(added: Usage): Promise<Usage> {
-    const files = await this.scan();
-    let used = files.reduce((total, { size }) => sum(total, { bytes: size, files: 1 }), added);
-
+  /** Resolves with what is left of `usage`. The scene's own files are the newest, and so are never reached. */
+  private async shrink(files: CacheFile[], usage: Usage, limitBytes: number, sceneBytes: number): Promise<Usage> {
+    let used = usage;
     for (const { name, size } of files.sort((a, b) => a.mtimeMs - b.mtimeMs)) {
-      if (this.fits(used, SHARE_AFTER_SCAN)) break;
+      if (fits(used, Math.max(limitBytes, sceneBytes / SHARE_AFTER_SCAN + 1), SHARE_AFTER_SCAN)) break;
       await rm(join(this.directory, name), { force: true });
       used = sum(used, { bytes: -size, files: -1 });
     }
@@ -106,12 +134,16 @@ export class CacheUsage {
       // Another worker may have deleted it meanwhile.
       const stats = CACHE_FILE.test(name) && statSync(path, { throwIfNoEntry: false });
       if (!stats) continue;
-      if (!name.endsWith('.part')) files.push({ name, size: stats.size, mtimeMs: stats.mtimeMs });
+      // A file of pages is sparse.
+      const size = name.endsWith('.pages') ? stats.blocks * BLOCK_BYTES : stats.size;
+      if (!name.endsWith('.part')) files.push({ name, size, mtimeMs: stats.mtimeMs });
       else if (Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await rm(path, { force: true });
     }
     return files;
   }
 }
 
+const fits = ({ bytes, files }: Usage, limitBytes: number, share: number): boolean =>
+  bytes <= share * limitBytes && files <= share * MAX_FILES;
 const sum = (a: Usage, b: Usage): Usage => ({ bytes: a.bytes + b.bytes, files: a.files + b.files });
-const lineOf = ({ bytes, files }: Usage): string => `${bytes} ${files}\n`;
+const lineOf = ({ bytes, files }: Usage): string => `${Math.ceil(bytes)} ${files}\n`;
