@@ -20,19 +20,19 @@ const FABRIC = 'link topology tables routing oversubscription';
 const SIMULATOR = `${FABRIC} loss recovery read connections`;
 
 const FLAGS = {
-  render: `${PICTURE} ${TILES} memory ${TRANSPORT} ${SIMULATOR} output json watch watch-at progressive
+  render: `${PICTURE} ${TILES} memory cache cache-size ${TRANSPORT} ${SIMULATOR} output json watch watch-at progressive
     exposure tone-mapping backdrop denoise bit-depth quality frames fps turntable turn-frames
     frame-offset shutter multilayer
     resume keep-checkpoint listen ${LAUNCH} lease wait`,
-  view: `${PICTURE} ${TILES} memory ${TRANSPORT} ${SIMULATOR} watch-at progressive
+  view: `${PICTURE} ${TILES} memory cache cache-size ${TRANSPORT} ${SIMULATOR} watch-at progressive
     exposure tone-mapping backdrop denoise bit-depth quality listen ${LAUNCH} lease wait`,
-  worker: `${TRANSPORT} join threads memory name stay wait interface advertise no-tls cache-size`,
+  worker: `${TRANSPORT} join threads memory name stay wait interface advertise no-tls cache cache-size`,
   sweep: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json study profile profile-samples
     frames resident target-fps repeats listen workers advertise wait node-threads node-speed frames-in-flight
     coordinator-speed machines`,
   bench: `${TRANSPORT} ${SIMULATOR} bytes op layer seconds iterations output json listen join no-tls`,
   fabric: `${FABRIC} queues mtu nodes pattern load lanes seed trace svg export json`,
-  info: 'variant max-texture-size json',
+  info: 'variant max-texture-size memory cache cache-size json',
   doctor: `json ${LAUNCH} ${DEVICE.replace(' busy-poll', '')}`,
 };
 
@@ -41,7 +41,7 @@ const RENDER_OPTIONS = `width height spp bounces seed filter region clamp noise 
   env envRotation envStrength cameraLight floor variant animation time maxTextureSize up backfaces sceneLights
   lightStrength sunAngle lightRadius glassShadows shutter fps multilayer
   exposure toneMapping transparent backdrop passes denoise bitDepth quality
-  nodes threads memory tile tilesInFlight tileFormat progressive transport listen advertise token tls waitSeconds leaseSeconds
+  nodes threads memory cache cacheSize tile tilesInFlight tileFormat progressive transport listen advertise token tls waitSeconds leaseSeconds
   hosts hostfile ssh remoteCommand interface alone
   output resume keepCheckpoint signal onProgress onWarning onNotice`;
 

@@ -1,5 +1,6 @@
 // Under srun or mpirun every rank runs the same command. Rank 0 does what it says, and the others work for it.
 import { findRank, followRank, openPeers, type Peers, threadsFor } from '@rayfabric/farm/launch';
+import { cacheOf } from '@rayfabric/library';
 import { Command, CommanderError } from 'commander';
 import { warn } from './terminal/output.js';
 
@@ -18,7 +19,7 @@ export function rankedCommand(name: string): Command {
 /** `subject` and `flags` tell this command's ranks from those of another in the same launch. */
 export async function asRank(
   subject: string,
-  flags: { alone?: boolean; threads?: number },
+  flags: { alone?: boolean; threads?: number; cache?: string; cacheSize?: number },
   signal: AbortSignal,
   lead: (ranks?: Peers) => Promise<void>,
 ): Promise<void> {
@@ -26,7 +27,13 @@ export async function asRank(
   if (!rank) return lead();
   const command = [subject, JSON.stringify(flags)];
   if (rank.rank > 0)
-    return followRank(rank, { command, threads: threadsFor(flags.threads, rank.localSize), signal, onWarning: warn });
+    return followRank(rank, {
+      command,
+      cache: cacheOf(flags),
+      threads: threadsFor(flags.threads, rank.localSize),
+      signal,
+      onWarning: warn,
+    });
   const ranks = await openPeers({ onWarning: warn }, { rank, command });
   await lead(ranks).finally(() => ranks?.close(signal));
 }

@@ -44,7 +44,7 @@ export interface FarmOptions {
 export interface CacheOptions {
   /** Default: `RAYFABRIC_CACHE`, or `rayfabric` in the user's cache folder. */
   directory?: string;
-  /** The least recently used blobs go when there is more than this. Default 8 GiB. */
+  /** The least recently used blobs go when there is more than this. By default it follows the free disk. */
   maxBytes?: number;
 }
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 
 const EXPORTS = {
   '@rayfabric/farm':
-    'ACTIVITIES DEFAULT_WAIT_MS FarmError blobFolder checkLocalNodes checkTiling evenRects placeOnMachines replayFarm runFrames runWorker startFarm',
+    'ACTIVITIES DEFAULT_WAIT_MS FarmError checkLocalNodes checkTiling evenRects placeOnMachines replayFarm runFrames runWorker startFarm',
   '@rayfabric/farm/launch':
     'DEFAULT_REMOTE_COMMAND DEFAULT_SSH LeadingRank Survey allocatedThreads describePort findRank followRank interfaceAddress memoryFor networkFor openPeers parseHosts planLaunch readHostFile reportOnHost runInvitedWorker threadsFor',
 };

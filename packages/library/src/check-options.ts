@@ -68,6 +68,8 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   nodes: whole(0, MAX_LOCAL_NODES),
   threads: whole(1, MAX_THREADS),
   memory: whole(1),
+  cache: v.string(),
+  cacheSize: whole(0),
   tile: whole(1),
   tilesInFlight: whole(1),
   tileFormat: v.picklist(TILE_FORMATS),

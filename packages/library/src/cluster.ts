@@ -1,13 +1,14 @@
-import { blobFolder, type CloseOptions, type Farm, startFarm } from '@rayfabric/farm';
+import { type CloseOptions, type Farm, startFarm } from '@rayfabric/farm';
 import { memoryFor, openPeers, type Peers, planLaunch, threadsFor } from '@rayfabric/farm/launch';
 import type { FlattenOptions } from '@rayfabric/scene';
-import { BlobFiles, createTracer, type Tracer } from '@rayfabric/tracer';
+import { createTracer, type Tracer } from '@rayfabric/tracer';
 import type { CheckedOptions } from './check-options.js';
 import { OptionError } from './errors.js';
 import { FramePool } from './frame-pool.js';
 import { FileScenes } from './scene/file-scenes.js';
 import { OpenScene } from './scene/open-scene.js';
-import { transportOf } from './translate.js';
+import { openSceneCache, type SceneCache } from './scene/scene-cache.js';
+import { cacheOf, transportOf } from './translate.js';
 
 /** A farm with all that it runs on: the tracer, the thread that reads scenes, and the workers that were launched for it. */
 export class Cluster {
@@ -16,6 +17,7 @@ export class Cluster {
   readonly farm: Promise<Farm>;
   readonly frames = new FramePool();
   private readonly files: FileScenes;
+  private readonly cache: SceneCache;
   /** Those that this cluster started, and so must end. */
   private hosts: Peers | undefined;
   private closing: Promise<void> | undefined;
@@ -29,10 +31,11 @@ export class Cluster {
     if (nodes === 0 && !(listen || hosts || hostfile || ranks)) {
       throw new OptionError('--nodes 0 leaves nobody to render; add --listen');
     }
+    this.cache = openSceneCache(options);
     this.tracer = createTracer({
       threads: threadsFor(options.threads, ranks?.localSize),
       memory: memoryFor(options.memory, ranks?.localSize),
-      files: new BlobFiles(blobFolder()),
+      files: this.cache.files,
     });
     this.files = new FileScenes(this.tracer);
     this.farm = this.start(ranks);
@@ -65,6 +68,7 @@ export class Cluster {
       tracer,
       threads,
       memory: options.memory,
+      cache: cacheOf(options),
       token,
       tls,
       waitForWorkersMs: waitSeconds * 1000,
@@ -79,7 +83,7 @@ export class Cluster {
     try {
       await (await this.farm.catch(() => undefined))?.close(options);
     } finally {
-      await Promise.all([this.tracer.close(), this.hosts?.close()]);
+      await Promise.all([this.tracer.close(), this.hosts?.close()]).finally(this.cache.close);
     }
   }
 }

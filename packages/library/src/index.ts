@@ -11,6 +11,6 @@ export type { OpenScene, Shot } from './scene/open-scene.js';
 export { openSceneCache } from './scene/scene-cache.js';
 export { prepareSequence, renderSequence, type Sequence, type SequenceFrame } from './sequence/sequence.js';
 export { checkVideo, encodeVideo, framesOfVideo, isVideo } from './sequence/video.js';
-export { settingsOf } from './translate.js';
+export { cacheOf, settingsOf } from './translate.js';
 export type { View, ViewFrame } from './view/api.js';
 export { SceneView } from './view/scene-view.js';

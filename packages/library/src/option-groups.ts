@@ -40,6 +40,8 @@ const FARMING: Record<keyof FarmingOptions, boolean> = {
   nodes: true,
   threads: true,
   memory: true,
+  cache: true,
+  cacheSize: true,
   transport: true,
   listen: true,
   advertise: true,

@@ -108,6 +108,10 @@ export interface FarmingOptions {
   threads?: number;
   /** The most bytes that a node holds of the scene; a larger one is paged. Default: most of what its machine allows. */
   memory?: number;
+  /** The folder in which this machine keeps packed scenes. Default: `RAYFABRIC_CACHE`, or one in the user's cache folder. */
+  cache?: string;
+  /** The most bytes to keep there, or 0 to keep nothing. Default: a third of the free disk, or more if a scene needs it. */
+  cacheSize?: number;
   /** A tile's side in pixels. Default: several tiles for every thread. */
   tile?: number;
   tilesInFlight?: number;

@@ -13,6 +13,7 @@ import { hasSavedSettings } from './scene/file-scenes.js';
 import { openLiveScene } from './scene/live-scene.js';
 import { OpenScene } from './scene/open-scene.js';
 import { renderStill } from './still.js';
+import { cacheOf } from './translate.js';
 import type { View } from './view/api.js';
 import { SceneView } from './view/scene-view.js';
 
@@ -73,7 +74,12 @@ export async function openFarm(options: RenderOptions = {}): Promise<RenderFarm>
   const command = process.argv.slice(1);
   hasMetRanks ||= rank !== undefined;
   if (rank && rank.rank > 0) {
-    await followRank(rank, { ...checked, command, threads: threadsFor(checked.threads, rank.localSize) });
+    await followRank(rank, {
+      ...checked,
+      cache: cacheOf(checked),
+      command,
+      threads: threadsFor(checked.threads, rank.localSize),
+    });
     process.exit();
   }
   const ranks = rank && (await openPeers(checked, { rank, command }));

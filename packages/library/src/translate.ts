@@ -1,4 +1,5 @@
 // The one flat set of options, as each package wants its share.
+import type { FarmOptions } from '@rayfabric/farm';
 import { AOVS_OF_PASS, type Aov, type Look } from '@rayfabric/film';
 import { type CameraOptions, type Motion, parseColor, type Rgb } from '@rayfabric/scene';
 import { AOVS, checkSettings, type RenderSettings } from '@rayfabric/tracer';
@@ -57,4 +58,9 @@ export function motionOf({ shutter, passes, fps }: CheckedOptions, turnsPerFrame
 
 export function transportOf({ transport }: FarmingOptions): TransportOptions {
   return typeof transport === 'string' ? { transport } : { ...transport };
+}
+
+/** For the workers on this machine. */
+export function cacheOf({ cache, cacheSize }: Pick<CheckedOptions, 'cache' | 'cacheSize'>): FarmOptions['cache'] {
+  return cacheSize !== 0 && { directory: cache, maxBytes: cacheSize };
 }

@@ -135,7 +135,7 @@ test('glTF primitives that glow or are glass stay whole', async () => {
   for (const material of [{ emissiveFactor: [1, 0, 0] }, { extensions: glass }]) {
     const path = write({ 'a.gltf': gridGltf((json) => Object.assign(json.materials[0], material)) });
     const { meshes } = await flatten(path, { streaming: newStreaming() });
-    expect(meshes.filter(({ stored }) => !stored).map(({ indices }) => indices.length / 3)).toEqual([1, 500]);
+    expect(meshes.filter(({ stored }) => !stored).map(({ indices }) => indices.length / 3)).toEqual([500]);
   }
 });
 

@@ -1,7 +1,11 @@
-import { describeScene, loadScene, type SceneDescription, type Vector } from '@rayfabric/scene';
-import { estimateMemory } from '@rayfabric/tracer';
+import { openSceneCache } from '@rayfabric/library';
+import { describeScene, loadScene, type SceneDescription, streamingSizes, type Vector } from '@rayfabric/scene';
+import { type BlobFiles, defaultMemory, estimateMemory, residentBytes } from '@rayfabric/tracer';
+import { estimatePackedBytes, streamingInto } from '@rayfabric/tracer/packing';
 import { Command } from 'commander';
+import { CACHE_FLAGS } from '../flags/cache.js';
 import { addFlags, keyOf } from '../flags/flag.js';
+import { MEMORY_FLAG } from '../flags/memory.js';
 import { SCENE_FLAGS } from '../flags/picture.js';
 import { print, printJson, warn } from '../terminal/output.js';
 import { formatTable } from '../terminal/table.js';
@@ -10,15 +14,30 @@ import { formatBytes, formatSeconds } from '../terminal/units.js';
 interface InfoOptions {
   variant?: string;
   maxTextureSize?: number;
+  memory?: number;
+  cache?: string;
+  cacheSize?: number;
   json?: boolean;
 }
 
-type Report = SceneDescription & { memoryBytes: number };
+interface Report extends SceneDescription {
+  /** The peak while it is packed, if it is resident. */
+  memoryBytes: number;
+  packedBytes: number;
+  /** The most that a resident scene may take, packed. */
+  residentLimitBytes: number;
+  resident: boolean;
+}
+
 type Row = (string | number)[];
 
 export function infoCommand(): Command {
   const flags = SCENE_FLAGS.flags.filter((flag) => ['variant', 'maxTextureSize'].includes(keyOf(flag)));
-  return addFlags(new Command('info'), { title: 'Scene', flags })
+  return addFlags(
+    new Command('info'),
+    { title: 'Scene', flags },
+    { title: 'Memory', flags: [MEMORY_FLAG, ...CACHE_FLAGS] },
+  )
     .description("List a scene's cameras, lights, animations, variants, bounds and the memory that it needs.")
     .argument('<scene>', 'a glTF, GLB, OBJ, PLY or STL file, or a three.js module')
     .option('--json', 'print one JSON object on stdout')
@@ -26,14 +45,27 @@ export function infoCommand(): Command {
     .action(run);
 }
 
-async function run(path: string, { variant, maxTextureSize, json }: InfoOptions): Promise<void> {
+async function run(path: string, options: InfoOptions): Promise<void> {
+  const cache = openSceneCache({ ...options, onWarning: warn });
+  const report = await reportOn(path, options, cache.files).finally(cache.close);
+  if (options.json) printJson(report);
+  else print(`${[summaryOf(report), ...listsOf(report)].join('\n\n')}\n`);
+}
+
+async function reportOn(
+  path: string,
+  { variant, maxTextureSize, memory }: InfoOptions,
+  files: BlobFiles,
+): Promise<Report> {
   // Loaded here, so that the other commands start without three.
   const { SceneFlattener } = await import('@rayfabric/scene/flatten');
-  const scene = await loadScene(path, { variant, onWarning: warn });
-  const flat = await new SceneFlattener(scene, { aspect: 1, maxTextureSize, onWarning: warn }).flatten();
-  const report = { ...(await describeScene(scene, flat)), memoryBytes: estimateMemory(flat) };
-  if (json) printJson(report);
-  else print(`${[summaryOf(report), ...listsOf(report)].join('\n\n')}\n`);
+  const sizes = streamingSizes();
+  const scene = await loadScene(path, { variant, streaming: streamingInto(files, sizes), onWarning: warn });
+  const options = { aspect: 1, maxTextureSize, maxDecodedBytes: sizes.textureBytes, onWarning: warn };
+  const flat = await new SceneFlattener(scene, options).flatten();
+  const [packedBytes, residentLimitBytes] = [estimatePackedBytes(flat), residentBytes(memory ?? defaultMemory())];
+  const needs = { memoryBytes: estimateMemory(flat), packedBytes, residentLimitBytes };
+  return { ...(await describeScene(scene, flat)), ...needs, resident: packedBytes <= residentLimitBytes };
 }
 
 const count = (value: number): string => value.toLocaleString('en-US');
@@ -49,11 +81,17 @@ function summaryOf({ textures, bounds, ...report }: Report): string {
     materials: `${count(report.materials)} (${count(report.emissiveMaterials)} emissive)`,
     textures: `${count(textures.count)}${textures.count > 0 ? textureSizes : ''}`,
     bounds: bounds ? `${point(bounds.min)} to ${point(bounds.max)}` : 'empty',
-    memory: `about ${formatBytes(report.memoryBytes)} on each machine`,
+    memory: memoryOf(report),
   };
   return Object.entries(lines)
     .map(([name, value]) => `${name.padEnd(10)} ${value}`)
     .join('\n');
+}
+
+function memoryOf(report: Pick<Report, 'memoryBytes' | 'packedBytes' | 'residentLimitBytes' | 'resident'>): string {
+  if (report.resident) return `about ${formatBytes(report.memoryBytes)} on each machine; it will be resident`;
+  const [packed, limit] = [report.packedBytes, report.residentLimitBytes].map((bytes) => formatBytes(bytes));
+  return `about ${packed} when packed; it will be paged, since a resident scene may take ${limit}`;
 }
 
 function listsOf({ cameras, lights, animations, variants }: Report): string[] {

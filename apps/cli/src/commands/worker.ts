@@ -1,9 +1,10 @@
 import { DEFAULT_WAIT_MS, runWorker, type WorkerEvent, type WorkerOptions } from '@rayfabric/farm';
 import { allocatedThreads, interfaceAddress, runInvitedWorker } from '@rayfabric/farm/launch';
 import { Command, Option } from 'commander';
+import { CACHE_FLAGS } from '../flags/cache.js';
 import { addFlags, choiceFlag, type FlagGroup, flag, keyOf } from '../flags/flag.js';
 import { MEMORY_FLAG } from '../flags/memory.js';
-import { type Address, address, byteCount, integer, number } from '../flags/parsers.js';
+import { type Address, address, integer, number } from '../flags/parsers.js';
 import { NO_TLS_FLAG, tlsOf } from '../flags/tls.js';
 import { DEVICE_FLAGS, TRANSPORT_FLAGS, transportOptionsOf } from '../flags/transport.js';
 import { interruption } from '../terminal/interruption.js';
@@ -21,6 +22,7 @@ interface WorkerFlags {
   wait?: number;
   interface?: string;
   advertise?: string;
+  cache?: string;
   cacheSize?: number;
   tls?: boolean;
 }
@@ -37,7 +39,7 @@ const WORKER_FLAGS: FlagGroup = {
     flag('--interface <name>', 'the network on which other workers reach this one', String),
     flag('--advertise <host>', 'the address that they dial', String),
     NO_TLS_FLAG,
-    flag('--cache-size <size>', 'limit on the blob cache in RAYFABRIC_CACHE; 0 for none', byteCount, '8GiB'),
+    ...CACHE_FLAGS,
   ],
 };
 
@@ -67,7 +69,7 @@ async function run(flags: WorkerFlags): Promise<void> {
     name: flags.name,
     stay: flags.stay,
     waitMs: flags.wait === undefined ? undefined : flags.wait * 1000,
-    cache: flags.cacheSize !== 0 && { maxBytes: flags.cacheSize },
+    cache: flags.cacheSize !== 0 && { directory: flags.cache, maxBytes: flags.cacheSize },
     tls: tlsOf(flags),
     signal: interruption(),
   };

@@ -46,8 +46,8 @@ export function probability(text: string): number {
 
 /** `4096`, `64K`, `64KiB` or `1.5 MB`. Every unit is a power of 1,024, as in perftest. */
 export function byteCount(text: string): number {
-  const [, digits = '', prefix = ''] = /^([\d.]+)\s*(?:([kmg])i?)?b?$/i.exec(text.trim()) ?? [];
-  const value = Math.round(decimal(digits) * 1024 ** ['', 'k', 'm', 'g'].indexOf(prefix.toLowerCase()));
+  const [, digits = '', prefix = ''] = /^([\d.]+)\s*(?:([kmgt])i?)?b?$/i.exec(text.trim()) ?? [];
+  const value = Math.round(decimal(digits) * 1024 ** ['', 'k', 'm', 'g', 't'].indexOf(prefix.toLowerCase()));
   if (Number.isSafeInteger(value)) return value;
   throw new InvalidArgumentError('Expected a size in bytes, such as 4096, 64KiB or 1MiB.');
 }

@@ -4,6 +4,7 @@ import { PASSES, TILE_FORMATS, TONE_MAPPINGS } from '@rayfabric/film';
 import type { RenderOptions } from '@rayfabric/library';
 import { DEFAULTS, MAX_LOCAL_NODES, MAX_THREADS } from '@rayfabric/library';
 import { FILTERS, GUIDING_MODES } from '@rayfabric/tracer';
+import { CACHE_FLAGS } from './cache.js';
 import { choiceFlag, type FlagGroup, flag, valuesOf } from './flag.js';
 import { MEMORY_FLAG } from './memory.js';
 import { choice, findChoice, imageSize, integer, list, number, positive, tuple } from './parsers.js';
@@ -102,6 +103,7 @@ export const FARM_FLAGS: FlagGroup = {
     flag('--nodes <n>', 'to start on this machine', integer(0, MAX_LOCAL_NODES), '1; 0 with --listen'),
     flag('--threads <n>', "this machine's total", integer(1, MAX_THREADS), 'every core'),
     MEMORY_FLAG,
+    ...CACHE_FLAGS,
     flag('--tile <pixels>', "a tile's side", integer(1), 'automatic'),
     flag('--tiles-in-flight <n>', 'held by a node for each thread', integer(1), 'automatic'),
     choiceFlag('--tile-format <name>', 'on the wire', TILE_FORMATS, DEFAULTS.tileFormat),

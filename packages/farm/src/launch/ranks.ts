@@ -107,7 +107,7 @@ export class LeadingRank implements Peers {
   }
 }
 
-export type FollowerOptions = RankOptions & Pick<WorkerOptions, 'signal' | 'threads'>;
+export type FollowerOptions = RankOptions & Pick<WorkerOptions, 'signal' | 'threads' | 'cache'>;
 
 /** Answers rank 0, and works for it until the job is over. */
 export async function followRank(rank: Rank, options: FollowerOptions): Promise<void> {
@@ -167,7 +167,7 @@ async function work(
   try {
     await invitee.work(
       invitation,
-      { threads: options.threads, memory: memoryFor(invitation.memory, localSize), name, signal },
+      { threads: options.threads, memory: memoryFor(invitation.memory, localSize), cache: options.cache, name, signal },
       warn,
     );
   } finally {

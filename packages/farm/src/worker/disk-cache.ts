@@ -1,22 +1,13 @@
-import { mkdirSync } from 'node:fs';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
-import { homedir } from 'node:os';
+import { mkdirSync, statSync } from 'node:fs';
+import { open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { BlobInfo } from '@rayfabric/tracer';
+import { allocatedBytes, CacheUsage, cacheFolder } from '@rayfabric/tracer/cache';
 import type { CacheOptions } from '../api.js';
 import { reasonOf } from '../errors.js';
-import { CacheUsage } from './cache-usage.js';
 
-const CACHE_LAYOUT = 'blobs-v1';
-const DEFAULT_MAX_BYTES = 8 * 2 ** 30;
 /** Node reads less than 2 GiB at a time. */
 const READ_BYTES = 2 ** 28;
-
-export function blobFolder({ directory }: CacheOptions = {}): string {
-  const { RAYFABRIC_CACHE, XDG_CACHE_HOME } = process.env;
-  const root = directory || RAYFABRIC_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'rayfabric');
-  return join(root, CACHE_LAYOUT);
-}
 
 /**
  * Blobs on disk, one file each, named by hash; the least recently used go first. Workers may share the folder. Trouble
@@ -24,19 +15,22 @@ export function blobFolder({ directory }: CacheOptions = {}): string {
  */
 export class DiskCache {
   readonly directory: string;
-  readonly maxBytes: number;
   private readonly usage: CacheUsage;
   private onWarning: ((message: string) => void) | undefined;
   // One read and one write at a time, so that a scene of many blobs cannot use up the file descriptors.
   private reads: Promise<unknown> = Promise.resolve();
   private writes: Promise<void> = Promise.resolve();
   private unwritten: { blob: BlobInfo; bytes: Uint8Array }[] = [];
+  private sparse: BlobInfo[] = [];
 
   constructor(options: CacheOptions, onWarning: (message: string) => void) {
-    this.directory = blobFolder(options);
-    this.maxBytes = options.maxBytes ?? DEFAULT_MAX_BYTES;
-    this.usage = new CacheUsage(this.directory, this.maxBytes);
+    this.directory = cacheFolder(options.directory);
+    this.usage = new CacheUsage(this.directory, options.maxBytes);
     this.onWarning = onWarning;
+  }
+
+  get maxBytes(): number {
+    return this.usage.limitBytes();
   }
 
   /** Resolves with whether there was a file to fill `into` from. */
@@ -48,16 +42,15 @@ export class DiskCache {
 
   /** Replaces any file of that name. Leave `bytes` unchanged until this resolves; it never rejects. */
   write(blob: BlobInfo, bytes: Uint8Array): Promise<void> {
-    if (this.unwritten.push({ blob, bytes }) === 1) {
-      this.writes = this.writes.then(() => this.writeBatch()).catch((error) => this.warnOnce(error));
-    }
+    if (this.unwritten.push({ blob, bytes }) === 1) this.inTurn(() => this.writeBatch());
     return this.writes;
   }
 
-  /** The path of a sparse file for the pages of a blob that have been fetched. */
-  pagesPathOf(hash: string): string {
+  /** The path of a sparse file for the pages of a blob that have been fetched. Room is made for all of them. */
+  pagesPathOf(blob: BlobInfo): string {
     mkdirSync(this.directory, { recursive: true, mode: 0o700 });
-    return join(this.directory, `${hash}.pages`);
+    if (this.sparse.push(blob) === 1) this.inTurn(() => this.makeRoomForPages());
+    return join(this.directory, `${blob.hash}.pages`);
   }
 
   /** Resolves when everything given to `write` so far has been dealt with. */
@@ -65,15 +58,30 @@ export class DiskCache {
     return this.writes;
   }
 
+  private inTurn(write: () => Promise<void>): void {
+    this.writes = this.writes.then(write).catch((error) => this.warnOnce(error));
+  }
+
+  private makeRoomForPages(): Promise<void> {
+    const blobs = this.sparse.splice(0);
+    const allocated = ({ hash }: BlobInfo): number =>
+      allocatedBytes(statSync(join(this.directory, `${hash}.pages`), { throwIfNoEntry: false }));
+    const [total, held] = [blobs.map(({ size }) => size), blobs.map(allocated)].map((sizes) =>
+      sizes.reduce((sum, size) => sum + size),
+    );
+    const sceneBytes = Math.min(total, this.maxBytes);
+    return this.usage.makeRoom({ bytes: Math.max(0, sceneBytes - held), files: blobs.length }, sceneBytes);
+  }
+
   private async writeBatch(): Promise<void> {
+    const { maxBytes } = this;
     let batchBytes = 0;
     const batch = this.unwritten.splice(0).filter(({ blob }) => {
-      if (batchBytes + blob.size > this.maxBytes) return false;
+      if (batchBytes + blob.size > maxBytes) return false;
       batchBytes += blob.size;
       return true;
     });
     if (batch.length === 0) return;
-    await mkdir(this.directory, { recursive: true, mode: 0o700 });
     await this.usage.makeRoom({ bytes: batchBytes, files: batch.length });
     for (const { blob, bytes } of batch) await writeWhole(join(this.directory, blob.hash), bytes);
   }

@@ -3,12 +3,7 @@ import { accessSync, constants, existsSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { BlobFiles, cacheFolder } from '@rayfabric/tracer/cache';
-
-interface CacheOptions {
-  cache?: string;
-  cacheSize?: number;
-  onWarning(message: string): void;
-}
+import type { CheckedOptions } from '../check-options.js';
 
 /** Where a scene that is too large for memory is packed. Nothing is written until there is such a scene. */
 export interface SceneCache {
@@ -17,7 +12,11 @@ export interface SceneCache {
 }
 
 /** If there is to be no cache, or it cannot be written, a temporary folder stands in for it until `close`. */
-export function openSceneCache({ cache, cacheSize, onWarning }: CacheOptions): SceneCache {
+export function openSceneCache({
+  cache,
+  cacheSize,
+  onWarning,
+}: Pick<CheckedOptions, 'cache' | 'cacheSize' | 'onWarning'>): SceneCache {
   const folder = resolve(cacheFolder(cache));
   if (cacheSize !== 0 && isWritable(folder)) return { files: new BlobFiles(folder, cacheSize), close() {} };
 

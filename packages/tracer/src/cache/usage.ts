@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
-import { appendFile, mkdir, open, opendir, rm, statfs } from 'node:fs/promises';
-import { join } from 'node:path';
+import { existsSync, type Stats, statfsSync, statSync } from 'node:fs';
+import { appendFile, mkdir, open, opendir, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { TracerError } from '../errors.js';
 import { formatBytes } from '../format-bytes.js';
 
@@ -51,6 +51,11 @@ export class CacheUsage {
     this.ledger = `${directory}.usage`;
   }
 
+  /** By default it errs on the low side, as it leaves out what other processes have written. */
+  limitBytes(): number {
+    return this.maxBytes ?? SHARE_OF_DISK * Math.max(0, freeBytesAt(this.directory) + this.known.bytes);
+  }
+
   /**
    * Accounts for files that are about to be written, deleting the least recently used if they would not fit.
    * `sceneBytes` must be in the cache at once, the new files included. They may go past the default limit, and past any
@@ -58,9 +63,7 @@ export class CacheUsage {
    */
   async makeRoom(added: Usage, sceneBytes = added.bytes): Promise<void> {
     await mkdir(this.directory, { recursive: true, mode: 0o700 });
-    const { bavail, bsize, blocks } = await statfs(this.directory);
-    // Some network file systems report no size at all.
-    const freeBytes = blocks > 0 ? bavail * bsize - SPARE_DISK_BYTES : Infinity;
+    const freeBytes = freeBytesAt(this.directory);
     const limitWith = ({ bytes }: Usage): number =>
       Math.min(freeBytes + bytes, this.maxBytes ?? Math.max(SHARE_OF_DISK * (freeBytes + bytes), sceneBytes));
     const counted = await this.readLedger();
@@ -135,13 +138,22 @@ export class CacheUsage {
       const stats = CACHE_FILE.test(name) && statSync(path, { throwIfNoEntry: false });
       if (!stats) continue;
       // A file of pages is sparse.
-      const size = name.endsWith('.pages') ? stats.blocks * BLOCK_BYTES : stats.size;
+      const size = name.endsWith('.pages') ? allocatedBytes(stats) : stats.size;
       if (!name.endsWith('.part')) files.push({ name, size, mtimeMs: stats.mtimeMs });
       else if (Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await rm(path, { force: true });
     }
     return files;
   }
 }
+
+function freeBytesAt(path: string): number {
+  if (!existsSync(path) && dirname(path) !== path) return freeBytesAt(dirname(path));
+  const { bavail, bsize, blocks } = statfsSync(path);
+  // Some network file systems report no size at all.
+  return blocks > 0 ? bavail * bsize - SPARE_DISK_BYTES : Infinity;
+}
+
+export const allocatedBytes = (stats: Stats | undefined): number => (stats?.blocks ?? 0) * BLOCK_BYTES;
 
 const fits = ({ bytes, files }: Usage, limitBytes: number, share: number): boolean =>
   bytes <= share * limitBytes && files <= share * MAX_FILES;

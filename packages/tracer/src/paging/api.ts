@@ -17,7 +17,7 @@ export interface PageSource {
   /** Fills `into` with bytes for which `isIntact` holds, or rejects. */
   fetch(run: PageRun, into: Uint8Array, isIntact: () => boolean): Promise<void>;
   /** Sparse files in which to keep what has been fetched, and how much to write to them at most. */
-  readonly disk?: { pagesPathOf(hash: string): string; maxBytes: number };
+  readonly disk?: { pagesPathOf(blob: BlobInfo): string; maxBytes: number };
 }
 
 /** Totals since the tracer started. */

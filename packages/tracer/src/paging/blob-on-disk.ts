@@ -26,7 +26,7 @@ export class BlobOnDisk {
       this.accept(files.pageIndex(hash));
       this.file = openWhole(files.pathOf(hash));
     } else if (source) {
-      this.file = source.disk ? openSparse(source.disk, hash) : NO_FILE;
+      this.file = source.disk ? openSparse(source.disk, info) : NO_FILE;
     } else {
       throw new TracerError('missing-blob', `blob ${hash} of the scene has not arrived`);
     }
@@ -99,10 +99,10 @@ function openWhole(path: string): number {
 }
 
 /** Trouble with it costs only more fetches. */
-function openSparse(disk: NonNullable<PageSource['disk']>, hash: string): number {
+function openSparse(disk: NonNullable<PageSource['disk']>, blob: BlobInfo): number {
   let file = NO_FILE;
   try {
-    file = openSync(disk.pagesPathOf(hash), constants.O_RDWR | constants.O_CREAT, 0o600);
+    file = openSync(disk.pagesPathOf(blob), constants.O_RDWR | constants.O_CREAT, 0o600);
     // The cache evicts by the time of change.
     futimesSync(file, new Date(), new Date());
   } catch {}

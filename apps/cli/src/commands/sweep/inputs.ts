@@ -1,6 +1,13 @@
 // What a sweep runs on: a packed scene for real runs, and a profile for simulated ones.
 import { basename } from 'node:path';
-import { type CheckedOptions, checkNotInputs, checkOptions, packFile, settingsOf } from '@rayfabric/library';
+import {
+  type CheckedOptions,
+  checkNotInputs,
+  checkOptions,
+  openSceneCache,
+  packFile,
+  settingsOf,
+} from '@rayfabric/library';
 import { filesOfSweep, obtainProfile, type PreparedScene, type Profile, readProfile, retarget } from '@rayfabric/sweep';
 import { createTracer, trainGuide } from '@rayfabric/tracer';
 import { valuesOf } from '../../flags/flag.js';
@@ -24,7 +31,8 @@ export async function withPreparedScene<T>(
 ): Promise<T> {
   const picture = pictureOf(flags);
   const settings = settingsOf(picture);
-  const tracer = createTracer({ threads: flags.threads });
+  const cache = openSceneCache(picture);
+  const tracer = createTracer({ files: cache.files, threads: flags.threads });
   try {
     const { packed, inputs } = await packFile(scene, picture, tracer);
     checkNotInputs(filesOfSweep(flags.output), inputs);
@@ -38,7 +46,7 @@ export async function withPreparedScene<T>(
       region: picture.region,
     });
   } finally {
-    await tracer.close();
+    await tracer.close().finally(cache.close);
   }
 }
 
