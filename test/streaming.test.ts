@@ -6,13 +6,13 @@ import { expect, test } from 'vitest';
 import { writeScan, writeTerrain } from './bench/large-models.js';
 import { scratch, startRayfabric } from './support/command.ts';
 
-/** Meshes of more than 2,048 triangles are cut into pieces of 64, and textures past 256 KiB are deferred. */
-const STREAMED = { RAYFABRIC_STREAMING_SCALE: String(2 ** -12) };
+/** Meshes of more than 8,192 triangles are cut into pieces of 256, and textures past 1 MiB are deferred. */
+const STREAMED = { RAYFABRIC_STREAMING_SCALE: String(2 ** -10) };
 const PICTURE = ['--size', '48x36', '--spp', '2', '--threads', '1', '-o', 'out.png'];
 
 function folderWithTerrain(): string {
   const folder = scratch();
-  writeTerrain(join(folder, 'terrain.ply'), { triangles: 4000, isShuffled: true });
+  writeTerrain(join(folder, 'terrain.ply'), { triangles: 20_000, isShuffled: true });
   return folder;
 }
 
@@ -53,7 +53,7 @@ test('a streamed mesh looks as it does whole, and has the same bits whatever the
   expect((await render(folder, [...view, '--threads', '2'])).pixels).toEqual(pixels);
 
   mkdirSync(join(folder, 'tmp'));
-  const uncached = [...view, '--cache-size', '0', '--cache', 'unused', '--memory', '256KiB'];
+  const uncached = [...view, '--cache-size', '0', '--cache', 'unused', '--memory', '1.5MiB'];
   const paged = await render(folder, uncached, { ...STREAMED, TMPDIR: join(folder, 'tmp') });
   expect(paged.paging.misses).toBeGreaterThan(0);
   expect(paged.pixels).toEqual(pixels);
@@ -72,7 +72,7 @@ test('two renders may fill one cache at once', async () => {
 
 test('deferred textures are packed once, again if they change, and are left out if they are damaged', async () => {
   const folder = scratch();
-  await writeScan(join(folder, 'scan.gltf'), { textures: 3, side: 200, triangles: 2 });
+  await writeScan(join(folder, 'scan.gltf'), { textures: 3, side: 400, triangles: 2 });
   const expectSameAsWhole = async () => {
     const [streamed, whole] = [await render(folder, ['scan.gltf']), await render(folder, ['scan.gltf'], {})];
     expect(streamed.pixels).toEqual(whole.pixels);
@@ -98,13 +98,13 @@ test('a cache that is too small for the scene is refused with the amount, and on
   ).ended;
   expect(refused).toMatchObject({
     status: 2,
-    stderr: expect.stringMatching(/needs 4\d\d(\.\d)? KiB .* --cache-size allows 100 KiB/),
+    stderr: expect.stringMatching(/needs 2\.\d MiB .* --cache-size allows 100 KiB/),
   });
   expect(filesIn(folder)).toEqual({});
 
   const old = join(folder, '.cache', 'blobs-v1', `${'0'.repeat(64)}.pieces`);
-  writeFileSync(old, Buffer.alloc(900_000));
-  await render(folder, ['terrain.ply', '--cache-size', '1MiB']);
+  writeFileSync(old, Buffer.alloc(4_000_000));
+  await render(folder, ['terrain.ply', '--cache-size', '5MiB']);
   expect(existsSync(old)).toBe(false);
 });
 
@@ -112,6 +112,6 @@ test('info says whether a scene will be resident', async () => {
   const folder = folderWithTerrain();
   const info = async (...args: string[]) =>
     (await startRayfabric(folder, ['info', 'terrain.ply', ...args], STREAMED).ended).stdout;
-  expect(JSON.parse(await info('--json'))).toMatchObject({ triangles: 4050, resident: true });
+  expect(JSON.parse(await info('--json'))).toMatchObject({ triangles: 20_000, resident: true });
   expect(await info('--memory', '256KiB')).toContain('it will be paged');
 });
