@@ -100,6 +100,8 @@ export class PageLoader {
     if (this.overflow.read(page, bytes) && checksumOf(bytes) === checksum) return;
     if (this.readFile(page, bytes) && checksumOf(bytes) === checksum) {
       this.totals[Total.bytesFromDisk] += bytes.length;
+      // Most pages are wanted only once, and filling new memory costs more than the read did.
+      if (!(this.field(page, PageField.flags) & PageFlag.wasLoaded)) return;
     } else {
       this.fetchRun(page);
       this.inbox.copy(bytes, 0, (page % RUN_PAGES) * PAGE_BYTES);
