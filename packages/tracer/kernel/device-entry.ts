@@ -23,19 +23,19 @@ export function fillTables(): usize {
   return __heap_base;
 }
 
-/** What each work-item runs, with a path's state and globals of its own. */
-export function runLane(launch: Launch): void {
+/** What each work-item runs, with a path's state and globals of its own. Its first item is its own number. */
+export function runLane(launch: Launch, lane: u32): void {
   const image = launch.image;
   preparePathState();
   bindFilter(image.filter, FILTER_TABLES + image.filter * FILTER_TABLE_BYTES);
   beginImage(image.seed);
   bindScene(image.instant(0));
   if (launch.stage === Stage.Trace) {
-    traceSamples(launch);
+    traceSamples(launch, lane);
     return;
   }
   const items = launch.patchCount * (launch.stage === Stage.Judge ? 1 : PATCH_PIXELS);
-  for (let item = launch.takeItem(); item < items; item = launch.takeItem()) {
+  for (let item = lane; item < items; item = launch.takeItem()) {
     if (item === 0) launch.judgeAt = nextJudgement(image, launch.to, launch.sampleEnd);
     runItem(launch, item);
   }

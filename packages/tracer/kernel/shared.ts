@@ -6,6 +6,7 @@ export { BRANCH_BYTES } from './builder/plan';
 export { GROWTH, SMALL_COUNT, SMALL_GROWTH } from './builder/pre-split';
 export { Part, Reference } from './builder/reference';
 export { LINK_KIND, LINKS_OFFSET as BVH_LINKS_OFFSET, Link, WIDTH as BVH_WIDTH } from './bvh/layout';
+export { Launch, Patch, SampleResult, Stage } from './device/launch';
 export { Instance } from './geometry/instance';
 export { Mesh } from './geometry/mesh';
 export { CELL_BYTES } from './guide/cell';

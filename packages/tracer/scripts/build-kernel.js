@@ -3,6 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { aovSource } from './aov-source.js';
 import { compileKernel } from './compile-kernel.js';
+import { deviceProgram } from './device-program.js';
 import { layoutSource } from './layout-source.js';
 
 /**
@@ -28,3 +29,7 @@ await save(
   await compileKernel(fileURLToPath(new URL('../kernel/paged.ts', import.meta.url)), { constants: { PAGED: 1 } }),
 );
 await save('src/generated/layouts.ts', layouts);
+
+const { source, tables } = await deviceProgram();
+await save('dist/gpu/kernel.cl', source);
+await save('dist/gpu/tables.bin', tables);

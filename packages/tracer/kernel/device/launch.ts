@@ -62,7 +62,7 @@ export class Launch {
   from: u32;
   to: u32;
 
-  /** Lanes take their items from this counter. */
+  /** Lanes take their later items from this counter, which starts at the number of lanes. */
   nextItem: u32;
   unfinishedCount: u32;
   /** After `Begin` and `Judge`: how many samples the patches are to have when they are next judged. */

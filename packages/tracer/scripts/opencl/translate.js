@@ -85,7 +85,7 @@ function functionSource({ name, params, result, variables, lines }) {
 
 /**
  * The program has one kernel, `run(heap, argument)`. Each work-item calls the export `entry` with the argument, which is an
- * address in the heap. If it traps, the word at `trapOffset` from that address becomes 1.
+ * address in the heap, and with its own number. If it traps, the word at `trapOffset` from that address becomes 1.
  * @param {Uint8Array} binary
  * @param {{ entry: string, stateBytes: number, trapOffset: number }} options The imported global
  *   `state` holds the address of a work-item's `stateBytes` of private memory, which start as zeros.
@@ -110,7 +110,7 @@ export function translate(binary, { entry, stateBytes, trapOffset }) {
     'Lane own, *lane = &own;',
     'clear_lane(lane);',
     ...globals.map(({ code, initial }) => `${code} = ${initial};`),
-    `${main.name}(heap, lane, argument);`,
+    `${main.name}(heap, lane, argument, (uint)get_global_id(0));`,
     `if (lane->has_trapped) atomic_or((volatile global uint *)(heap + argument + ${trapOffset}u), 1u);`,
     '}\n',
   ].join('\n');
