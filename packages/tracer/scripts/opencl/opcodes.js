@@ -7,7 +7,7 @@
 export const C_TYPES = { i32: 'uint', i64: 'ulong', f32: 'float', v128: 'uint4' };
 
 /** @type {Map<string, Operator>} */
-const OPERATORS = new Map();
+export const OPERATORS = new Map();
 
 /** @param {string} prefix @param {string} type of the result @param {Record<string, string>} templates */
 function define(prefix, type, templates, isTest = false) {

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import type { FoundDevice } from './devices.js';
 import { asNumber, asText, CL, type Handle, openCl, POINTER_BYTES, pointerTo } from './opencl.js';
 
-const BUILD_OPTIONS = '-cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt -w';
+export const BUILD_OPTIONS = '-cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt -w';
 const DIGEST_BYTES = 32;
 const KEPT_LOG_CHARACTERS = 200;
 
