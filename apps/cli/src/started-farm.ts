@@ -26,10 +26,9 @@ export async function startedFarm(
   if (listen && farm.join)
     tell(`Workers join ${howToJoin(farm.join, { verbs: transport === 'verbs', tls: flags.tls })}`);
   farm.on('join', ({ node, rejoined }) => {
-    if (hasOthers || rejoined)
-      tell(
-        `Node ${node.id} (${node.name}) ${rejoined ? 'rejoined' : 'joined'} with ${plural(node.threads, 'thread')}.`,
-      );
+    if (!hasOthers && !rejoined) return;
+    const engines = [plural(node.threads, 'thread'), ...farm.statistics().nodes[node.id].gpus.map(({ name }) => name)];
+    tell(`Node ${node.id} (${node.name}) ${rejoined ? 'rejoined' : 'joined'} with ${engines.join(' and ')}.`);
   });
   farm.on('leave', ({ node, reason, leases }) =>
     tell(

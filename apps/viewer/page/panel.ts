@@ -75,8 +75,14 @@ function showNode(node: NodeRow): void {
   row.className = node.connected ? '' : 'gone';
   row.style.setProperty('--share', `${(100 * node.share).toFixed(1)}%`);
   setText(row.cells[1], node.connected ? String(node.threads) : 'gone');
-  setText(row.cells[2], `${(100 * node.share).toFixed(node.share < 0.1 && node.share > 0 ? 1 : 0)}%`);
+  setText(row.cells[2], percentOf(node.share));
+  const lines = row.querySelectorAll<HTMLElement>('.gpu');
+  for (const [index, { name, share }] of node.gpus.entries()) {
+    setText(lines[index] ?? row.cells[0].appendChild(element('div', 'gpu')), `${name}: ${percentOf(share)}`);
+  }
 }
+
+const percentOf = (share: number): string => `${(100 * share).toFixed(share < 0.1 && share > 0 ? 1 : 0)}%`;
 
 function addRow({ id, name, color }: NodeRow): HTMLTableRowElement {
   const row = byId<HTMLTableSectionElement>('nodes').insertRow();

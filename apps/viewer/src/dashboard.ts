@@ -1,3 +1,4 @@
+import type { NodeStatistics } from '@rayfabric/farm';
 import { nodeColor } from './node-color.js';
 import type { LogEntry, NodeRow, Status } from './protocol.js';
 import type { PageLink } from './server/page-link.js';
@@ -28,6 +29,8 @@ const MAX_LOG_ENTRIES = 200;
 /** The part of the page that `view` and `--watch` share: the status, the nodes and the log. */
 export class Dashboard {
   readonly entries: LogEntry[] = [];
+  /** By node id. */
+  statistics: () => readonly Pick<NodeStatistics, 'samples' | 'gpus'>[] = () => [];
   private readonly nodes = new Map<number, NodeInfo & { connected: boolean }>();
   private readonly startedMs = performance.now();
   private readonly timer = setInterval(() => this.publish(), STATUS_MS).unref();
@@ -72,9 +75,13 @@ export class Dashboard {
   status(page?: PageLink): Status {
     const { work, ...report } = this.report(page);
     const total = [...work.values()].reduce((sum, amount) => sum + amount, 0);
+    const statistics = this.statistics();
     const nodes = [...this.nodes.values()].map((node): NodeRow => {
       const color = `rgb(${nodeColor(node.id)})`;
-      return { ...node, color, share: (work.get(node.id) ?? 0) / (total || 1) };
+      const share = (work.get(node.id) ?? 0) / (total || 1);
+      const { samples = 0, gpus = [] } = statistics[node.id] ?? {};
+      const shares = gpus.map((gpu) => ({ name: gpu.name, share: (share * gpu.samples) / (samples || 1) }));
+      return { ...node, color, share, gpus: shares };
     });
     const isStalled = report.phase === 'rendering' && !nodes.some((node) => node.connected);
     return {

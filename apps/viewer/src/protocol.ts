@@ -57,6 +57,8 @@ export interface NodeRow {
   connected: boolean;
   /** Of the work, from 0 to 1. */
   share: number;
+  /** Each one's share is a part of the node's. */
+  gpus: { name: string; share: number }[];
 }
 
 export interface LogEntry {

@@ -1,6 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import type { Frame, Look, Rect, TileFormat } from '@rayfabric/film';
-import type { Manifest, RenderSettings, Tracer } from '@rayfabric/tracer';
+import type { DeviceShare, Manifest, RenderSettings, Tracer } from '@rayfabric/tracer';
 import type { TransportOptions } from '@rayfabric/transport';
 import type { FarmError } from './errors.js';
 import type { CoordinatorTimes } from './scheduler/tile-size.js';
@@ -8,7 +8,16 @@ import type { CoordinatorTimes } from './scheduler/tile-size.js';
 /** How long a coordinator waits for workers, and a worker for its coordinator. */
 export const DEFAULT_WAIT_MS = 300_000;
 
-export interface FarmOptions {
+export interface GpuChoice {
+  /** OpenCL devices to render on: `all` for every GPU, or indices and parts of names. With it, `threads` may be 0. */
+  gpu?: string;
+  /** Which of those to take, when other processes see them too. */
+  gpuShare?: DeviceShare;
+}
+
+export interface FarmOptions extends GpuChoice {
+  /** Hears how the local nodes' GPUs are getting on, before the farm has started. */
+  onGpuEvent?(event: WorkerRemark): void;
   /** Holds the blobs of every scene to be rendered. Its threads also do the rendering of `sim` nodes. */
   tracer: Tracer;
   /** Its `heartbeatTimeoutMs` is how long a silent worker keeps its leases. */
@@ -134,6 +143,7 @@ export interface NodeStatistics extends NodeInfo {
   samples: number;
   /** With the samples that each rendered. */
   engines: (EngineInfo & { samples: number })[];
+  gpus: { name: string; samples: number }[];
   /** Thread time spent on them; simulated on `sim`. */
   busySeconds: number;
   /** To and from the coordinator and other workers. */
@@ -221,7 +231,7 @@ export interface CloseOptions {
   suspended?: boolean;
 }
 
-export interface WorkerOptions {
+export interface WorkerOptions extends GpuChoice {
   /** The coordinator's `HOST:PORT`. It need not be listening yet. */
   join: string;
   token: string;
@@ -252,4 +262,7 @@ export type WorkerEvent =
   | { kind: 'scene'; blobs: number; fetchedBlobs: number; fetchedBytes: number; pagedBytes?: number }
   | { kind: 'lost'; reason: string }
   | { kind: 'finished'; tiles: number }
-  | { kind: 'warning'; message: string };
+  | WorkerRemark;
+
+/** A `notice` is progress, such as that of compiling for a GPU. */
+export type WorkerRemark = { kind: 'warning'; message: string } | { kind: 'notice'; message: string };

@@ -36,7 +36,10 @@ export async function startFarm(options: FarmOptions): Promise<Farm> {
   }
   if (nodes !== 0 || listen === undefined) checkLocalNodes(nodes, simulated);
   resolveOptions(options.transport ?? {}, Math.max(1, nodes + (options.expectedNodes ?? 0)));
-  checkCount('threads', options.threads, 1, MAX_THREADS);
+  if (simulated && options.gpu !== undefined) {
+    throw new FarmError('bad-option', 'simulated nodes have no GPUs; use --gpu with --transport tcp or verbs');
+  }
+  checkCount('threads', options.threads, options.gpu === undefined ? 1 : 0, MAX_THREADS);
   checkCount('memory', options.memory, 1);
   checkCount('maxNodes', options.maxNodes, Math.max(1, nodes));
   return new RunningFarm(await (simulated ? startSimulatedNodes : startProcessNodes)(options, nodes), options);

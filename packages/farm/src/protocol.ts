@@ -21,8 +21,8 @@ export const MAX_TILE_SIDE = 1024;
 const MAX_NAME = 64;
 const MAX_ADDRESS = 300;
 /** A processor and eight GPUs. */
-const MAX_ENGINES = 9;
-const MAX_SPEED = 10_000;
+export const MAX_ENGINES = 9;
+export const MAX_SPEED = 10_000;
 /** At three bytes a character, this leaves a header within the transport's 1 KiB. */
 const MAX_REASON = 300;
 export const MAX_BLOB_BYTES = 2 ** 32;

@@ -66,7 +66,8 @@ const SCHEMAS: Record<keyof RenderOptions, v.GenericSchema> = {
   bitDepth: v.picklist([8, 16, 32]),
   quality: whole(1, 100),
   nodes: whole(0, MAX_LOCAL_NODES),
-  threads: whole(1, MAX_THREADS),
+  threads: whole(0, MAX_THREADS),
+  gpu: v.union([nameOrIndex, v.pipe(v.array(nameOrIndex), v.nonEmpty())]),
   memory: whole(1),
   cache: v.string(),
   cacheSize: whole(0),
@@ -146,6 +147,9 @@ function checkCombination(options: CheckedOptions): void {
   if (region && (region.x + region.width > width || region.y + region.height > height)) {
     const typed = [region.x, region.y, region.width, region.height].join(',');
     throw new OptionError(`--region ${typed} (x,y,width,height) reaches outside the ${width}x${height} image`);
+  }
+  if (options.threads === 0 && options.gpu === undefined) {
+    throw new OptionError('--threads 0 leaves nothing to render on; add --gpu');
   }
   if (options.transparent && options.backdrop) throw new OptionError('choose either --transparent or --backdrop');
   if (

@@ -1,5 +1,14 @@
 import { type CloseOptions, type Farm, startFarm } from '@rayfabric/farm';
-import { memoryFor, openPeers, type Peers, planLaunch, threadsFor } from '@rayfabric/farm/launch';
+import {
+  allocatedThreads,
+  findRank,
+  gpuShareOf,
+  memoryFor,
+  openPeers,
+  type Peers,
+  planLaunch,
+  threadsFor,
+} from '@rayfabric/farm/launch';
 import type { FlattenOptions } from '@rayfabric/scene';
 import { createTracer, type Tracer } from '@rayfabric/tracer';
 import type { CheckedOptions } from './check-options.js';
@@ -33,7 +42,8 @@ export class Cluster {
     }
     this.cache = openSceneCache(options);
     this.tracer = createTracer({
-      threads: threadsFor(options.threads, ranks?.localSize),
+      // With the processor left out of rendering, it still packs the scene.
+      threads: threadsFor(options.threads, ranks?.localSize) || allocatedThreads(),
       memory: memoryFor(options.memory, ranks?.localSize),
       files: this.cache.files,
     });
@@ -58,10 +68,11 @@ export class Cluster {
 
   private async start(ranks?: Peers): Promise<Farm> {
     const { options, tracer } = this;
-    const { threads } = tracer;
+    const threads = threadsFor(options.threads, ranks?.localSize);
+    const gpu = options.gpu?.toString();
     if (!ranks) this.hosts = await openPeers(options);
     const transport = { heartbeatTimeoutMs: options.leaseSeconds * 1000, ...transportOf(options) };
-    const launch = await planLaunch({ ...options, transport, threads }, ranks ?? this.hosts);
+    const launch = await planLaunch({ ...options, transport, threads, gpu }, ranks ?? this.hosts);
     const { token, tls, waitSeconds } = options;
     const farm = await startFarm({
       ...launch.options,
@@ -69,6 +80,9 @@ export class Cluster {
       threads,
       memory: options.memory,
       cache: cacheOf(options),
+      gpu,
+      gpuShare: ranks && gpuShareOf(findRank()),
+      onGpuEvent: ({ kind, message }) => (kind === 'warning' ? options.onWarning : options.onNotice)(message),
       token,
       tls,
       waitForWorkersMs: waitSeconds * 1000,

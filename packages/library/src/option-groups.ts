@@ -40,6 +40,7 @@ const FARMING: Record<keyof FarmingOptions, boolean> = {
   nodes: true,
   threads: true,
   memory: true,
+  gpu: true,
   cache: true,
   cacheSize: true,
   transport: true,

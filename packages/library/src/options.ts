@@ -104,10 +104,12 @@ export interface DevelopingOptions {
 export interface FarmingOptions {
   /** Nodes to start on this machine: 1 by default, or 0 with `listen`. */
   nodes?: number;
-  /** This machine's total. Default: every core. */
+  /** This machine's total. Default: every core. With `gpu`, 0 leaves the processor out. */
   threads?: number;
   /** The most bytes that a node holds of the scene; a larger one is paged. Default: most of what its machine allows. */
   memory?: number;
+  /** OpenCL devices that render beside the processor: `'all'` for every GPU, or indices and parts of names. */
+  gpu?: string | number | readonly (string | number)[];
   /** The folder in which this machine keeps packed scenes. Default: `RAYFABRIC_CACHE`, or one in the user's cache folder. */
   cache?: string;
   /** The most bytes to keep there, or 0 to keep nothing. Default: a third of the free disk, or more if a scene needs it. */

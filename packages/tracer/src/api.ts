@@ -1,5 +1,6 @@
 import type { Look } from '@rayfabric/film/develop';
 import type { FlatScene } from '@rayfabric/scene';
+import type { Gpu } from './gpu/api.js';
 import type { Effort } from './jobs/board.js';
 import type { BlobInfo, Manifest } from './manifest.js';
 import type { PageSource, Pages } from './paging/api.js';
@@ -10,6 +11,11 @@ import type { Stripes } from './stripes.js';
 
 export interface Abortable {
   signal?: AbortSignal;
+}
+
+export interface JobOptions extends Abortable {
+  /** Renders in place of the threads. */
+  gpu?: Gpu;
 }
 
 export interface TracerOptions {
@@ -74,7 +80,7 @@ export interface Accumulator {
   /** The share's tone-mapped sRGB rgba, stripe after stripe, as of the last refinement. */
   readonly pixels: Uint8Array;
   /** Adds samples to the `sampleStart` that it has, ahead of any tile. If this fails, the sums are spoiled. */
-  refine(scene: PackedScene, refinement: Refinement, options?: Abortable): Promise<Effort>;
+  refine(scene: PackedScene, refinement: Refinement, options?: JobOptions): Promise<Effort>;
   /** Not during a refinement. */
   release(): void;
 }
@@ -105,9 +111,9 @@ export interface Tracer {
   /** Learns from the sums of a scene's training frames, and gives the scene with its guide. */
   learnGuide(scene: Manifest, frames: readonly Float32Array[], unguidedSamples: number): Promise<GuidedScene>;
   /** Queues the work, first come first served. All the threads share it. */
-  render(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<Tile>;
+  render(scene: PackedScene, settings: RenderSettings, work: Work, options?: JobOptions): Promise<Tile>;
   /** The same, without a copy into new memory. */
-  renderInPlace(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<HeldTile>;
+  renderInPlace(scene: PackedScene, settings: RenderSettings, work: Work, options?: JobOptions): Promise<HeldTile>;
   /** It samples every pixel alike, whatever `noise` is. */
   accumulator(settings: RenderSettings, stripes: Stripes): Accumulator;
   /** Stops the threads; work in flight rejects. Idle threads never keep the process alive. */

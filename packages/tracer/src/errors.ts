@@ -1,7 +1,14 @@
 export type TracerErrorCode =
-  'bad-settings' | 'scene-too-large' | 'missing-blob' | 'corrupt-blob' | 'out-of-memory' | 'closed';
+  | 'bad-settings'
+  | 'scene-too-large'
+  | 'missing-blob'
+  | 'corrupt-blob'
+  | 'out-of-memory'
+  | 'no-gpu'
+  | 'gpu-failed'
+  | 'closed';
 
-const BAD_INPUT: ReadonlySet<TracerErrorCode> = new Set(['bad-settings', 'scene-too-large']);
+const BAD_INPUT: ReadonlySet<TracerErrorCode> = new Set(['bad-settings', 'scene-too-large', 'no-gpu']);
 
 export class TracerError extends Error {
   override readonly name = 'TracerError';

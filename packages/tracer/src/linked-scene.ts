@@ -41,6 +41,11 @@ export class LinkedScene {
     return this.blobs.paged !== undefined;
   }
 
+  /** All the memory that its paths read, unless it is paged. */
+  get regions(): Uint8Array[] {
+    return [...this.blobs.resident, ...this.arena.allocations];
+  }
+
   retain(): void {
     this.users++;
   }

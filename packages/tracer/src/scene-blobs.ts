@@ -43,6 +43,10 @@ export class SceneBlobs {
     }
   }
 
+  get resident(): Uint8Array[] {
+    return Array.from(this.held.values(), ({ bytes }) => bytes);
+  }
+
   /** Of a blob that is never paged. */
   bytesOf(hash: string): Uint8Array {
     const blob = this.held.get(hash);

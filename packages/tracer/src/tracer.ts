@@ -2,12 +2,12 @@ import { availableParallelism } from 'node:os';
 import { channelCount } from '@rayfabric/film/aovs';
 import type { FlatScene } from '@rayfabric/scene';
 import type {
-  Abortable,
   Accumulator,
   Blobs,
   GuidedScene,
   HeldBlob,
   HeldTile,
+  JobOptions,
   PackedScene,
   PackerLink,
   Refinement,
@@ -122,7 +122,7 @@ class PooledTracer implements Tracer {
     }
   }
 
-  async render(scene: PackedScene, settings: RenderSettings, work: Work, options?: Abortable): Promise<Tile> {
+  async render(scene: PackedScene, settings: RenderSettings, work: Work, options?: JobOptions): Promise<Tile> {
     const { sums, pixelWork, release, ...effort } = await this.renderInPlace(scene, settings, work, options);
     const tile = { ...effort, sums: sums.slice(), pixelWork: pixelWork?.slice() };
     release();
@@ -133,7 +133,7 @@ class PooledTracer implements Tracer {
     scene: PackedScene,
     settings: RenderSettings,
     work: Work,
-    options?: Abortable,
+    options?: JobOptions,
   ): Promise<HeldTile> {
     checkSettings(settings);
     checkWork(settings, work);
@@ -168,7 +168,7 @@ class PooledTracer implements Tracer {
     const bytes = this.heap.allocate(4 * count * (1 + channelCount(settings)));
     const pixels = bytes.subarray(0, 4 * count);
     const memory = { pixels: pixels.byteOffset, sums: pixels.byteOffset + pixels.length };
-    const refine = (scene: PackedScene, refinement: Refinement, options?: Abortable): Promise<Effort> => {
+    const refine = (scene: PackedScene, refinement: Refinement, options?: JobOptions): Promise<Effort> => {
       const job: Unbound<DisplayJob> = { kind: 'display', stripes, ...refinement, ...memory };
       return this.run(scene, { ...settings, noise: undefined }, job, options);
     };
@@ -198,7 +198,7 @@ class PooledTracer implements Tracer {
     handle: PackedScene,
     { camera, ...settings }: RenderSettings,
     job: Unbound<TileJob> | Unbound<DisplayJob>,
-    { signal }: Abortable = {},
+    { signal, gpu }: JobOptions = {},
   ): Promise<Effort> {
     const linked = this.handles.get(handle);
     if (!linked) throw new TracerError('closed', 'the scene has been released');
@@ -216,7 +216,13 @@ class PooledTracer implements Tracer {
         packing.write(record);
         scene.ownCamera = record.byteOffset;
       }
-      const effort = await this.pool.render({ ...job, sampleStart, scene, settings }, signal);
+      const bound = { ...job, sampleStart, scene, settings };
+      if (gpu) {
+        gpu.checkScene(handle);
+        const regions = [...linked.regions, ...arena.allocations, ...(guide ? [guide.bytes] : [])];
+        return await gpu.render(bound, { heap: this.heap, pool: this.pool, regions, signal });
+      }
+      const effort = await this.pool.render(bound, signal);
       if (scene.isPaged) this.pages.addRenderSeconds(effort.seconds);
       return effort;
     } finally {

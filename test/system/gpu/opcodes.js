@@ -7,7 +7,24 @@ import { BUILD_OPTIONS } from '../../../packages/tracer/dist/gpu/host/program.js
 import { OPERATORS } from '../../../packages/tracer/scripts/opencl/opcodes.js';
 import { translate } from '../../../packages/tracer/scripts/opencl/translate.js';
 
-const FLOATS = [0, -0, 1, -1.5, 2.5, 0.1, 3, 1e-40, -3e-39, 3e38, 2 ** 31, -(2 ** 31), 2 ** 32, Infinity, -Infinity, NaN];
+const FLOATS = [
+  0,
+  -0,
+  1,
+  -1.5,
+  2.5,
+  0.1,
+  3,
+  1e-40,
+  -3e-39,
+  3e38,
+  2 ** 31,
+  -(2 ** 31),
+  2 ** 32,
+  Infinity,
+  -Infinity,
+  NaN,
+];
 const WORDS = [...new Uint32Array(Float32Array.from(FLOATS).buffer), 1, 7, 33, 0x8000, 0x12345, 0xffffff80, 0xffffffff];
 const CASES = WORDS.length ** 2;
 const VECTOR_BYTES = 16;
@@ -15,12 +32,22 @@ const INPUT_BYTES = 3 * VECTOR_BYTES;
 const INPUTS = 1024;
 const OUTPUTS = INPUTS + CASES * INPUT_BYTES;
 const WITH_LANES = [
-  ...['i32x4.extract_lane 2', 'f32x4.extract_lane 1', 'i32x4.replace_lane 3', 'f32x4.replace_lane 0', 'i64x2.replace_lane 1'],
+  ...[
+    'i32x4.extract_lane 2',
+    'f32x4.extract_lane 1',
+    'i32x4.replace_lane 3',
+    'f32x4.replace_lane 0',
+    'i64x2.replace_lane 1',
+  ],
   'i8x16.shuffle 4 5 6 7 16 17 18 19 0 1 2 3 28 29 30 31',
   'i8x16.shuffle 3 2 1 0 17 31 5 5 8 9 10 11 20 21 22 12',
 ];
 const TYPES = ['i32', 'i64', 'f32', 'v128'];
-const SIGNATURES = [...TYPES.map((a) => [a]), ...TYPES.flatMap((a) => TYPES.map((b) => [a, b])), ['v128', 'v128', 'v128']];
+const SIGNATURES = [
+  ...TYPES.map((a) => [a]),
+  ...TYPES.flatMap((a) => TYPES.map((b) => [a, b])),
+  ['v128', 'v128', 'v128'],
+];
 
 function assemble(body) {
   const module = binaryen.parseText(`(module (import "env" "memory" (memory 64))
@@ -32,13 +59,17 @@ function assemble(body) {
 /** An opcode's name tells how many operands it has, and WebAssembly's validator which types. */
 function statementFor(operator, index) {
   const [opcode] = operator.split(' ');
-  const isUnary = /\.(eqz|c[lt]z|popcnt|wrap|extend|reint|trunc|abs|neg|sqrt|floor|ceil|nearest|conv|not|any|splat|bitmask|extr)/;
+  const isUnary =
+    /\.(eqz|c[lt]z|popcnt|wrap|extend|reint|trunc|abs|neg|sqrt|floor|ceil|nearest|conv|not|any|splat|bitmask|extr)/;
   const arity = opcode.endsWith('bitselect') ? 3 : isUnary.test(opcode) ? 1 : 2;
   const type = OPERATORS.get(opcode)?.type ?? (opcode.includes('extract') ? opcode.slice(0, 3) : 'v128');
   // WebAssembly traps on a division by zero.
-  const guard = (operand, place, of) => (/(div|rem)_u/.test(opcode) && place ? `(${of}.or ${operand} (${of}.const 2))` : operand);
+  const guard = (operand, place, of) =>
+    /(div|rem)_u/.test(opcode) && place ? `(${of}.or ${operand} (${of}.const 2))` : operand;
   const statements = SIGNATURES.filter(({ length }) => length === arity).map((types) => {
-    const operands = types.map((of, place) => guard(`(${of}.load offset=${VECTOR_BYTES * place} (local.get $in))`, place, type));
+    const operands = types.map((of, place) =>
+      guard(`(${of}.load offset=${VECTOR_BYTES * place} (local.get $in))`, place, type),
+    );
     return `(${type}.store offset=${index * CASES * VECTOR_BYTES} (local.get $out) (${operator} ${operands.join(' ')}))`;
   });
   return statements.find((statement) => WebAssembly.validate(assemble(statement)));

@@ -1,8 +1,9 @@
 import { DEFAULT_WAIT_MS, runWorker, type WorkerEvent, type WorkerOptions } from '@rayfabric/farm';
-import { allocatedThreads, interfaceAddress, runInvitedWorker } from '@rayfabric/farm/launch';
+import { allocatedThreads, findRank, gpuShareOf, interfaceAddress, runInvitedWorker } from '@rayfabric/farm/launch';
 import { Command, Option } from 'commander';
 import { CACHE_FLAGS } from '../flags/cache.js';
 import { addFlags, choiceFlag, type FlagGroup, flag, keyOf } from '../flags/flag.js';
+import { GPU_FLAG } from '../flags/gpu.js';
 import { MEMORY_FLAG } from '../flags/memory.js';
 import { type Address, address, integer, number } from '../flags/parsers.js';
 import { NO_TLS_FLAG, tlsOf } from '../flags/tls.js';
@@ -16,6 +17,7 @@ interface WorkerFlags {
   join?: Address;
   invited?: boolean;
   threads?: number;
+  gpu?: string;
   memory?: number;
   name?: string;
   stay?: boolean;
@@ -31,7 +33,8 @@ const WORKER_FLAGS: FlagGroup = {
   title: 'Options',
   flags: [
     flag('--join <host:port>', "the coordinator's address; it need not be running yet", address),
-    flag('--threads <n>', "this machine's total", integer(1, 1024), 'every core'),
+    flag('--threads <n>', "this machine's total", integer(0, 1024), 'every core'),
+    GPU_FLAG,
     MEMORY_FLAG,
     flag('--name <text>', 'shown by the coordinator', String, "the host's name"),
     flag('--stay', 'when a job ends, wait for the next'),
@@ -63,8 +66,12 @@ export function workerCommand(): Command {
 }
 
 async function run(flags: WorkerFlags): Promise<void> {
+  if (flags.threads === 0 && flags.gpu === undefined && !flags.invited)
+    throw new UsageError('--threads 0 leaves nothing to render on; add --gpu');
   const options: Partial<WorkerOptions> = {
     threads: flags.threads ?? allocatedThreads(),
+    gpu: flags.gpu,
+    gpuShare: gpuShareOf(findRank()),
     memory: flags.memory,
     name: flags.name,
     stay: flags.stay,
@@ -93,5 +100,6 @@ function report(event: WorkerEvent, join: string): void {
     tell(`Scene ready: fetched ${event.fetchedBlobs} of ${event.blobs} blobs (${formatBytes(event.fetchedBytes)}).`);
   else if (event.kind === 'lost') tell(`Lost the coordinator: ${event.reason}.`);
   else if (event.kind === 'finished') tell(`The job is over; ${event.tiles} tiles were rendered here.`);
+  else if (event.kind === 'notice') tell(event.message);
   else warn(event.message);
 }

@@ -6,6 +6,7 @@ import { DEFAULTS, MAX_LOCAL_NODES, MAX_THREADS } from '@rayfabric/library';
 import { FILTERS, GUIDING_MODES } from '@rayfabric/tracer';
 import { CACHE_FLAGS } from './cache.js';
 import { choiceFlag, type FlagGroup, flag, valuesOf } from './flag.js';
+import { GPU_FLAG } from './gpu.js';
 import { MEMORY_FLAG } from './memory.js';
 import { choice, findChoice, imageSize, integer, list, number, positive, tuple } from './parsers.js';
 import { transportOptionsOf } from './transport.js';
@@ -101,7 +102,8 @@ export const FARM_FLAGS: FlagGroup = {
   title: 'Farm',
   flags: [
     flag('--nodes <n>', 'to start on this machine', integer(0, MAX_LOCAL_NODES), '1; 0 with --listen'),
-    flag('--threads <n>', "this machine's total", integer(1, MAX_THREADS), 'every core'),
+    flag('--threads <n>', "this machine's total", integer(0, MAX_THREADS), 'every core'),
+    GPU_FLAG,
     MEMORY_FLAG,
     ...CACHE_FLAGS,
     flag('--tile <pixels>', "a tile's side", integer(1), 'automatic'),

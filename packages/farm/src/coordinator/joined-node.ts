@@ -63,13 +63,17 @@ export class JoinedNode implements WorkerListener {
     watchdog.check();
   }
 
+  /** It may come after `sceneReady`, from a GPU that has been lost. */
   sceneFailed(message: MessageOf<'scene-failed'>): void {
-    const { scenes, watchdog, events } = this.parts;
+    const { scenes, scheduler, dispatcher, watchdog, events } = this.parts;
     const [scene, engine] = [scenes.byId.get(message.scene), this.engine(message.engine)];
-    if (!scene) return;
-    const on = this.node.engines.length > 1 ? ` on its ${engine.info.name}` : '';
-    const failure = `${describeNode(this.node.info)} cannot load the scene${on}: ${message.reason}`;
+    if (!scene || scene.failures.has(engine)) return;
+    const problem = engine.info.kind === 'gpu' ? `leaves out its GPU, ${engine.info.name}` : 'cannot load the scene';
+    const failure = `${describeNode(this.node.info)} ${problem}: ${message.reason}`;
     scene.failures.set(engine, failure);
+    scene.readyEngines.delete(engine);
+    for (const frameId of scene.frames) scheduler.markUnable(engine, frameId);
+    dispatcher.dispatch();
     watchdog.check();
     if (isBeingRendered(scene) || scene.holders > 0) events.emit('warning', failure);
   }

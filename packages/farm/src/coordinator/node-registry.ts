@@ -99,10 +99,21 @@ export class NodeRegistry {
       const { info, link, tiles, busySeconds } = node;
       const engines = node.engines.map(({ info, samples }) => ({ ...info, samples }));
       const samples = engines.reduce((sum, engine) => sum + engine.samples, 0);
+      const gpus = engines.filter(({ kind }) => kind === 'gpu').map(({ name, samples }) => ({ name, samples }));
       const { bytesSent, bytesReceived, ...trouble } = trafficOf(node);
       transport.rnrNaks += trouble.rnrNaks;
       transport.retransmittedBytes += trouble.retransmittedBytes;
-      return { ...info, connected: link !== undefined, tiles, samples, engines, busySeconds, bytesSent, bytesReceived };
+      return {
+        ...info,
+        connected: link !== undefined,
+        tiles,
+        samples,
+        engines,
+        gpus,
+        busySeconds,
+        bytesSent,
+        bytesReceived,
+      };
     });
     return { nodes, transport };
   }

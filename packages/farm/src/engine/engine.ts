@@ -59,8 +59,11 @@ export interface EngineScene {
 /** Something that renders: the tracer's threads, or a model of threads on a simulated clock. */
 export interface Engine {
   readonly info: EngineInfo;
-  /** The worker's memory holds all of the manifest's blobs that it does not page. */
-  open(manifest: Manifest): EngineScene;
+  /**
+   * The worker's memory holds all of the manifest's blobs that it does not page. `onFailure` is called if the engine finds
+   * later that it cannot render the scene.
+   */
+  open(manifest: Manifest, onFailure?: (error: Error) => void): EngineScene;
 }
 
 /** A node's processor. Nobody knows its speed in advance, so it declares 1. */

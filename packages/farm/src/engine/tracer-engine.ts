@@ -1,5 +1,5 @@
 import { decodeTile, encodeTile } from '@rayfabric/film';
-import type { Manifest, PackedScene, Tracer } from '@rayfabric/tracer';
+import type { Gpu, Manifest, PackedScene, Tracer } from '@rayfabric/tracer';
 import {
   type Cancel,
   type Done,
@@ -11,14 +11,21 @@ import {
   type TileOrder,
 } from './engine.js';
 
-export function tracerEngine(tracer: Tracer): Engine {
+/** Renders on the tracer's threads, or else on `gpu`. */
+export function tracerEngine(tracer: Tracer, gpu?: Gpu): Engine {
   return {
     info: processorInfo(tracer.threads),
     open(manifest) {
       const scene = tracer.open(manifest);
+      try {
+        gpu?.checkScene(scene);
+      } catch (error) {
+        scene.release();
+        throw error;
+      }
       return {
-        render: (order, done) => cancellable((signal) => renderTile(tracer, scene, order, signal), done),
-        share: (order) => openShare(tracer, manifest, order),
+        render: (order, done) => cancellable((signal) => renderTile(tracer, scene, order, { signal, gpu }), done),
+        share: (order) => openShare(tracer, manifest, order, gpu),
         release: () => scene.release(),
       };
     },
@@ -42,22 +49,22 @@ async function renderTile(
   tracer: Tracer,
   scene: PackedScene,
   order: TileOrder,
-  signal: AbortSignal,
+  options: { signal: AbortSignal; gpu?: Gpu },
 ): Promise<Rendered> {
   const { settings, format, rect, sampleStart, sampleEnd } = order;
   const earlierSums = order.earlierSums && decodeTile(order.earlierSums as Uint8Array, sampleStart, 'f32');
   const work = { rect, sampleStart, sampleEnd, earlierSums, listsPages: order.listsPages };
-  const { sums, ...tile } = await tracer.renderInPlace(scene, settings, work, { signal });
+  const { sums, ...tile } = await tracer.renderInPlace(scene, settings, work, options);
   return { ...tile, bytes: encodeTile(sums, sampleEnd, format) };
 }
 
-function openShare(tracer: Tracer, manifest: Manifest, { settings, stripes }: DrawOrder): EngineShare {
+function openShare(tracer: Tracer, manifest: Manifest, { settings, stripes }: DrawOrder, gpu?: Gpu): EngineShare {
   const accumulator = tracer.accumulator(settings, stripes);
   const scene = tracer.open(manifest);
   /** A cancelled refinement has the memory until its threads have noticed. */
   let idle: Promise<unknown> = Promise.resolve();
   const refine = async ({ sampleStart, sampleEnd, look }: DrawOrder, signal: AbortSignal): Promise<Rendered> => {
-    const effort = accumulator.refine(scene, { sampleStart, sampleEnd, look }, { signal });
+    const effort = accumulator.refine(scene, { sampleStart, sampleEnd, look }, { signal, gpu });
     idle = Promise.allSettled([effort]);
     return { ...(await effort), bytes: accumulator.pixels };
   };

@@ -1,4 +1,5 @@
 export { allocatedThreads, findRank, memoryFor, type Rank } from './allocation.js';
+export { gpuShareOf } from './gpu-share.js';
 export { describePort, type HostReport, reportOnHost } from './host-report.js';
 export { parseHosts, readHostFile } from './hosts.js';
 export { interfaceAddress } from './invitation.js';

@@ -22,6 +22,8 @@ export interface Invitation {
   threads?: number;
   /** The most that each worker is to hold of a scene, when the user has chosen. */
   memory?: number;
+  /** The devices that each worker is to render on, as `--gpu` names them. */
+  gpu?: string;
 }
 
 /** An invitation or a question, as one line. */
@@ -39,11 +41,11 @@ export function decodeLine<Content>(text: string): Content {
 }
 
 export function acceptInvitation(invitation: Invitation, seenAt?: string): WorkerOptions {
-  const { port, token, transport, tls, threads, memory } = invitation;
+  const { port, token, transport, tls, threads, memory, gpu } = invitation;
   const host =
     invitation.advertise ?? seenAt ?? (invitation.hostname === hostname() ? '127.0.0.1' : invitation.hostname);
   const advertise = invitation.interface === undefined ? undefined : interfaceAddress(invitation.interface);
-  return { join: hostAndPort(host, port), token, transport, tls, threads, memory, advertise };
+  return { join: hostAndPort(host, port), token, transport, tls, threads, memory, gpu, advertise };
 }
 
 /** The address of a network interface such as `ib0`: its IPv4 one if it has one. */

@@ -31,7 +31,7 @@ export async function openPeers(
 
 /** `threads` is a machine's total, whichever ranks share it. */
 export function threadsFor(threads: number | undefined, localSize = 1): number {
-  return threads === undefined ? allocatedThreads() : Math.max(1, Math.floor(threads / localSize));
+  return threads === undefined ? allocatedThreads() : Math.max(Math.min(1, threads), Math.floor(threads / localSize));
 }
 
 export interface LaunchOptions extends Partial<Network>, Pick<PeerOptions, 'hosts' | 'hostfile'> {
@@ -40,6 +40,7 @@ export interface LaunchOptions extends Partial<Network>, Pick<PeerOptions, 'host
   /** This process's own. */
   threads: number;
   memory?: number;
+  gpu?: string;
   signal?: AbortSignal;
   onWarning(message: string): void;
   onNotice(message: string): void;
@@ -61,7 +62,9 @@ export async function planLaunch(options: LaunchOptions, peers?: Peers): Promise
     if (options.advertise || options.interface) {
       throw new FarmError('bad-option', '--advertise and --interface are for other machines; add --listen or --hosts');
     }
-    return { options: { nodes: options.nodes, transport }, async invite() {} };
+    // Simulated nodes, the default, have no GPUs.
+    const chosen = options.gpu === undefined ? transport : { ...transport, transport: transport.transport ?? 'tcp' };
+    return { options: { nodes: options.nodes, transport: chosen }, async invite() {} };
   }
   if (transport.transport === 'sim') {
     const problem = '--transport sim simulates its nodes in one process, so other workers cannot join';
@@ -89,7 +92,7 @@ export async function planLaunch(options: LaunchOptions, peers?: Peers): Promise
         ...transport,
         transport: own.transport,
       });
-      return peers.invite({ ...invitation, memory: options.memory }, () => {
+      return peers.invite({ ...invitation, memory: options.memory, gpu: options.gpu }, () => {
         if (nodes === 0 && !listen) fail(new FarmError('no-workers', 'every host has failed'));
       });
     },

@@ -54,13 +54,21 @@ export class Invitee {
   ): Promise<void> {
     const invited = this.accept(invitation);
     let reason = `${invited.join} does not answer; if a firewall or another network is in the way, see --interface`;
-    const timer = setTimeout(() => {
+    let timer: NodeJS.Timeout | undefined;
+    const complain = (): void => {
       this.trouble = reason;
       onTrouble(reason);
-    }, PATIENCE_MS);
+    };
+    // Checking GPUs comes first, and takes its time.
+    if (invited.gpu === undefined) timer = setTimeout(complain, PATIENCE_MS);
+    else this.trouble = 'its GPUs were not ready in time';
     let hasJoined = false;
     const onEvent: WorkerOptions['onEvent'] = (event) => {
-      if (event.kind === 'searching' && !hasJoined) this.trouble = reason = event.reason;
+      options.onEvent?.(event);
+      if (event.kind === 'searching' && !hasJoined) {
+        this.trouble = reason = event.reason;
+        timer ??= setTimeout(complain, PATIENCE_MS);
+      }
       if (event.kind !== 'joined') return;
       hasJoined = true;
       this.trouble = undefined;
@@ -68,7 +76,8 @@ export class Invitee {
     };
     const threads = invited.threads ?? options.threads;
     const memory = invited.memory ?? options.memory;
-    await runWorker({ ...options, ...invited, threads, memory, onEvent }).finally(() => clearTimeout(timer));
+    const gpu = invited.gpu ?? options.gpu;
+    await runWorker({ ...options, ...invited, gpu, threads, memory, onEvent }).finally(() => clearTimeout(timer));
   }
 
   private accept(invitation: Invitation): WorkerOptions {

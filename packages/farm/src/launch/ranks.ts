@@ -11,6 +11,7 @@ import { hostname } from 'node:os';
 import type { WorkerOptions } from '../api.js';
 import { FarmError } from '../errors.js';
 import { memoryFor, type Rank } from './allocation.js';
+import { gpuShareOf } from './gpu-share.js';
 import { decodeLine, encodeLine, type Invitation } from './invitation.js';
 import type { Peers } from './peers.js';
 import { type Answers, Invitee, type Question } from './questions.js';
@@ -151,23 +152,29 @@ async function answerUntilInvited(
   }
 }
 
-async function work(
-  rendezvous: Rendezvous,
-  invitee: Invitee,
-  { rank, localSize }: Rank,
-  options: FollowerOptions,
-): Promise<void> {
+async function work(rendezvous: Rendezvous, invitee: Invitee, place: Rank, options: FollowerOptions): Promise<void> {
+  const { rank, localSize } = place;
   const invitation = decodeLine<Invitation>(await rendezvous.read('invitation'));
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, ...(options.signal ? [options.signal] : [])]);
   // A coordinator that has closed its port before this rank reached it can say so only here.
   const watching = rendezvous.waitFor((names) => names.includes('finished'), Infinity, signal).then(() => over.abort());
   const name = `${hostname()} rank ${rank}`;
+  const onEvent: WorkerOptions['onEvent'] = (event) =>
+    event.kind === 'warning' && options.onWarning(`${name}: ${event.message}`);
   const warn = (reason: string): void => options.onWarning(`${name} cannot join yet: ${reason}`);
   try {
     await invitee.work(
       invitation,
-      { threads: options.threads, memory: memoryFor(invitation.memory, localSize), cache: options.cache, name, signal },
+      {
+        threads: options.threads,
+        memory: memoryFor(invitation.memory, localSize),
+        gpuShare: gpuShareOf(place),
+        cache: options.cache,
+        name,
+        signal,
+        onEvent,
+      },
       warn,
     );
   } finally {

@@ -149,7 +149,11 @@ export async function runInvitedWorker(
         say({ answer: await invitee.answer(content) });
         continue;
       }
-      await invitee.work(content, { ...options, signal }, (reason) => say({ trouble: `cannot join yet: ${reason}` }));
+      const onEvent: WorkerOptions['onEvent'] = (event) =>
+        event.kind === 'warning' && say({ trouble: `says: ${event.message}` });
+      await invitee.work(content, { ...options, signal, onEvent }, (reason) =>
+        say({ trouble: `cannot join yet: ${reason}` }),
+      );
       if (invitee.trouble) say({ trouble: `took no part: ${invitee.trouble}` });
       return;
     }

@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
+import type { WorkerRemark } from '../api.js';
 import type { NodeConfig, NodeReport } from './node-process.js';
 
 const PROGRAM = new URL('./node-process.js', import.meta.url);
@@ -12,7 +13,7 @@ export class ChildNode {
   readonly exited: Promise<string>;
   private readonly child: ChildProcess;
 
-  constructor(config: NodeConfig, onWarning: (message: string) => void) {
+  constructor(config: NodeConfig, onRemark: (remark: WorkerRemark) => void) {
     // The parent's flags for Node, such as --inspect or --eval, are not meant for its nodes.
     this.child = fork(PROGRAM, { execArgv: [], stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
     let lastOutput = '';
@@ -20,7 +21,7 @@ export class ChildNode {
       lastOutput = (lastOutput + text).slice(-KEPT_STDERR_CHARACTERS);
     });
     this.child.on('message', (report: NodeReport) => {
-      if ('warning' in report) onWarning(report.warning);
+      if ('message' in report) onRemark(report);
       else lastOutput = report.failure;
     });
     this.exited = new Promise((resolve) => {

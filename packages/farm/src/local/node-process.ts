@@ -1,6 +1,6 @@
 // The program of a local `tcp` or `verbs` node. Its options, the token among them, come over the IPC channel.
 import { once } from 'node:events';
-import type { WorkerOptions } from '../api.js';
+import type { WorkerOptions, WorkerRemark } from '../api.js';
 import { reasonOf } from '../errors.js';
 import { runWorkerAs } from '../worker/run-worker.js';
 
@@ -9,7 +9,7 @@ export interface NodeConfig {
   options: WorkerOptions;
 }
 
-export type NodeReport = { warning: string } | { failure: string };
+export type NodeReport = WorkerRemark | { failure: string };
 
 const report = (message: NodeReport, then?: () => void): unknown => process.send?.(message, undefined, undefined, then);
 
@@ -23,7 +23,7 @@ const [{ instance, options }]: NodeConfig[] = await once(process, 'message');
 try {
   await runWorkerAs(instance, {
     ...options,
-    onEvent: (event) => event.kind === 'warning' && report({ warning: event.message }),
+    onEvent: (event) => 'message' in event && report(event),
   });
   process.exit(0);
 } catch (error) {

@@ -2,7 +2,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { openEndpoint } from '@rayfabric/transport';
 import { reachability } from '../addresses.js';
-import type { FarmOptions } from '../api.js';
+import type { FarmOptions, GpuChoice, WorkerRemark } from '../api.js';
 import { Coordinator } from '../coordinator/coordinator.js';
 import { describeNode } from '../coordinator/node-registry.js';
 import { processorInfo } from '../engine/engine.js';
@@ -20,8 +20,11 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
   const { tracer, transport, listen, tls, cache, threads = tracer.threads } = options;
   const token = options.token ?? (process.env.RAYFABRIC_TOKEN || randomBytes(TOKEN_BYTES).toString('hex'));
   const { memory = Math.floor(tracer.memory / Math.max(1, nodes)) } = options;
-  const configs = shareThreads(threads, nodes);
-  const localNodes = configs.map(({ threads, ...node }) => ({ ...node, engines: [processorInfo(threads)] }));
+  const configs = shareThreads(threads, nodes).map((node, id) => ({ ...node, ...shareGpus(options, id, nodes) }));
+  const localNodes = configs.map(({ threads, ...node }) => ({
+    ...node,
+    engines: threads > 0 ? [processorInfo(threads)] : [],
+  }));
   const endpoint = await openEndpoint(transport ?? {});
   const { expectedNodes = listen === undefined ? 0 : Number.POSITIVE_INFINITY } = options;
   const coordinator = new Coordinator(endpoint, {
@@ -38,8 +41,12 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
 
   const { remote, local, relayHost } = reachability(bound, options.advertise);
   const warned = new Set<string>();
-  const warnOnce = (message: string): unknown =>
-    warned.size < warned.add(message).size && coordinator.emit('warning', message);
+  let isStarting = options.gpu !== undefined;
+  const onRemark = (remark: WorkerRemark): void => {
+    if (warned.size === warned.add(remark.message).size) return;
+    if (isStarting) options.onGpuEvent?.(remark);
+    else if (remark.kind === 'warning') coordinator.emit('warning', remark.message);
+  };
   // A node waits for its parent as long as it takes, since it cannot outlive it.
   const common = {
     memory,
@@ -52,17 +59,27 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
     waitMs: Number.MAX_SAFE_INTEGER,
   };
   const children = configs.map(
-    ({ instance, ...own }) => new ChildNode({ instance, options: { ...common, ...own } }, warnOnce),
+    ({ instance, ...own }) => new ChildNode({ instance, options: { ...common, ...own } }, onRemark),
   );
   const killAll = (): void => {
     for (const child of children) child.kill();
   };
   process.on('exit', killAll);
+  const ready = supervise(coordinator, children, listen !== undefined);
+  if (isStarting) {
+    await allJoined(coordinator, children).catch(async (error) => {
+      killAll();
+      process.off('exit', killAll);
+      await coordinator.close();
+      throw error;
+    });
+    isStarting = false;
+  }
 
   return {
     coordinator,
     join: { address: remote, token },
-    ready: supervise(coordinator, children, listen !== undefined),
+    ready,
     render: (order, signal) => coordinator.render(order, signal).then(() => ({})),
     draw: (display, request, signal) => display.draw(request, signal),
     run: (work) => work(),
@@ -85,8 +102,25 @@ function shareThreads(threads: number, nodes: number): { instance: string; name:
   return Array.from({ length: nodes }, (_, id) => ({
     instance: randomUUID(),
     name: nodes === 1 ? hostname() : `${hostname()}/${id}`,
-    threads: Math.max(1, Math.floor(threads / nodes) + (id < threads % nodes ? 1 : 0)),
+    threads: Math.max(Math.min(1, threads), Math.floor(threads / nodes) + (id < threads % nodes ? 1 : 0)),
   }));
+}
+
+/** The nodes deal out this process's devices. */
+function shareGpus({ gpu, gpuShare = { index: 0, count: 1 } }: GpuChoice, id: number, nodes: number): GpuChoice {
+  return { gpu, gpuShare: { index: gpuShare.index + id * gpuShare.count, count: nodes * gpuShare.count } };
+}
+
+/** A node checks its GPUs before it joins, which may take minutes. One that cannot have them fails the whole farm. */
+async function allJoined(coordinator: Coordinator, children: ChildNode[]): Promise<void> {
+  const joins = children.map(
+    (child, id) =>
+      new Promise<void>((resolve, reject) => {
+        coordinator.on('join', ({ node }) => node.id === id && resolve());
+        void child.exited.then((reason) => reject(new FarmError('bad-option', reason)));
+      }),
+  );
+  await Promise.all(joins);
 }
 
 /** Reports children that die. Resolves once each has joined or died. */

@@ -100,6 +100,14 @@ export class Scheduler {
     this.offerWork([engine]);
   }
 
+  /** The engine cannot render the frame after all. Its leases on it go to others, and count as no attempt. */
+  markUnable(id: EngineId, frameId: number): void {
+    const engine = this.engine(id);
+    if (!this.frames.get(frameId)?.ready.delete(engine)) return;
+    for (const lease of engine.leases.values()) if (lease.job.frame.id === frameId) this.leases.giveBack(lease);
+    this.offerWork(this.wantingWork.add(engine));
+  }
+
   /** The task of a lease that the node still holds. A result for any other lease is late, and must be dropped. */
   taskOf(nodeId: number, leaseId: number): Task | undefined {
     return this.leases.find(nodeId, leaseId)?.job.task;

@@ -162,9 +162,11 @@ export class CoordinatorLink {
     const arrival = scene.arrival();
     const opened = await Promise.all(
       this.worker.engines.map(async (engine, index) => {
+        const fail = (error: unknown): unknown =>
+          this.send({ type: 'scene-failed', scene: id, engine: index, reason: fitReason(reasonOf(error)) });
         try {
           await arrival;
-          if (!scene.open(engine)) return false;
+          if (!scene.open(engine, fail)) return false;
           this.send({
             type: 'scene-ready',
             scene: id,
@@ -174,7 +176,7 @@ export class CoordinatorLink {
           });
           return true;
         } catch (error) {
-          this.send({ type: 'scene-failed', scene: id, engine: index, reason: fitReason(reasonOf(error)) });
+          fail(error);
           return false;
         }
       }),

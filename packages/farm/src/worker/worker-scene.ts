@@ -42,8 +42,8 @@ export class WorkerScene {
   }
 
   /** Comes after `arrival`. Returns false if the scene was released first. */
-  open(engine: Engine): boolean {
-    if (this.claims) this.opened.set(engine, engine.open(this.manifest));
+  open(engine: Engine, onFailure: (error: Error) => void): boolean {
+    if (this.claims) this.opened.set(engine, engine.open(this.manifest, onFailure));
     return this.claims !== undefined;
   }
 

@@ -6,7 +6,7 @@ const MAX_PAGES = 65536;
 /** WebAssembly addresses are 32 bits wide. */
 export const MEMORY_LIMIT_BYTES = MAX_PAGES * PAGE_BYTES;
 /** The kernel's own static data lies below this. */
-const STATIC_BYTES = 16 * PAGE_BYTES;
+export const STATIC_BYTES = 16 * PAGE_BYTES;
 /** A cache line, so that threads share none. */
 const ALIGNMENT = 64;
 /** Growing interrupts every thread, and untouched pages cost nothing, so memory grows in large steps. */
@@ -89,7 +89,7 @@ function reserveMemory(): WebAssembly.Memory {
 /** Allocations that are freed together. */
 export class Arena {
   private readonly heap: Heap;
-  private readonly allocations: Uint8Array[] = [];
+  readonly allocations: Uint8Array[] = [];
 
   constructor(heap: Heap) {
     this.heap = heap;

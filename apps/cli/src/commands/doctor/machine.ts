@@ -4,6 +4,7 @@ import { render } from '@rayfabric/library/three';
 import type { TransportOptions } from '@rayfabric/transport';
 import { Color, Mesh, MeshLambertMaterial, PlaneGeometry } from 'three';
 import { type Finding, rdmaFindings } from './finding.js';
+import { gpuFindings } from './gpus.js';
 
 export async function checkMachine(transport: TransportOptions): Promise<Finding[]> {
   return [
@@ -13,6 +14,7 @@ export async function checkMachine(transport: TransportOptions): Promise<Finding
       'denoiser',
       loadDenoiser().then(() => 'Open Image Denoise loads'),
     ),
+    ...(await gpuFindings()),
   ];
 }
 

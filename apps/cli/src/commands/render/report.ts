@@ -159,21 +159,24 @@ function choices({ frames: [{ camera, exposure }], options }: Outcome): string {
 
 function nodeTable({ nodes, transport }: Outcome): string {
   const samples = nodes.reduce((sum, node) => sum + node.samples, 0);
-  const rows = nodes
-    .slice(0, MAX_NODES_LISTED)
-    .map((node) => [
+  const share = (part: number): string => `${((100 * part) / Math.max(samples, 1)).toFixed(1)}%`;
+  const listed = nodes.slice(0, MAX_NODES_LISTED);
+  const rows = listed.flatMap((node) => [
+    [
       node.id,
       node.name,
       node.threads,
       node.tiles,
-      `${((100 * node.samples) / Math.max(samples, 1)).toFixed(1)}%`,
+      share(node.samples),
       formatSeconds(node.busySeconds),
       formatBytes(node.bytesReceived),
       formatBytes(node.bytesSent),
-    ]);
+    ],
+    ...node.gpus.map((gpu) => ['', `of which ${gpu.name}`, '', '', share(gpu.samples), '', '', '']),
+  ]);
   const busy = transport.name === 'sim' ? 'busy (simulated)' : 'busy';
   const table = formatTable(['node', 'name', 'threads', 'tiles', 'share', busy, 'received', 'sent'], rows);
-  return nodes.length > rows.length
-    ? `${table}\n… and ${nodes.length - rows.length} more; --json lists them all.`
+  return nodes.length > listed.length
+    ? `${table}\n… and ${nodes.length - listed.length} more; --json lists them all.`
     : table;
 }
