@@ -39,7 +39,7 @@ const FLAGS = {
 const RENDER_OPTIONS = `width height spp bounces seed filter region clamp noise guiding
   camera lookFrom lookAt fov azimuth elevation margin projection aperture focusDistance
   env envRotation envStrength cameraLight floor variant animation time maxTextureSize up backfaces sceneLights
-  lightStrength sunAngle lightRadius glassShadows shutter fps multilayer
+  lightStrength sunAngle lightRadius glassShadows shutter fps multilayer gpu
   exposure toneMapping transparent backdrop passes denoise bitDepth quality
   nodes threads memory cache cacheSize tile tilesInFlight tileFormat progressive transport listen advertise token tls waitSeconds leaseSeconds
   hosts hostfile ssh remoteCommand interface alone

@@ -28,5 +28,4 @@ export { ACTIVITIES } from './replay/api.js';
 export { replayFarm } from './replay/replay.js';
 export { type FrameSpan, runFrames } from './replay/steady-state.js';
 export { evenRects } from './scheduler/rects.js';
-export { programFolder } from './worker/gpus.js';
 export { runWorker } from './worker/run-worker.js';

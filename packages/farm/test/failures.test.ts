@@ -80,7 +80,7 @@ describe('workers', () => {
       expect(working.samples).toBeGreaterThan(8 * processor.samples);
       expect([processor.samples > 0, refusing.samples]).toEqual([true, 0]);
       expect(Math.max(...areas)).toBeGreaterThanOrEqual(8 * Math.min(...areas));
-      expect(farm.heard('warning')).toEqual(['node 0 (worker 0) cannot load the scene on its small: too large']);
+      expect(farm.heard('warning')).toEqual(['node 0 (worker 0) leaves out its GPU, small: too large']);
     }));
 
   test('workers wait for the rerun of a job that is suspended', () =>

@@ -13,6 +13,7 @@ export { checkSettings } from './check.js';
 export { TracerError, type TracerErrorCode } from './errors.js';
 export type { CheckedGpu, DeviceInfo, Gpu, GpuOptions } from './gpu/api.js';
 export { chooseDevices, type DeviceShare, listDevices } from './gpu/choose.js';
+export { programFolder } from './gpu/device.js';
 export { openGpu } from './gpu/probe.js';
 export {
   GUIDING_MODES,

@@ -1,14 +1,9 @@
-import { join } from 'node:path';
-import { type CheckedGpu, chooseDevices, listDevices, openGpu } from '@rayfabric/tracer';
-import type { CacheOptions, WorkerOptions } from '../api.js';
+import { type CheckedGpu, chooseDevices, listDevices, openGpu, programFolder } from '@rayfabric/tracer';
+import type { WorkerOptions } from '../api.js';
 import { FarmError, reasonOf } from '../errors.js';
 import { MAX_ENGINES } from '../protocol.js';
-import { blobFolder } from './disk-cache.js';
 
 const MAX_GPUS = MAX_ENGINES - 1;
-
-/** Where compiled GPU programs are kept. */
-export const programFolder = (cache?: CacheOptions): string => join(blobFolder(cache), '..', 'gpu-programs');
 
 /**
  * Compiles for the devices that the worker is to use, and checks each. One that is refused gets a warning, and if all
@@ -23,7 +18,7 @@ export async function openGpus({ gpu, gpuShare, cache, signal, onEvent }: Worker
       `a node takes up to ${MAX_GPUS} GPUs; share these ${devices.length} out with --nodes`,
     );
   }
-  const cacheFolder = cache === false ? undefined : programFolder(cache);
+  const cacheFolder = cache === false ? undefined : programFolder(cache?.directory);
   const onProgress = (message: string): void => onEvent?.({ kind: 'notice', message });
   const opened: CheckedGpu[] = [];
   const refusals: string[] = [];

@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import type { PackedScene } from '../api.js';
+import { cacheFolder } from '../cache/folder.js';
 import { TracerError } from '../errors.js';
 import type { Effort } from '../jobs/board.js';
 import type { Job } from '../jobs/job.js';
@@ -14,9 +16,12 @@ const PROGRESS_SECONDS = 10;
 
 const mebibytes = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MiB`;
 
+/** Where compiled programs are kept: beside the blobs of the cache at `root`. */
+export const programFolder = (root?: string): string => join(cacheFolder(root), '..', 'gpu-programs');
+
 /** Compiles the kernel for a device. It has yet to show that it gives the processor's bits. */
 export async function openDevice(info: DeviceInfo, options: GpuOptions = {}): Promise<Gpu> {
-  const { cacheFolder, hangSeconds, onProgress, signal } = options;
+  const { hangSeconds, onProgress, signal } = options;
   if (info.shortcoming) throw new TracerError('gpu-failed', info.shortcoming);
   signal?.throwIfAborted();
   const host = new HostProcess(hangSeconds);
@@ -27,7 +32,7 @@ export async function openDevice(info: DeviceInfo, options: GpuOptions = {}): Pr
     else if (seconds % PROGRESS_SECONDS === 0) onProgress?.(`Still compiling for ${info.name}, after ${seconds} s.`);
   };
   try {
-    const { capacity, wasCached } = await host.call('open', { index: info.index, cacheFolder });
+    const { capacity, wasCached } = await host.call('open', { index: info.index, cacheFolder: options.cacheFolder });
     return new Device(info, host, capacity, wasCached);
   } catch (error) {
     await host.close();

@@ -1,5 +1,4 @@
-import { programFolder } from '@rayfabric/farm';
-import { type DeviceInfo, listDevices, openGpu } from '@rayfabric/tracer';
+import { type DeviceInfo, listDevices, openGpu, programFolder } from '@rayfabric/tracer';
 import { tell } from '../../terminal/output.js';
 import { formatBytes } from '../../terminal/units.js';
 import type { Finding } from './finding.js';
