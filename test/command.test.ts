@@ -85,15 +85,18 @@ test('a rerun of a sequence skips the frames that are finished and unchanged, an
   expect(await rendered('--frames', '2-2', '--env', '1,0,0')).toEqual([2]);
 });
 
-test('doctor passes the kernel, and gives the remedy for a missing denoiser', async () => {
-  const { status, stdout } = await startRayfabric(scratch(), ['doctor', '--json'], { RAYFABRIC_OIDN: 'absent.so' })
-    .ended;
+test('doctor passes the kernel, and gives the remedies for a missing denoiser and a missing OpenCL', async () => {
+  const { status, stdout } = await startRayfabric(scratch(), ['doctor', '--json'], {
+    RAYFABRIC_OIDN: 'absent.so',
+    RAYFABRIC_OPENCL: 'absent.so',
+  }).ended;
   expect(status).toBe(0);
   expect(JSON.parse(stdout).checks).toMatchObject([
     { check: 'kernel', ok: true },
     { check: 'rdma' },
     { check: 'memlock' },
     { check: 'denoiser', ok: false, detail: expect.stringContaining('conda install') },
+    { check: 'gpu', ok: false, detail: expect.stringContaining('ocl-icd-libopencl1') },
   ]);
 });
 

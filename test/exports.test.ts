@@ -20,13 +20,13 @@ const FABRIC = 'link topology tables routing oversubscription';
 const SIMULATOR = `${FABRIC} loss recovery read connections`;
 
 const FLAGS = {
-  render: `${PICTURE} ${TILES} memory cache cache-size ${TRANSPORT} ${SIMULATOR} output json watch watch-at progressive
+  render: `${PICTURE} ${TILES} memory gpu cache cache-size ${TRANSPORT} ${SIMULATOR} output json watch watch-at progressive
     exposure tone-mapping backdrop denoise bit-depth quality frames fps turntable turn-frames
     frame-offset shutter multilayer
     resume keep-checkpoint listen ${LAUNCH} lease wait`,
-  view: `${PICTURE} ${TILES} memory cache cache-size ${TRANSPORT} ${SIMULATOR} watch-at progressive
+  view: `${PICTURE} ${TILES} memory gpu cache cache-size ${TRANSPORT} ${SIMULATOR} watch-at progressive
     exposure tone-mapping backdrop denoise bit-depth quality listen ${LAUNCH} lease wait`,
-  worker: `${TRANSPORT} join threads memory name stay wait interface advertise no-tls cache cache-size`,
+  worker: `${TRANSPORT} join threads memory gpu name stay wait interface advertise no-tls cache cache-size`,
   sweep: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json study profile profile-samples
     frames resident target-fps repeats listen workers advertise wait node-threads node-speed frames-in-flight
     coordinator-speed machines`,
