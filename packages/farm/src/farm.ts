@@ -123,9 +123,9 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     return this.closing;
   }
 
-  /** The coordinator's own tracer renders for simulated nodes. */
+  /** The coordinator's own tracer renders for simulated nodes, which nobody can join. */
   private pagingCounters(): PagingCounters[] {
-    return [this.tracer.pages.counters(), ...this.local.coordinator.paging()];
+    return this.join ? this.local.coordinator.paging() : [this.tracer.pages.counters()];
   }
 
   private track<T>(work: Promise<T>): Promise<T> {
