@@ -8,7 +8,7 @@ import { bindFilter, FILTER_COUNT, FILTER_TABLE_BYTES, tabulateFilter } from './
 import { PATCH_PIXELS } from './render/patch';
 import { beginImage } from './render/sampler';
 import { bindScene } from './render/scene';
-import { PATH_STATE_BYTES, preparePathState } from './render/state';
+import { clearPathState, PATH_STATE_BYTES } from './render/state';
 
 const FILTER_TABLES = memory.data(FILTER_COUNT * FILTER_TABLE_BYTES, 16);
 
@@ -26,7 +26,7 @@ export function fillTables(): usize {
 /** What each work-item runs, with a path's state and globals of its own. Its first item is its own number. */
 export function runLane(launch: Launch, lane: u32): void {
   const image = launch.image;
-  preparePathState();
+  if (launch.stage === Stage.Begin || launch.stage === Stage.Trace) clearPathState();
   bindFilter(image.filter, FILTER_TABLES + image.filter * FILTER_TABLE_BYTES);
   beginImage(image.seed);
   bindScene(image.instant(0));

@@ -1,5 +1,5 @@
-// Runs every operator that the translator knows on awkward numbers, as WebAssembly and on the first OpenCL device, and
-// prints those that differ as JSON.
+// Runs every operator that the translator knows on awkward numbers, as WebAssembly and on the OpenCL device whose index is
+// given, and prints those that differ as JSON.
 import binaryen from 'assemblyscript/binaryen';
 import { findDevices } from '../../../packages/tracer/dist/gpu/host/devices.js';
 import { CL, NO_EVENTS, openCl, POINTER_BYTES } from '../../../packages/tracer/dist/gpu/host/opencl.js';
@@ -77,7 +77,7 @@ function statementFor(operator, index) {
 
 async function runOnDevice(binary, heap) {
   const cl = openCl();
-  const [{ handle }] = findDevices();
+  const { handle } = findDevices()[Number(process.argv[2] ?? 0)];
   const context = cl.createContext(null, 1, [handle], null, null);
   const { source } = translate(binary, { entry: 'run', stateBytes: VECTOR_BYTES, trapOffset: 0 });
   const program = cl.programFromSource(context, 1, [source], null);

@@ -190,11 +190,16 @@ export let state = changetype<PathState>(0);
 /** `address` has `PATH_STATE_BYTES` of zeros. */
 export function bindPathState(address: usize): void {
   state = changetype<PathState>(address);
-  preparePathState();
+  prepareRays();
 }
 
-/** For a GPU's lane, whose state is at a fixed address that only it can reach. */
-export function preparePathState(): void {
+/** For a GPU's lane, whose state is at a fixed address that only it can reach, and holds anything at first. */
+export function clearPathState(): void {
+  memory.fill(changetype<usize>(state), 0, STACK);
+  prepareRays();
+}
+
+function prepareRays(): void {
   state.worldRay.prepare();
   state.objectRay.prepare();
 }

@@ -13,11 +13,6 @@ typedef struct {
   GLOBALS
 } Lane;
 
-INLINE void clear_lane(Lane *lane) {
-  for (uint i = 0; i < (STATE_BYTES + 15) / 16; i++) lane->state[i] = 0;
-  lane->has_trapped = 0;
-}
-
 // An access names its address space by one of these constants, so all but EITHER's test is compiled away.
 enum { SHARED, PRIVATE, EITHER };
 #define PLACE global uchar *heap, Lane *lane, int space, uint address, uint offset
@@ -25,14 +20,24 @@ enum { SHARED, PRIVATE, EITHER };
 #define IN_STATE ((private uchar *)lane->state + as_int(address - STATE_ADDRESS) + offset)
 #define IN_HEAP (heap + address + offset)
 
+// Processors forgive these, and GPUs do not. Tests define CHECK_ACCESSES, to find them in whole renders on PoCL.
+#ifdef CHECK_ACCESSES
+#define CHECK(bytes) \
+  lane->has_trapped |= (address + offset) % bytes || IS_PRIVATE != (address + offset - STATE_ADDRESS < STATE_BYTES)
+#else
+#define CHECK(bytes)
+#endif
+
 // The same bytes are read as several types.
 #define ACCESSORS(bytes, type) \
   typedef type __attribute__((may_alias)) bits##bytes; \
   INLINE type load##bytes(PLACE) { \
+    CHECK(bytes); \
     if (IS_PRIVATE) return *(private bits##bytes *)IN_STATE; \
     return *(global bits##bytes *)IN_HEAP; \
   } \
   INLINE void store##bytes(PLACE, type value) { \
+    CHECK(bytes); \
     if (IS_PRIVATE) *(private bits##bytes *)IN_STATE = value; \
     else *(global bits##bytes *)IN_HEAP = value; \
   }

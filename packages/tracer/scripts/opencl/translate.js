@@ -88,7 +88,7 @@ function functionSource({ name, params, result, variables, lines }) {
  * address in the heap, and with its own number. If it traps, the word at `trapOffset` from that address becomes 1.
  * @param {Uint8Array} binary
  * @param {{ entry: string, stateBytes: number, trapOffset: number }} options The imported global
- *   `state` holds the address of a work-item's `stateBytes` of private memory, which start as zeros.
+ *   `state` holds the address of a work-item's `stateBytes` of private memory, which are not cleared.
  */
 export function translate(binary, { entry, stateBytes, trapOffset }) {
   const module = parseModule(binary);
@@ -108,7 +108,7 @@ export function translate(binary, { entry, stateBytes, trapOffset }) {
     ...Array.from(program.functions.values(), functionSource),
     'kernel void run(global uchar *heap, uint argument) {',
     'Lane own, *lane = &own;',
-    'clear_lane(lane);',
+    'lane->has_trapped = 0;',
     ...globals.map(({ code, initial }) => `${code} = ${initial};`),
     `${main.name}(heap, lane, argument, (uint)get_global_id(0));`,
     `if (lane->has_trapped) atomic_or((volatile global uint *)(heap + argument + ${trapOffset}u), 1u);`,
