@@ -118,7 +118,7 @@ test('Oclgrind finds no race and no stray access', async (context) => {
 test('for an H100, the program keeps within its registers and its stack, and spills nothing', async (context) => {
   requireTools(context, 'clang', 'ptxas');
   const { registers, stackBytes, spillBytes } = await runScript('bench/gpu-registers.js');
-  expect(registers).toBeLessThanOrEqual(192);
+  expect(registers).toBeLessThanOrEqual(168);
   expect(stackBytes).toBeLessThanOrEqual(7680);
   expect(spillBytes).toBe(0);
 });

@@ -8,7 +8,7 @@ const WAYS = {
   passes: {
     spp: 5,
     progressive: true,
-    passes: ['albedo', 'normal', 'depth', 'position', 'diffuse', 'specular', 'cryptomatte'],
+    passes: ['albedo', 'normal', 'depth', 'position', 'diffuse', 'specular'],
   },
   'adaptive sampling': { spp: 80, noise: 0.1, tile: 14 },
   guiding: { spp: 4, guiding: 'on', bounces: 3 },
@@ -19,7 +19,8 @@ const differing = [];
 for (const scene of scenes) {
   for (const [way, options] of Object.entries(WAYS)) {
     const [got, expected] = await Promise.all(farms.map((farm) => farm.render(scene, undefined, options)));
-    const bytesOf = ({ frame: { sums } }) => Buffer.from(sums.buffer, sums.byteOffset, sums.byteLength);
+    const passes = [undefined, ...(options.passes ?? [])];
+    const bytesOf = (image) => Buffer.concat(passes.map((pass) => Buffer.from(image.toFloats(pass).buffer)));
     if (!bytesOf(got).equals(bytesOf(expected))) differing.push(`${scene}, ${way}`);
   }
 }

@@ -142,3 +142,11 @@ export class Ray {
 function nextAxis(axis: u32): u32 {
   return (1 << axis) & 3;
 }
+
+/**
+ * For a field whose four lanes are the same. A GPU has a register for each lane, and so needs only one for this.
+ * @inline
+ */
+export function uniform(field: v128): v128 {
+  return DEVICE ? splatX(field) : field;
+}

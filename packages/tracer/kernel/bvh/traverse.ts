@@ -7,7 +7,7 @@ import { BLOCK_WORK, countWork, INSTANCE_WORK, NODE_WORK } from '../render/work'
 import { crossBoxes } from './boxes';
 import { LINK_KIND, Link } from './layout';
 import { type Query, ShadowQuery } from './query';
-import type { Ray } from './ray';
+import { type Ray, uniform } from './ray';
 import { linkAt, openStack, popWithin, pushChildren } from './stack';
 import { crossTriangles } from './triangles';
 
@@ -42,13 +42,13 @@ function traverse<Q extends Query>(root: usize, ray: Ray, query: Q, bottom: usiz
     const limit = splat(query.distance);
     if (!(link & LINK_KIND)) {
       // Read once here, these stay in registers down to the next leaf.
-      const originX = ray.originX;
-      const originY = ray.originY;
-      const originZ = ray.originZ;
-      const inverseX = ray.inverseX;
-      const inverseY = ray.inverseY;
-      const inverseZ = ray.inverseZ;
-      const slack = ray.slack;
+      const originX = uniform(ray.originX);
+      const originY = uniform(ray.originY);
+      const originZ = uniform(ray.originZ);
+      const inverseX = uniform(ray.inverseX);
+      const inverseY = uniform(ray.inverseY);
+      const inverseZ = uniform(ray.inverseZ);
+      const slack = uniform(ray.slack);
       do {
         work += NODE_WORK;
         const node = nodeAt(link);

@@ -1,6 +1,6 @@
 import { add, div, mul, splat, sub } from '../math/vector';
 import { type Block, CORNER_BYTES } from './layout';
-import type { Ray } from './ray';
+import { type Ray, uniform } from './ray';
 
 /**
  * Woop, Benthin and Wald's watertight test (2013): two triangles work out the same number, to the bit, for the edge
@@ -12,11 +12,11 @@ export function crossTriangles(block: Block, ray: Ray, limit: v128): u32 {
   const u = changetype<usize>(block) + ray.axisU;
   const v = changetype<usize>(block) + ray.axisV;
   const w = changetype<usize>(block) + ray.axisW;
-  const originU = ray.originU;
-  const originV = ray.originV;
-  const originW = ray.originW;
-  const shearU = ray.shearU;
-  const shearV = ray.shearV;
+  const originU = uniform(ray.originU);
+  const originV = uniform(ray.originV);
+  const originW = uniform(ray.originW);
+  const shearU = uniform(ray.shearU);
+  const shearV = uniform(ray.shearV);
   const aw = sub(v128.load(w), originW);
   const bw = sub(v128.load(w, CORNER_BYTES), originW);
   const cw = sub(v128.load(w, 2 * CORNER_BYTES), originW);
@@ -38,7 +38,7 @@ export function crossTriangles(block: Block, ray: Ray, limit: v128): u32 {
   const areas = add(add(weights0, weights1), weights2);
   const perArea = div(splat(1), areas);
   const depths = add(add(mul(weights0, aw), mul(weights1, bw)), mul(weights2, cw));
-  const distances = mul(mul(depths, ray.inverseW), perArea);
+  const distances = mul(mul(depths, uniform(ray.inverseW)), perArea);
   ray.distances = distances;
   ray.weights0 = mul(weights0, perArea);
   ray.weights1 = mul(weights1, perArea);

@@ -72,6 +72,7 @@ export const CONTROL_INSTRUCTIONS = {
       const { result } = out.program.module.functions.get(atomsIn(list)[0]) ?? {};
       return result ? out.variable(result) : undefined;
     }
+    callee.callSites++;
     for (const [index, { id }] of callee.params.entries()) out.program.spaces.define(id, 'copy', [operands[index].id]);
     const call = `${callee.name}(${['heap', 'lane', ...operands.map(({ code }) => code)].join(', ')})`;
     const value = callee.result && out.compute(callee.result.type, call, 'copy', [callee.result.id]);

@@ -22,6 +22,7 @@ export class FunctionWriter {
   /** The parameters come first. @type {Value[]} */
   variables = [];
   mayTrap = false;
+  callSites = 0;
   /** @type {Map<string, Value>} */
   #locals = new Map();
   /** Where a branch to each label goes, and what takes its value. @type {Map<string, { label: string, result?: Value }>} */

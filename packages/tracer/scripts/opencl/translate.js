@@ -7,7 +7,7 @@ import { atomsIn, headed, listsIn, parseModule } from './parse.js';
 
 /** OpenCL has no recursion, so a function gets a copy for each depth up to this. A deeper call traps. */
 const MAX_DEPTH = 2;
-/** A function of more statements is never inlined, which keeps the program small and quick to compile. */
+/** A longer function is inlined only if it has one caller, which keeps the program small and quick to compile. */
 const MAX_INLINED_LINES = 150;
 /** Where the state seems to be: above the module's static data, and below all that the tracer's heap hands out. */
 const STATE_ADDRESS = 0x80000;
@@ -72,9 +72,9 @@ export class Program {
 }
 
 /** @param {FunctionWriter} writer */
-function functionSource({ name, params, result, variables, lines }) {
+function functionSource({ name, params, result, variables, lines, callSites }) {
   const declared = params.map(({ type, code }) => `, ${cType(type)} ${code}`).join('');
-  const inlining = lines.length > MAX_INLINED_LINES ? '__attribute__((noinline)) ' : '';
+  const inlining = lines.length > MAX_INLINED_LINES && callSites > 1 ? '__attribute__((noinline)) ' : '';
   return [
     `${inlining}static ${result ? cType(result.type) : 'void'} ${name}(global uchar *heap, Lane *lane${declared}) {`,
     ...variables.slice(params.length).map(({ type, code }) => `${cType(type)} ${code} = 0;`),
