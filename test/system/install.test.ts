@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { CORNELL, ROOT, renderJson, scratch, succeed } from '../support/command.js';
-import { requireTools } from '../support/tools.js';
+import { findPocl } from '../support/gpu.js';
+import { requireThat, requireTools } from '../support/tools.js';
 
 const tool = (name) => join(ROOT, 'node_modules/.bin', name);
 const FRAME = ['--size', '32x24', '--spp', '4', '-o', 'a.exr'];
@@ -56,6 +57,11 @@ test.for([
   writeFileSync(join(cwd, 'program.ts'), PROGRAM);
   await run(tool('tsc'), '--strict', '--skipLibCheck', '--module', 'nodenext', '--target', 'es2023', 'program.ts');
   expect((await run(process.execPath, 'program.js')).stdout).toBe('180 0.25 0.5 1 1\n');
+
+  const pocl = await findPocl();
+  requireThat(context, Boolean(pocl), 'not installed: PoCL');
+  await run(command, 'render', scene, ...FRAME, '-o', 'gpu.exr', '--gpu', pocl?.index, '--threads', '0');
+  expect(readFileSync(join(cwd, 'gpu.exr')).equals(readFileSync(join(here, 'a.exr')))).toBe(true);
 });
 
 test.for(['.', 'packages/transport'])('publint finds nothing wrong with %s', async (folder) => {
