@@ -51,7 +51,10 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   private readonly local: LocalNodes;
   private readonly tracer: FarmOptions['tracer'];
   private readonly rendering = new Set<Promise<unknown>>();
-  private readonly thrashing = new ThrashingWatch((message) => this.emit('warning', message));
+  private readonly thrashing = new ThrashingWatch(
+    () => this.pagingCounters(),
+    (message) => this.emit('warning', message),
+  );
   private closing: Promise<void> | undefined;
   private nextFrameId = 0;
 
@@ -88,12 +91,13 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
 
   openDisplay(): FarmDisplay {
     const display = this.local.coordinator.openDisplay();
+    const watched = this.thrashing.begin();
     return {
       draw: async (request, signal) => {
         checkSettings(request.settings);
         checkCount('samples', request.samples, 1, request.settings.spp);
         if (this.closing) throw farmClosed();
-        this.thrashing.checkSoFar(() => this.pagingCounters());
+        watched.checkSoFar();
         return this.track(this.local.draw(display, request, signal));
       },
       close: () => display.close(),
@@ -105,8 +109,8 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   }
 
   statistics(): FarmStatistics {
-    const reports = this.local.coordinator.paging();
-    const counters = this.pagingCounters();
+    const reports = [...this.local.coordinator.paging().values()];
+    const counters = [...this.pagingCounters().values()];
     const sum = <Key extends string>(all: readonly Record<Key, number>[], key: Key): number =>
       all.reduce((total, each) => total + each[key], 0);
     const paging = {
@@ -124,8 +128,8 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
   }
 
   /** The coordinator's own tracer renders for simulated nodes, which nobody can join. */
-  private pagingCounters(): PagingCounters[] {
-    return this.join ? this.local.coordinator.paging() : [this.tracer.pages.counters()];
+  private pagingCounters(): ReadonlyMap<number, PagingCounters> {
+    return this.join ? this.local.coordinator.paging() : new Map([[0, this.tracer.pages.counters()]]);
   }
 
   private track<T>(work: Promise<T>): Promise<T> {
@@ -157,12 +161,13 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     let doneSamples = request.frame ? sampleTotal(frame) : 0;
     const done = doneSamples > 0 ? frame : undefined;
     let tiles = 0;
+    const watched = this.thrashing.begin();
     const merge: FrameOrder['merge'] = (task, bytes, nodeId) => {
       frame.put(task.rect, decodeTile(bytes as Uint8Array, task.sampleEnd, formatOf(request)), task.sampleEnd);
       tiles++;
       doneSamples += samplesIn(task);
       const tile = { ...task, nodeId, doneSamples, totalSamples };
-      this.thrashing.checkSoFar(() => this.pagingCounters());
+      watched.checkSoFar();
       onTile?.(tile);
       if (!isTraining) this.emit('tile', tile);
     };
@@ -170,7 +175,7 @@ class RunningFarm extends EventEmitter<FarmEvents> implements Farm {
     if (!isTraining) this.emit('frame', { frameId, frame, resumedTiles, doneSamples, totalSamples });
     const read: FrameOrder['read'] = (rect) => frame.read(rect);
     const timing = await this.local.render({ ...request, frameId, region, channels, done, read, merge }, signal);
-    if (!isTraining) this.thrashing.checkAtEnd(this.pagingCounters());
+    if (!isTraining) watched.checkAtEnd();
     const seconds = (performance.now() - startMs) / 1000;
     return { frame, seconds, ...timing, tiles, resumedTiles, ...this.statistics() };
   }

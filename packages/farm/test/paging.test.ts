@@ -5,6 +5,7 @@ import { homeOf } from '../dist/paging/homes.js';
 import { PageExchange } from '../dist/paging/page-exchange.js';
 import { PageServer } from '../dist/paging/page-server.js';
 import { ThrashingWatch } from '../dist/paging/thrashing.js';
+import { ClusterPages } from '../dist/paging/worker-paging.js';
 import { noise, sha256 } from './support/toy-tracer.ts';
 
 const RUNS = 60;
@@ -89,12 +90,39 @@ test('the runs of a home that has crashed get other homes, and no others move', 
     expect(cluster.served).toBe(served);
   }));
 
-test('thrashing is told once, with its cure, and first misses are not thrashing however slow', () => {
+test('thrashing is told once, with its cure, and of the frame that thrashed', () => {
   const warnings = [];
-  const watch = new ThrashingWatch((text) => warnings.push(text));
-  const node = { ...NO_PAGING, misses: 1000, renderSeconds: 10, sufficientMemory: 1.45 * 2 ** 30 };
-  watch.checkAtEnd([NO_PAGING, node, { ...node, repeatedMisses: 900, repeatedMissSeconds: 2 }]);
+  let node = { ...NO_PAGING, sufficientMemory: 1.45 * 2 ** 30 };
+  const watch = new ThrashingWatch(
+    () => new Map([[0, node]]),
+    (text) => warnings.push(text),
+  );
+  const count = (added) => {
+    node = { ...node };
+    for (const [key, value] of Object.entries(added)) node[key] += value;
+  };
+  function frame(added) {
+    const watched = watch.begin();
+    count(added);
+    watched.checkAtEnd();
+  }
+  const slow = { misses: 1000, renderSeconds: 10, repeatedMisses: 900, repeatedMissSeconds: 8 };
+  // One that was abandoned, then a resident one, one with first misses only, and one whose repeats are cheap.
+  count(slow);
+  for (const added of [{}, { ...slow, repeatedMisses: 10 }, { ...slow, repeatedMissSeconds: 2 }]) frame(added);
   expect(warnings).toEqual([]);
-  for (const _ of [1, 2]) watch.checkAtEnd([{ ...node, repeatedMisses: 900, repeatedMissSeconds: 8 }]);
+  for (const _ of [1, 2]) frame(slow);
   expect(warnings).toEqual([expect.stringMatching(/thrashed: 80% .* --memory 1.5GiB would/)]);
+  frame({ ...slow, sufficientMemory: 2 ** 30 });
+  expect(warnings[1]).toMatch(/--memory 2.5GiB/);
+});
+
+test('the memory that cures thrashing leaves as much for frames after the home has had its share', () => {
+  const source = Object.assign(new ClusterPages(), { nodes: 2 });
+  const blobs = [{ hash, size: 1000e6 }];
+  source.reserve(blobs, 10e6);
+  for (const wanted of [50e6, 600e6]) {
+    const memory = wanted + source.reservedBeside(wanted);
+    expect((memory - source.reserve(blobs, memory)) / wanted).toBeCloseTo(1);
+  }
 });

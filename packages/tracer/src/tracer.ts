@@ -222,9 +222,7 @@ class PooledTracer implements Tracer {
         const regions = [...linked.regions, ...arena.allocations, ...(guide ? [guide.bytes] : [])];
         return await gpu.render(bound, { heap: this.heap, pool: this.pool, regions, signal });
       }
-      const effort = await this.pool.render(bound, signal);
-      if (scene.isPaged) this.pages.addRenderSeconds(effort.seconds);
-      return effort;
+      return await this.pool.render(bound, signal);
     } finally {
       guide?.release();
       arena.free();

@@ -84,6 +84,7 @@ const onDisk = (memory, more = {}) => node({ memory, files: new BlobFiles(scratc
 function sourceOf(fetched = [], more = {}) {
   return {
     reserve: () => 0,
+    reservedBeside: () => 0,
     pageIndex: async ({ hash }) => resident.pages.pageIndex(hash),
     async fetch(run, into, isIntact) {
       fetched.push(run);
@@ -139,8 +140,8 @@ test('a scene on disk that fits is resident', async () => {
 });
 
 test('too little memory is refused, with an amount that is enough', async () => {
-  expect(() => onDisk(100 * KiB).open(manifest)).toThrow(/needs at least --memory 1MiB/);
-  expectResident(await renderWith(onDisk(1024 * KiB)));
+  expect(() => onDisk(100 * KiB).open(manifest)).toThrow(/needs at least --memory 2MiB/);
+  expectResident(await renderWith(onDisk(2048 * KiB)));
 });
 
 test('a node fetches the runs that its rays touch and no others, and a tile lists just those', async () => {
@@ -155,7 +156,7 @@ test('a node fetches the runs that its rays touch and no others, and a tile list
 
 test('what has been fetched is kept in sparse files, and is not fetched again', async () => {
   const folder = scratch();
-  const disk = { pagesPathOf: (hash) => join(folder, hash), maxBytes: 2 ** 30 };
+  const disk = { pagesPathOf: ({ hash }) => join(folder, hash), maxBytes: 2 ** 30 };
   const [first, second] = [[], []];
   expectResident(await renderWith(node({ memory: 2000 * KiB, pageSource: sourceOf(first, { disk }) })));
   expectResident(await renderWith(node({ memory: 2000 * KiB, pageSource: sourceOf(second, { disk }) })));
@@ -188,6 +189,18 @@ test.each([
   );
   await expect(renderWith(tracer)).rejects.toThrow(/damaged/);
   expect(readdirSync(files.folder)).not.toContain(hash);
+});
+
+test.each([4, 195, 225])('an index whose byte %d is wrong is not believed', async (at) => {
+  const files = new BlobFiles(scratch());
+  const [alone, worker] = [{}, { pageSource: sourceOf() }].map((more) => node({ memory: 8000 * KiB, files, ...more }));
+  for (const { hash } of manifest.blobs.filter((blob) => blob.pageable)) {
+    const index = files.pageIndex(hash);
+    index[at] ^= 4;
+    writeFileSync(`${files.pathOf(hash)}.index`, index);
+  }
+  expectResident(await renderWith(worker));
+  await expect(renderWith(alone)).rejects.toThrow(/damaged/);
 });
 
 test('only a page of zeros has the checksum of one', () => {

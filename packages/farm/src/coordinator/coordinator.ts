@@ -172,7 +172,7 @@ export class Coordinator extends EventEmitter<NodeEvents> {
     return this.parts.registry.statistics(this.endpoint);
   }
 
-  paging(): NodePaging[] {
+  paging(): Map<number, NodePaging> {
     return this.parts.registry.paging();
   }
 

@@ -87,9 +87,11 @@ export class NodeRegistry {
     this.connectedEngines -= node.engines.length;
   }
 
-  /** Of each connection over which a node has paged. */
-  paging(): NodePaging[] {
-    return this.pastPaging.concat(this.nodes.flatMap(({ link }) => link?.reported.paging ?? []));
+  /** What nodes have reported: those that are connected by their ids, and connections that have ended by negative ones. */
+  paging(): Map<number, NodePaging> {
+    const reports = new Map(this.pastPaging.map((report, index) => [-1 - index, report]));
+    for (const { info, link } of this.nodes) if (link?.reported.paging) reports.set(info.id, link.reported.paging);
+    return reports;
   }
 
   statistics(endpoint: Endpoint): FarmStatistics {

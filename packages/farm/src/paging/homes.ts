@@ -21,7 +21,7 @@ export function homeOf(run: PageRun, nodes: Iterable<number>): number | undefine
 }
 
 /** A node needs frames too. */
-const MAX_HOME_SHARE = 2 / 3;
+export const MAX_HOME_SHARE = 2 / 3;
 /** Runs do not fall evenly, and some will come from homes that have died. */
 const HEADROOM = 1.5;
 

@@ -1,7 +1,7 @@
 import type { BlobInfo, Manifest, PageRun, PageSource, PagingCounters, Tracer } from '@rayfabric/tracer';
 import type { Memory } from '@rayfabric/transport';
 import { FarmError } from '../errors.js';
-import { homeBytes } from './homes.js';
+import { homeBytes, MAX_HOME_SHARE } from './homes.js';
 import type { PageExchange } from './page-exchange.js';
 
 /** What a worker needs of whatever pages its scenes: its tracer, or a model of one. */
@@ -30,14 +30,19 @@ export class ClusterPages implements PageSource {
   /** How many the coordinator expects to share the scene. */
   nodes = 1;
   homeBytes = 0;
+  private lackingBytes = 0;
 
   constructor(readonly disk?: PageSource['disk']) {}
 
   /** A node that has the whole scene on its disk asks nobody for pages, and so is no home either. */
   reserve(lacking: readonly BlobInfo[], availableBytes: number): number {
-    const bytes = lacking.reduce((sum, { size }) => sum + size, 0);
-    this.homeBytes = homeBytes(bytes, availableBytes, this.nodes);
+    this.lackingBytes = lacking.reduce((sum, { size }) => sum + size, 0);
+    this.homeBytes = homeBytes(this.lackingBytes, availableBytes, this.nodes);
     return this.homeBytes;
+  }
+
+  reservedBeside(leftBytes: number): number {
+    return homeBytes(this.lackingBytes, leftBytes / (1 - MAX_HOME_SHARE), this.nodes);
   }
 
   async pageIndex(blob: BlobInfo): Promise<Uint8Array> {

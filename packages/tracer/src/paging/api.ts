@@ -13,6 +13,8 @@ export interface PageRun {
 export interface PageSource {
   /** How much of the node's memory the source itself uses, out of what a scene leaves for pages. */
   reserve(blobs: readonly BlobInfo[], availableBytes: number): number;
+  /** What it would have used if that had left this much. */
+  reservedBeside(leftBytes: number): number;
   pageIndex(blob: BlobInfo): Promise<Uint8Array>;
   /** Fills `into` with bytes for which `isIntact` holds, or rejects. */
   fetch(run: PageRun, into: Uint8Array, isIntact: () => boolean): Promise<void>;

@@ -4,7 +4,7 @@ import { PAGE_BYTES } from '../generated/layouts.js';
 import type { BlobInfo } from '../manifest.js';
 import type { PageRun, PageSource } from './api.js';
 import type { BlobFiles } from './blob-files.js';
-import { checksumOf, HEAD_BYTES, pageIndexBytes } from './page-index.js';
+import { checksumOf, HEAD_BYTES, isPageIndex } from './page-index.js';
 import { NO_FILE } from './shared.js';
 
 /** A pageable blob that is not in the heap: its page index, and its file if it has one. */
@@ -21,10 +21,13 @@ export class BlobOnDisk {
     private readonly source?: PageSource,
   ) {
     const { hash } = info;
-    this.isWhole = files?.has(hash) ?? false;
-    if (files && this.isWhole) {
-      this.accept(files.pageIndex(hash));
-      this.file = openWhole(files.pathOf(hash));
+    const whole = files?.has(hash) ? openWhole(files, info) : undefined;
+    // A damaged index costs only a fetch, where there is somewhere to fetch from.
+    if (whole === 'damaged' && !source) throw this.damaged();
+    this.isWhole = typeof whole === 'object';
+    if (typeof whole === 'object') {
+      this.pageIndex = whole.index;
+      this.file = whole.file;
     } else if (source) {
       this.file = source.disk ? openSparse(source.disk, info) : NO_FILE;
     } else {
@@ -39,7 +42,11 @@ export class BlobOnDisk {
   }
 
   async fetchIndex(): Promise<void> {
-    if (!this.pageIndex && this.source) this.accept(await this.source.pageIndex(this.info));
+    if (this.pageIndex || !this.source) return;
+    const index = await this.source.pageIndex(this.info);
+    if (!isPageIndex(index, this.info.size))
+      throw new TracerError('corrupt-blob', `the page index of blob ${this.info.hash} was damaged on its way`);
+    this.pageIndex = index;
   }
 
   checksum(page: number): number {
@@ -78,19 +85,15 @@ export class BlobOnDisk {
   close(): void {
     if (this.file !== NO_FILE) closeSync(this.file);
   }
-
-  private accept(index: Uint8Array): void {
-    if (index.length !== pageIndexBytes(this.info.size)) throw this.damaged();
-    this.pageIndex = index;
-  }
 }
 
 /** Node reads less than 2 GiB at a time. */
 const MAX_READ_BYTES = 2 ** 28;
 
-function openWhole(path: string): number {
+function openWhole(files: BlobFiles, { hash, size }: BlobInfo): { index: Uint8Array; file: number } | 'damaged' {
   try {
-    return openSync(path, 'r');
+    const index = files.pageIndex(hash);
+    return isPageIndex(index, size) ? { index, file: openSync(files.pathOf(hash), 'r') } : 'damaged';
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code !== 'EMFILE') throw cause;
     const problem = 'a paged scene keeps a file open for each of its meshes and images, and for each 4 MiB of its BVHs';

@@ -10,6 +10,9 @@ const MIB = 2 ** 20;
 /** A page's description, its entry in the table and its checksum in the index. */
 const BOOKKEEPING_SHARE = (4 * (PAGE_WORDS + 2)) / PAGE_BYTES;
 
+/** A scene is first opened to choose its lighting, which may then add a sky. */
+const LIGHTING_BYTES = 1.5 * MIB;
+
 export const totalBytes = (blobs: readonly BlobInfo[]): number => blobs.reduce((sum, { size }) => sum + size, 0);
 
 /** Rounded up, and as `--memory` takes it. */
@@ -40,7 +43,7 @@ export function spareBytes(blobs: readonly BlobInfo[], memory: number, threads: 
   const needs =
     least > MAX_KERNEL_BYTES
       ? `${asMemoryFlag(least)} of the kernel's ${asMemoryFlag(MAX_KERNEL_BYTES)}`
-      : `at least --memory ${asMemoryFlag(Math.min(least, totalBytes(blobs)))}`;
+      : `at least --memory ${asMemoryFlag(Math.min(least, totalBytes(blobs)) + LIGHTING_BYTES)}`;
   throw new TracerError('scene-too-large', `the scene needs ${needs}, ${reason}`);
 }
 

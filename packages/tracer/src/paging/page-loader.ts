@@ -49,13 +49,16 @@ export class PageLoader {
     this.totals = shared.totals.subarray(THREAD_TOTALS * thread);
   }
 
-  /** From now until `leave`, this thread may hold addresses in frames. */
-  enter(): void {
-    Atomics.add(this.epoch, 0, 1);
-  }
-
-  leave(): void {
-    Atomics.add(this.epoch, 0, 1);
+  /** Runs the kernel, which may hold addresses in frames meanwhile. */
+  whileRendering(render: () => void): void {
+    const startMs = performance.now();
+    this.enter();
+    try {
+      render();
+    } finally {
+      this.leave();
+      this.totals[Total.renderSeconds] += (performance.now() - startMs) / 1000;
+    }
   }
 
   /** Returns the address of the page's frame. */
@@ -77,6 +80,15 @@ export class PageLoader {
       this.totals[Total.repeatedMissSeconds] += (performance.now() - startMs) / 1000;
     }
     return this.frames.map(page, frame, true);
+  }
+
+  /** Makes the epoch odd, and `leave` makes it even. */
+  private enter(): void {
+    Atomics.add(this.epoch, 0, 1);
+  }
+
+  private leave(): void {
+    Atomics.add(this.epoch, 0, 1);
   }
 
   private field(page: number, field: number): number {

@@ -33,8 +33,8 @@ interface Entry extends MappedBlob {
 interface PagingMemory {
   shared: SharedPaging;
   table: PageTable;
-  /** What the node holds beside its pages, and the size of the scene that it was allocated for. */
-  otherBytes: number;
+  /** Of the scene that it was allocated for. */
+  pinnedBytes: number;
   sceneBytes: number;
   end(): void;
 }
@@ -94,10 +94,6 @@ export class Pager implements Pages {
     return this.residentBytes(run.hash).subarray(run.offset, run.offset + run.byteLength);
   }
 
-  addRenderSeconds(seconds: number): void {
-    this.past = { ...this.past, renderSeconds: this.past.renderSeconds + seconds };
-  }
-
   counters(): PagingCounters {
     const { paging, past } = this;
     if (!paging) return past;
@@ -106,13 +102,13 @@ export class Pager implements Pages {
     const touched = total(Total.firstLoads) * PAGE_BYTES * TOUCHED_MARGIN + minFrameBytes(this.pool.threads);
     // Beyond the kernel's memory a page has one place, so only room for them all spares every read.
     const forPages = touched < MAX_KERNEL_BYTES ? touched : MAX_KERNEL_BYTES + paging.sceneBytes;
-    const paged = paging.otherBytes + forPages;
+    const paged = paging.pinnedBytes + forPages + (this.source?.reservedBeside(forPages) ?? 0);
     const sufficient = paging.sceneBytes <= MAX_KERNEL_BYTES ? Math.min(paged, paging.sceneBytes) : paged;
     return {
       misses: past.misses + total(Total.misses),
       repeatedMisses: past.repeatedMisses + total(Total.repeatedMisses),
       repeatedMissSeconds: past.repeatedMissSeconds + total(Total.repeatedMissSeconds),
-      renderSeconds: past.renderSeconds,
+      renderSeconds: past.renderSeconds + total(Total.renderSeconds),
       bytesFromDisk: past.bytesFromDisk + total(Total.bytesFromDisk),
       sufficientMemory: Math.max(past.sufficientMemory, Math.ceil(sufficient)),
     };
@@ -145,7 +141,7 @@ export class Pager implements Pages {
       service.stop();
       free();
     };
-    return { shared, table, otherBytes: pinnedBytes(blobs) + reserved, sceneBytes: totalBytes(blobs), end };
+    return { shared, table, pinnedBytes: pinnedBytes(blobs), sceneBytes: totalBytes(blobs), end };
   }
 
   private hold(info: BlobInfo, table: PageTable): Entry {

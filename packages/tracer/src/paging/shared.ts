@@ -24,7 +24,14 @@ export const THREAD_WORDS = 16;
 export const Common = { clockHand: 0, requests: 1, unwrittenRuns: 2 } as const;
 
 /** Each thread's running totals. */
-export const Total = { misses: 0, repeatedMisses: 1, repeatedMissSeconds: 2, bytesFromDisk: 3, firstLoads: 4 } as const;
+export const Total = {
+  misses: 0,
+  repeatedMisses: 1,
+  repeatedMissSeconds: 2,
+  bytesFromDisk: 3,
+  firstLoads: 4,
+  renderSeconds: 5,
+} as const;
 export const THREAD_TOTALS = 8;
 
 /** Posted to the threads. The plain numbers that name memory are addresses in the heap. */

@@ -32,13 +32,7 @@ function startPagedKernel(paging: SharedPaging): NonNullable<typeof paged> {
   const pageFault = (page: number): number => loader.fault(page);
   const exports = instantiate('kernel-paged.wasm', { table: { pageFault } }) as PagedKernel;
   exports.startThread(paging.scratches[threadIndex], paging.scratchBytes);
-  const renderPatch: RenderKernel['renderPatch'] = (...patch) => {
-    loader.enter();
-    try {
-      exports.renderPatch(...patch);
-    } finally {
-      loader.leave();
-    }
-  };
+  const renderPatch: RenderKernel['renderPatch'] = (...patch) =>
+    loader.whileRendering(() => exports.renderPatch(...patch));
   return { kernel: { ...exports, renderPatch }, epochAddress: loader.epochAddress };
 }
