@@ -18,6 +18,8 @@ export interface GpuChoice {
 export interface FarmOptions extends GpuChoice {
   /** Hears how the local nodes' GPUs are getting on, before the farm has started. */
   onGpuEvent?(event: WorkerRemark): void;
+  /** Stops waiting for them, so that starting fails with its reason. */
+  signal?: AbortSignal;
   /** Holds the blobs of every scene to be rendered. Its threads also do the rendering of `sim` nodes. */
   tracer: Tracer;
   /** Its `heartbeatTimeoutMs` is how long a silent worker keeps its leases. */

@@ -29,6 +29,7 @@ export class Cluster {
   private readonly cache: SceneCache;
   /** Those that this cluster started, and so must end. */
   private hosts: Peers | undefined;
+  private readonly closed = new AbortController();
   private closing: Promise<void> | undefined;
 
   /** `ranks` are the other processes of an srun or mpirun, which the caller closes. */
@@ -82,6 +83,7 @@ export class Cluster {
       cache: cacheOf(options),
       gpu,
       gpuShare: ranks && gpuShareOf(findRank()),
+      signal: AbortSignal.any([this.closed.signal, ...(options.signal ? [options.signal] : [])]),
       onGpuEvent: ({ kind, message }) => (kind === 'warning' ? options.onWarning : options.onNotice)(message),
       token,
       tls,
@@ -93,6 +95,7 @@ export class Cluster {
   }
 
   private async shutDown(options?: CloseOptions): Promise<void> {
+    this.closed.abort();
     this.files.close();
     try {
       await (await this.farm.catch(() => undefined))?.close(options);

@@ -67,7 +67,7 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
   process.on('exit', killAll);
   const ready = supervise(coordinator, children, listen !== undefined);
   if (isStarting) {
-    await allJoined(coordinator, children).catch(async (error) => {
+    await allJoined(coordinator, children, options.signal).catch(async (error) => {
       killAll();
       process.off('exit', killAll);
       await coordinator.close();
@@ -112,11 +112,13 @@ function shareGpus({ gpu, gpuShare = { index: 0, count: 1 } }: GpuChoice, id: nu
 }
 
 /** A node checks its GPUs before it joins, which may take minutes. One that cannot have them fails the whole farm. */
-async function allJoined(coordinator: Coordinator, children: ChildNode[]): Promise<void> {
+async function allJoined(coordinator: Coordinator, children: ChildNode[], signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
   const joins = children.map(
     (child, id) =>
       new Promise<void>((resolve, reject) => {
         coordinator.on('join', ({ node }) => node.id === id && resolve());
+        signal?.addEventListener('abort', () => reject(signal.reason));
         void child.exited.then((reason) => reject(new FarmError('bad-option', reason)));
       }),
   );

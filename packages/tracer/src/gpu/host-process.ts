@@ -14,7 +14,7 @@ const DRIVER_SETTINGS = { POCL_WORK_GROUP_SPECIALIZATION: '0' };
 export class HostProcess {
   /** Why it takes no more calls. */
   ended: TracerError | undefined;
-  /** Called each second of compiling. */
+  /** Called with 0 when compiling from source begins, and then each second until the program is ready. */
   onCompiling: ((seconds: number) => void) | undefined;
   private readonly child: ChildProcess;
   private readonly exited: Promise<void>;
@@ -59,6 +59,8 @@ export class HostProcess {
   ): Promise<AnswerOf<Name>> {
     if (this.ended) throw this.ended;
     const id = this.nextId++;
+    // Some drivers compile even a cached program further.
+    this.isCompiling = name === 'open';
     const cancel = (): void => this.send({ cancel: id });
     const answer = new Promise((resolve, reject) => this.pending.set(id, { resolve, reject }));
     this.watch();

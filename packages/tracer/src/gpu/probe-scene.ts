@@ -113,7 +113,7 @@ export function probeScene(): FlatScene {
     material: balls.length + at,
     matrices: Float64Array.from(placed(0, 0)),
   }));
-  const all: Partial<FlatMaterial>[] = [...materials(), { specular: 0 }, { shading: 'shadow-catcher' }];
+  const all: Partial<FlatMaterial>[] = [...materials(), { roughness: 0.8 }, { shading: 'shadow-catcher' }];
   const map = { width: 8, height: 4, rgb: Float32Array.from(scattered(96), (value) => value ** 4) };
   return {
     meshes: [plain, attributed, wall, floor],
@@ -144,4 +144,24 @@ export function blurredProbeScene(): FlatScene {
     camera: camera({ projection: 'orthographic', halfHeight, apertureRadius: 0 }),
   }));
   return { ...first, shutter };
+}
+
+/** Lit by one bright spot on the wall, so that a guide learns where to send rays. */
+export function hardToLightProbeScene(): FlatScene {
+  const cone = { direction: [0, 0, -1], innerConeRadians: 0.2, outerConeRadians: 0.3 } as const;
+  const spot = {
+    kind: 'spot',
+    position: [0, -0.5, -0.2],
+    candela: [900, 900, 900],
+    range: 20,
+    decay: 2,
+    ...cone,
+  } as const;
+  const scene = probeScene();
+  return {
+    ...scene,
+    instances: [scene.instances[0], ...scene.instances.slice(-2)],
+    lights: [spot],
+    environment: { lighting: { color: [0.01, 0.01, 0.01] } },
+  };
 }

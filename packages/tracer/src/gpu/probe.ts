@@ -8,10 +8,10 @@ import { type RenderSettings, type Tile, WORK_PER_SECOND, type Work } from '../s
 import { createTracer } from '../tracer.js';
 import type { CheckedGpu, DeviceInfo, Gpu, GpuOptions } from './api.js';
 import { openDevice } from './device.js';
-import { blurredProbeScene, probeScene } from './probe-scene.js';
+import { blurredProbeScene, hardToLightProbeScene, probeScene } from './probe-scene.js';
 
 const PICTURE: RenderSettings = { width: 30, height: 18, spp: 4, bounces: 6, seed: 1, filter: 'gaussian' };
-const TRAINING_PATHS = 4000;
+const TRAINING = trainingSettings(PICTURE, 8000, 0);
 /** A device is timed on ever more samples, until they take this long. */
 const TIMED_SECONDS = 0.05;
 const TIMED = { ...PICTURE, width: 128, height: 64, spp: 2 ** 12 };
@@ -29,12 +29,16 @@ const whole = ({ width, height, spp }: RenderSettings, sampleEnd = spp): Work =>
   sampleEnd,
 });
 
+async function withGuide(tracer: Tracer, scene: PackedScene): Promise<PackedScene> {
+  const { sums } = await tracer.render(scene, TRAINING, whole(TRAINING));
+  return tracer.learnGuide(scene.manifest, [sums], 0);
+}
+
 /** The scenes last as long as the tracer. */
 export async function probeCases(tracer: Tracer): Promise<ProbeCase[]> {
   const scene = await tracer.pack(probeScene());
-  const training = trainingSettings(PICTURE, TRAINING_PATHS, 0);
-  const { sums } = await tracer.render(scene, training, whole(training));
-  const guided = await tracer.learnGuide(scene.manifest, [sums], 0);
+  const guided = await withGuide(tracer, scene);
+  const hardToLight = await withGuide(tracer, await tracer.pack(hardToLightProbeScene()));
   const blurred = await tracer.pack(blurredProbeScene());
   const earlierSums = (await tracer.render(scene, PICTURE, whole(PICTURE, 1))).sums;
   const aovs = AOVS.filter((aov) => aov !== 'vertices');
@@ -42,9 +46,10 @@ export async function probeCases(tracer: Tracer): Promise<ProbeCase[]> {
     ['materials and lights', scene, {}, { sampleStart: 1, earlierSums }],
     ['passes', scene, { aovs, transparentBackground: true, filter: 'tent', clamp: 4 }],
     ['adaptive sampling', scene, { width: 14, height: 8, spp: 64, noise: 0.3, bounces: 1, filter: 'box' }],
-    ['motion blur', blurred, { filter: 'blackman-harris', transparentBackground: true }],
-    ['guiding', guided, { aovs: ['diffuse'] }],
-    ['training a guide', guided, { aovs: training.aovs, spp: 1 }],
+    ['motion blur', blurred, { bounces: 0, filter: 'blackman-harris', transparentBackground: true }],
+    ['guided rays', hardToLight, { spp: 2 }],
+    ['guided lights', guided, { aovs: ['diffuse'] }],
+    ['training a guide', guided, { aovs: TRAINING.aovs, spp: 1 }],
   ];
   return cases.map(([name, scene, changes, work]) => {
     const settings = { ...PICTURE, ...changes };

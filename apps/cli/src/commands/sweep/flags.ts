@@ -70,7 +70,7 @@ export const METHOD_FLAGS: readonly FlagGroup[] = [
     flags: [
       flag('--json', 'print one JSON object on stdout'),
       choiceFlag('--study <name>', "rerun a mechanism's experiment", STUDIES),
-      ...pick(FARM_FLAGS, 'threads'),
+      flag('--threads <n>', "this machine's total", integer(1, 1024), 'every core'),
       flag('--profile <file>', 'replay a saved profile.json, in place of a scene', String),
       flag('--profile-samples <n>', 'most pixels × samples to render for the profile', integer(1), PROFILE_SAMPLES),
     ],
