@@ -73,6 +73,10 @@ export async function planLaunch(options: LaunchOptions, peers?: Peers): Promise
   const network = networkFor(options, peers?.areLocal ?? true);
   const reach = { listen: network.listen, advertise: network.advertise };
   if (!peers) {
+    if (options.gpu !== undefined && !options.nodes) {
+      const problem = 'with --listen this machine starts no node, so --gpu has no effect';
+      throw new FarmError('bad-option', `${problem}; add --nodes 1, or give --gpu to the workers`);
+    }
     const chosen = { ...transport, transport: transport.transport ?? 'tcp' };
     return { options: { ...reach, nodes: options.nodes, transport: chosen }, async invite() {} };
   }
