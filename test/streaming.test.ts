@@ -45,9 +45,14 @@ test('a streamed mesh looks as it does whole, and has the same bits whatever the
   expect(meanDifference(pixels, whole.pixels)).toBeLessThan(0.05);
 
   const packed = filesIn(folder);
+  // With the pieces' own bytes spoiled, only a render that reads none of them can succeed.
+  const pieces = Object.keys(packed).find((path) => path.endsWith('.pieces')) as string;
+  const sound = readFileSync(pieces);
+  writeFileSync(pieces, Buffer.alloc(sound.indexOf('{"contents"')), { flag: 'r+' });
   const far = await render(folder, ['terrain.ply', '--look-from', '900,900,900', '--fov', '0.05', '--floor']);
   expect(meanDifference(pixels, far.pixels)).toBeGreaterThan(1);
   expect(filesIn(folder)).toEqual(packed);
+  writeFileSync(pieces, sound);
 
   for (const [index, path] of Object.keys(packed).entries()) if (index % 7 === 0) truncateSync(path, 10);
   expect((await render(folder, [...view, '--threads', '2'])).pixels).toEqual(pixels);
@@ -72,9 +77,12 @@ test('two renders may fill one cache at once', async () => {
 
 test('deferred textures are packed once, again if they change, and are left out if they are damaged', async () => {
   const folder = scratch();
-  await writeScan(join(folder, 'scan.gltf'), { textures: 3, side: 400, triangles: 2 });
+  await writeScan(join(folder, 'scan.gltf'), { textures: 4, side: 600, triangles: 2 });
   const expectSameAsWhole = async () => {
-    const [streamed, whole] = [await render(folder, ['scan.gltf']), await render(folder, ['scan.gltf'], {})];
+    const [streamed, whole] = [
+      await render(folder, ['scan.gltf', '--memory', '2MiB']),
+      await render(folder, ['scan.gltf'], {}),
+    ];
     expect(streamed.pixels).toEqual(whole.pixels);
     expect(streamed.warnings).toEqual(whole.warnings);
     return streamed;

@@ -1,8 +1,12 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { NodeIO } from '@gltf-transform/core';
+import { EXTMeshoptCompression, KHRDracoMeshCompression } from '@gltf-transform/extensions';
 import { loadScene } from '@rayfabric/scene';
 import { depthAt, SceneFlattener } from '@rayfabric/scene/flatten';
+import draco from 'draco3dgltf';
+import { MeshoptEncoder } from 'meshoptimizer';
 import { expect, test } from 'vitest';
 import {
   CELLS,
@@ -72,6 +76,18 @@ const TEXTURED = [
   ]),
 ];
 
+async function compressed(Extension) {
+  await MeshoptEncoder.ready;
+  const encoders = { 'draco3d.encoder': await draco.createEncoderModule(), 'meshopt.encoder': MeshoptEncoder };
+  const io = new NodeIO().registerExtensions([Extension]).registerDependencies(encoders);
+  const document = await io.readJSON({ json: gridGltf(), resources: {} });
+  const [buffer, ...others] = document.getRoot().listBuffers();
+  for (const accessor of document.getRoot().listAccessors()) accessor.setBuffer(buffer);
+  for (const other of others) other.dispose();
+  document.createExtension(Extension).setRequired(true);
+  return { 'a.glb': await io.writeBinary(document) };
+}
+
 const MODELS = {
   'a PLY with normals and colours': { 'Modèle 1.PLY': GRID },
   'a big-endian PLY of quads, with CR LF': {
@@ -95,6 +111,8 @@ const MODELS = {
   'an STL': { 'a.stl': stl() },
   'an STL with colours': { 'a.stl': stl((facet) => (facet > 1000 ? 0x8000 + facet : 0)) },
   'a glTF': { 'a.gltf': gridGltf() },
+  'a GLB with Draco': await compressed(KHRDracoMeshCompression),
+  'a GLB with meshopt': await compressed(EXTMeshoptCompression),
 };
 
 test.each(Object.keys(MODELS))('%s is the same streamed as read whole, and is cut only once', async (name) => {

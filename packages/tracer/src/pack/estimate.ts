@@ -6,6 +6,7 @@ import { MEMORY_LIMIT_BYTES } from '../memory/heap.js';
 import type { Runtime } from '../runtime.js';
 import { type Arrangement, arrange, triangleCount } from './arrangement.js';
 import { PLAN_BYTES, plannersBytes, REFERENCE_BYTES } from './bvh.js';
+import { MAX_BRIGHT_TRIANGLES } from './light/emitters.js';
 import { packEnvironmentMap } from './light/map.js';
 import { packMaterials } from './material/index.js';
 import { packMesh } from './mesh.js';
@@ -67,7 +68,7 @@ function estimate(scene: FlatScene, { merged, shared, geometries }: Arrangement)
     tables:
       (merged.length + shared.length) * INSTANCE.bytes +
       shared.length * INSTANCE_LINK_BYTES +
-      emitterCount(scene) * EMITTER_BYTES +
+      Math.min(emitterCount(scene), MAX_BRIGHT_TRIANGLES) * EMITTER_BYTES +
       sum(maps, (map) => (map ? packEnvironmentMap(map).byteLength : 0)),
     building: FIXED_BYTES + sum(inBvhs, buildingBytes) + plannersBytes(triangles),
   };

@@ -11,8 +11,10 @@ export interface Step {
   key: string;
   /** Whether the key means the same to other processes. If so, its blobs are kept on disk for them. */
   isLasting: boolean;
-  /** Whether its blobs leave the kernel's memory for files, if there are any. */
+  /** Whether its blobs are written to files, if there are any. */
   goesToDisk: boolean;
+  /** Whether they then leave the kernel's memory. */
+  leavesMemory: boolean;
   /** An estimate of their size. */
   bytes: number;
 }
@@ -47,18 +49,14 @@ export class SceneBlobs {
   }
 
   /** Takes over a blob. */
-  add(blob: HeldBlob, goesToDisk = false): BlobInfo {
-    const { files } = this.runtime;
+  add(blob: HeldBlob, step?: Step): BlobInfo {
+    const files = step?.goesToDisk ? this.runtime.files : undefined;
     const info = { hash: blob.hash, size: blob.size };
-    if (!(files && goesToDisk)) this.held.push(blob);
-    else {
-      try {
-        if (!this.onDisk.has(blob.hash)) writing(files, () => files.write(blob.hash, blob.bytes));
-        this.onDisk.set(blob.hash, info);
-      } finally {
-        blob.release();
-      }
-    }
+    this.held.push(blob);
+    if (!files) return info;
+    if (!files.use(info)) writing(files, () => files.write(blob.hash, blob.bytes));
+    this.onDisk.set(blob.hash, info);
+    if (step?.leavesMemory) this.held.pop()?.release();
     return info;
   }
 
@@ -88,7 +86,8 @@ export class SceneBlobs {
     this.finished.set(key, blobs);
   }
 
-  private recall({ key, isLasting, goesToDisk }: Step): boolean {
+  private recall(step: Step): boolean {
+    const { key, isLasting, goesToDisk } = step;
     if (this.finished.has(key)) return true;
     const { files, blobs: heap } = this.runtime;
     const blobs = (isLasting ? files?.readNote<BlobInfo[]>(key) : undefined) ?? this.cache.recall(key);
@@ -96,7 +95,7 @@ export class SceneBlobs {
     if (!blobs?.every((blob) => heap.has(blob.hash) || isOnDisk(blob))) return false;
     for (const blob of blobs) {
       const held = heap.hold(blob.hash);
-      if (held) this.add(held, goesToDisk);
+      if (held) this.add(held, step);
       else this.onDisk.set(blob.hash, blob);
     }
     this.cache.remember(key, blobs);

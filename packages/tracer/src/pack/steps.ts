@@ -22,7 +22,6 @@ export interface BvhStep extends Step {
   parts: readonly Part[];
 }
 
-const MAX_STEPS_AT_ONCE = 8;
 /** One batch is read and written while the threads build another. */
 const BATCHES_AT_ONCE = 2;
 
@@ -31,7 +30,7 @@ export class Steps {
     private readonly runtime: Runtime,
     private readonly cache: PackCache,
     private readonly blobs: SceneBlobs,
-    /** Whether even what came from memory must go to disk. */
+    /** Whether the scene's blobs cannot all stay in the kernel's memory. */
     private readonly isLarge: boolean,
   ) {}
 
@@ -45,12 +44,20 @@ export class Steps {
     const pack = async (): Promise<Packing> =>
       packImage(deferred ? { ...image, rgba: await deferred.decode() } : image);
     const key = `image ${deferred?.key ?? this.cache.nameOf(image)}`;
-    return { ...this.step(key, Boolean(deferred), packImage(image).byteLength), pack };
+    // Writing the texels of a resident scene would take longer than decoding them.
+    return { ...this.step(key, Boolean(deferred) && this.isLarge, packImage(image).byteLength), pack };
   }
 
   /** For a blob that is never paged. */
   ofTable<Source extends object>(source: Source, pack: (source: Source) => Packing): BlobStep {
-    return { key: this.cache.nameOf(source), isLasting: false, goesToDisk: false, bytes: 0, pack: () => pack(source) };
+    return {
+      key: this.cache.nameOf(source),
+      isLasting: false,
+      goesToDisk: false,
+      leavesMemory: false,
+      bytes: 0,
+      pack: () => pack(source),
+    };
   }
 
   ofBvh(parts: readonly Part[]): BvhStep {
@@ -61,38 +68,35 @@ export class Steps {
   }
 
   async makeBlobs(steps: readonly BlobStep[]): Promise<void> {
-    const { inMemory, toDisk } = this.unfinished(steps);
+    const left = this.unfinished(steps);
     const make = async (step: BlobStep): Promise<void> => {
       // Between steps, the threads get a chance to be handed their next task.
       await setImmediate();
-      this.blobs.finish(step, [this.blobs.add(await this.runtime.writeBlob(await step.pack()), step.goesToDisk)]);
+      this.blobs.finish(step, [this.blobs.add(await this.runtime.writeBlob(await step.pack()), step)]);
     };
-    const largest = toDisk.reduce((most, { bytes }) => Math.max(most, bytes), 1);
-    const atOnce = Math.max(1, Math.min(MAX_STEPS_AT_ONCE, Math.floor(WORKING_BYTES / largest)));
-    await allFinished([...inMemory.map(make), fewAtOnce(toDisk, atOnce, make)]);
+    const largest = left.reduce((most, { bytes }) => Math.max(most, bytes), 1);
+    const atOnce = Math.max(1, Math.min(left.length, Math.floor(WORKING_BYTES / largest)));
+    await fewAtOnce(left, atOnce, make);
   }
 
   async makeBvhs(steps: readonly BvhStep[]): Promise<void> {
-    const { inMemory, toDisk } = this.unfinished(steps);
+    const left = this.unfinished(steps);
+    const [toDisk, inMemory] = [left.filter((step) => step.goesToDisk), left.filter((step) => !step.goesToDisk)];
     const build = async (group: BvhStep[]): Promise<void> => {
       const bvhs = group.map(({ parts }) => parts);
-      const built = await buildBvhs(this.runtime, bvhs, (blob) => this.blobs.add(blob, group[0].goesToDisk));
+      const built = await buildBvhs(this.runtime, bvhs, (blob) => this.blobs.add(blob, group[0]));
       for (const [index, step] of group.entries()) this.blobs.finish(step, built[index]);
     };
     await allFinished([build(inMemory), fewAtOnce(inGroups(toDisk), BATCHES_AT_ONCE, build)]);
   }
 
-  private unfinished<Kind extends Step>(steps: readonly Kind[]): { inMemory: Kind[]; toDisk: Kind[] } {
+  private unfinished<Kind extends Step>(steps: readonly Kind[]): Kind[] {
     const left = steps.filter((step) => !this.blobs.isFinished(step));
-    const distinct = [...new Map(left.map((step) => [step.key, step])).values()];
-    return {
-      inMemory: distinct.filter((step) => !step.goesToDisk),
-      toDisk: distinct.filter((step) => step.goesToDisk),
-    };
+    return [...new Map(left.map((step) => [step.key, step])).values()];
   }
 
   private step(key: string, isLasting: boolean, bytes: number): Step {
-    return { key, isLasting, goesToDisk: isLasting || this.isLarge, bytes };
+    return { key, isLasting, goesToDisk: isLasting || this.isLarge, leavesMemory: this.isLarge, bytes };
   }
 
   private nameOf(mesh: FlatMesh): string {

@@ -5,6 +5,7 @@ import {
   LightKind,
   TRIANGLE_LIGHT,
 } from '../../generated/layouts.js';
+import { triangleCount } from '../arrangement.js';
 import { isEmitter } from '../material/traits.js';
 import { cross, dot, length, lower, mean, minus, plus, type TreeLight, times, upper } from './cluster.js';
 import { describeMesh, type EmissiveMesh, type EmitterTraits, vertexAt } from './mesh.js';
@@ -12,7 +13,7 @@ import { describeMesh, type EmissiveMesh, type EmitterTraits, vertexAt } from '.
 const TRIANGLE_BYTES = TRIANGLE_LIGHT.bytes;
 const ATTRIBUTES_BYTES = EMITTER_ATTRIBUTES.bytes;
 /** Meshes past either limit still glow, but only paths that hit them see it. */
-const MAX_BRIGHT_TRIANGLES = 1 << 20;
+export const MAX_BRIGHT_TRIANGLES = 1 << 20;
 const MAX_NUMBERED_TRIANGLES = 1 << 24;
 /** Every bounce tries each of these in turn. Any more are found only by light sampling. */
 const MAX_HITTABLE_RECTANGLES = 32;
@@ -156,7 +157,7 @@ function chooseMeshes({
   let brightSoFar = 0;
   return instances.map(({ mesh, material, matrices }) => {
     const copies = matrices.length / 16;
-    const numbered = (copies * meshes[mesh].indices.length) / 3;
+    const numbered = copies * triangleCount(meshes[mesh]);
     if (!isEmitter(materials[material]) || numberedSoFar + numbered > MAX_NUMBERED_TRIANGLES) return undefined;
     const described = describeMesh(meshes[mesh], materials[material], material);
     const bright = copies * described.brightness.reduce((count, each) => count + Number(each > 0), 0);
