@@ -1,8 +1,8 @@
-import { mkdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { BlobInfo } from '@rayfabric/tracer';
-import { allocatedBytes, CacheUsage, cacheFolder } from '@rayfabric/tracer/cache';
+import { allocatedBytes, CacheUsage, cacheFolder, makeFolder } from '@rayfabric/tracer/cache';
 import type { CacheOptions } from '../api.js';
 import { reasonOf } from '../errors.js';
 
@@ -48,7 +48,7 @@ export class DiskCache {
 
   /** The path of a sparse file for the pages of a blob that have been fetched. Room is made for all of them. */
   pagesPathOf(blob: BlobInfo): string {
-    mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+    makeFolder(this.directory);
     if (this.sparse.push(blob) === 1) this.inTurn(() => this.makeRoomForPages());
     return join(this.directory, `${blob.hash}.pages`);
   }

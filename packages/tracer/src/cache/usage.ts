@@ -1,8 +1,9 @@
 import { existsSync, type Stats, statfsSync, statSync } from 'node:fs';
-import { appendFile, mkdir, open, opendir, rm } from 'node:fs/promises';
+import { appendFile, open, opendir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { TracerError } from '../errors.js';
 import { formatBytes } from '../format-bytes.js';
+import { makeFolder } from './folder.js';
 
 export interface Usage {
   bytes: number;
@@ -62,7 +63,7 @@ export class CacheUsage {
    * other nothing is deleted and the scene is refused.
    */
   async makeRoom(added: Usage, sceneBytes = added.bytes): Promise<void> {
-    await mkdir(this.directory, { recursive: true, mode: 0o700 });
+    makeFolder(this.directory);
     const freeBytes = freeBytesAt(this.directory);
     const limitWith = ({ bytes }: Usage): number =>
       Math.min(freeBytes + bytes, this.maxBytes ?? Math.max(SHARE_OF_DISK * (freeBytes + bytes), sceneBytes));

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeIdentity } from '../cache/code-identity.js';
+import { makeFolder } from '../cache/folder.js';
 import { CacheUsage } from '../cache/usage.js';
 import { type BlobInfo, hashOf } from '../manifest.js';
 import { pageIndexBytes, pageIndexOf } from './page-index.js';
@@ -31,7 +32,7 @@ export class BlobFiles {
   }
 
   write(hash: string, bytes: Uint8Array): void {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    makeFolder(this.folder);
     writeWhole(this.indexPathOf(hash), pageIndexOf(bytes));
     writeWhole(this.pathOf(hash), bytes);
   }
@@ -65,7 +66,7 @@ export class BlobFiles {
   /** Keeps a little JSON that took long to work out. */
   writeNote(key: string, value: unknown): void {
     const json = JSON.stringify(value);
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    makeFolder(this.folder);
     writeWhole(this.entryPath(key, 'note'), Buffer.from(`${noteHead(json)}\n${json}\n`));
   }
 
