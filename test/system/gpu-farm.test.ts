@@ -1,11 +1,11 @@
 // GPUs in a farm, with PoCL standing in for one.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { DeviceInfo } from '@rayfabric/tracer';
 import { openFarm, render } from 'rayfabric';
-import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { openPage } from '../support/browser.js';
 import { CORNELL, RAYFABRIC, ROOT, renderJson, scratch, start, startRayfabric } from '../support/command.js';
 import { findPocl } from '../support/gpu.js';
@@ -71,6 +71,22 @@ test("a view on the device alone sharpens to the processor's picture, wherever i
       break;
     }
   }
+});
+
+test('a launch that is cut short is not believed, and its device is not used again', async (context) => {
+  requireTools(context, 'gcc');
+  const [library, marker] = ['driver.so', 'cut'].map((name) => join(scratch(), name));
+  const source = join(ROOT, 'test/system/gpu/cutting-driver.c');
+  execFileSync('gcc', ['-shared', '-fPIC', source, '-o', library, '-Wl,--no-as-needed', '-l:libOpenCL.so.1']);
+  vi.stubEnv('RAYFABRIC_OPENCL', library).stubEnv('CUT_WHILE', marker);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const options = { width: 64, height: 64, spp: 4, tile: 64, cache: env.RAYFABRIC_CACHE, onWarning() {} };
+  const farm = await openFarm({ ...options, gpu: pocl.index, threads: 0 });
+  onTestFinished(() => farm.close());
+  writeFileSync(marker, '');
+  await expect(farm.render(CORNELL)).rejects.toThrow('did not finish a launch');
+  rmSync(marker);
+  await expect(farm.render(CORNELL)).rejects.toThrow('did not finish a launch');
 });
 
 test('a worker brings its device', async () => {

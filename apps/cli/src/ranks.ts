@@ -2,7 +2,7 @@
 import { findRank, followRank, openPeers, type Peers, threadsFor } from '@rayfabric/farm/launch';
 import { cacheOf } from '@rayfabric/library';
 import { Command, CommanderError } from 'commander';
-import { warn } from './terminal/output.js';
+import { tell, warn } from './terminal/output.js';
 
 /** Leaves usage errors to rank 0. Were it to fail first, the launcher would end rank 0 before that had said why. */
 class FollowerCommand extends Command {
@@ -33,6 +33,7 @@ export async function asRank(
       threads: threadsFor(flags.threads, rank.localSize),
       signal,
       onWarning: warn,
+      onNotice: tell,
     });
   const ranks = await openPeers({ onWarning: warn }, { rank, command });
   await lead(ranks).finally(() => ranks?.close(signal));

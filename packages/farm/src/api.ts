@@ -44,6 +44,8 @@ export interface FarmOptions extends GpuChoice {
   expectedThreads?: number;
   /** Where local `tcp` and `verbs` nodes keep blobs; see `WorkerOptions`. */
   cache?: CacheOptions | false;
+  /** Told where workers join, before local nodes have checked their GPUs, so that others can check theirs meanwhile. */
+  onListening?(join: NonNullable<Farm['join']>): Promise<void>;
   /** Workers that join after this many nodes have are left idle. */
   maxNodes?: number;
   /** What tiles cost this coordinator, so that automatic ones are cut to suit it. */

@@ -75,6 +75,11 @@ export class Cluster {
     const transport = { heartbeatTimeoutMs: options.leaseSeconds * 1000, ...transportOf(options) };
     const launch = await planLaunch({ ...options, transport, threads, gpu }, ranks ?? this.hosts);
     const { token, tls, waitSeconds } = options;
+    const fail: Farm['fail'] = (reason) =>
+      void this.farm.then(
+        (farm) => farm.fail(reason),
+        () => {},
+      );
     const farm = await startFarm({
       ...launch.options,
       tracer,
@@ -85,12 +90,12 @@ export class Cluster {
       gpuShare: ranks && gpuShareOf(findRank()),
       signal: AbortSignal.any([this.closed.signal, ...(options.signal ? [options.signal] : [])]),
       onGpuEvent: ({ kind, message }) => (kind === 'warning' ? options.onWarning : options.onNotice)(message),
+      onListening: (join) => launch.invite({ join }, fail),
       token,
       tls,
       waitForWorkersMs: waitSeconds * 1000,
     });
     farm.on('warning', options.onWarning);
-    await launch.invite(farm, (reason) => farm.fail(reason));
     return farm;
   }
 

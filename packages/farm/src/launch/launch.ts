@@ -52,7 +52,7 @@ export interface Launch {
     'listen' | 'advertise' | 'transport' | 'nodes' | 'expectedNodes' | 'expectedThreads'
   >;
   /** `fail` is called if no worker can be had. */
-  invite(farm: Farm, fail: (reason: FarmError) => void): Promise<void>;
+  invite(farm: Pick<Farm, 'join'>, fail: (reason: FarmError) => void): Promise<void>;
 }
 
 /** Decides how a farm must be set up to take in its peers, and whoever joins by hand. */

@@ -28,6 +28,7 @@ export interface RankOptions {
   command: readonly string[];
   folder?: string;
   onWarning(message: string): void;
+  onNotice?(message: string): void;
 }
 
 function meet(rank: Rank, { command, folder = '.' }: RankOptions): Promise<Rendezvous> {
@@ -83,7 +84,8 @@ export class LeadingRank implements Peers {
 
   /** Lets every rank end, even one that starts after the frame is done. */
   async close(signal?: AbortSignal): Promise<void> {
-    await this.rendezvous.post('finished');
+    // A rank that has given up has removed the folder.
+    await this.rendezvous.post('finished').catch(() => {});
     const partings = await this.gather('left', this.followers, LATE_RANK_MS, signal);
     const absent = (await this.gather('rank', this.followers, 0)).filter((note) => note === undefined).length;
     await this.rendezvous.remove();
@@ -160,8 +162,10 @@ async function work(rendezvous: Rendezvous, invitee: Invitee, place: Rank, optio
   // A coordinator that has closed its port before this rank reached it can say so only here.
   const watching = rendezvous.waitFor((names) => names.includes('finished'), Infinity, signal).then(() => over.abort());
   const name = `${hostname()} rank ${rank}`;
-  const onEvent: WorkerOptions['onEvent'] = (event) =>
-    event.kind === 'warning' && options.onWarning(`${name}: ${event.message}`);
+  const onEvent: WorkerOptions['onEvent'] = (event) => {
+    if (event.kind === 'warning') options.onWarning(`${name}: ${event.message}`);
+    if (event.kind === 'notice') options.onNotice?.(`${name}: ${event.message}`);
+  };
   const warn = (reason: string): void => options.onWarning(`${name} cannot join yet: ${reason}`);
   try {
     await invitee.work(

@@ -17,6 +17,7 @@ export interface SshOptions {
   /** How the remote shell starts rayfabric. */
   remoteCommand?: string;
   onWarning(message: string): void;
+  onNotice?(message: string): void;
 }
 
 export const DEFAULT_SSH = 'ssh';
@@ -29,7 +30,7 @@ const MAX_ANSWER_MS = 120_000;
 /** A worker leaves as soon as its input closes; only an ssh that never got through needs ending. */
 const GRACE_MS = 2000;
 
-type Saying = { answer: unknown } | { trouble: string };
+type Saying = { answer: unknown } | { notice: string } | { trouble: string };
 
 class Session extends EventEmitter<{ answer: [unknown] }> {
   /** Resolves with whether it failed. */
@@ -39,7 +40,7 @@ class Session extends EventEmitter<{ answer: [unknown] }> {
 
   constructor(
     readonly host: Host,
-    { ssh = DEFAULT_SSH, remoteCommand = DEFAULT_REMOTE_COMMAND, onWarning }: SshOptions,
+    { ssh = DEFAULT_SSH, remoteCommand = DEFAULT_REMOTE_COMMAND, onWarning, onNotice }: SshOptions,
   ) {
     super();
     const args = ['-T', '-o', 'BatchMode=yes', '--', host.destination, `${remoteCommand} worker --invited`];
@@ -52,6 +53,7 @@ class Session extends EventEmitter<{ answer: [unknown] }> {
       if (!line.includes(MARK)) return;
       const saying: Saying = JSON.parse(line.slice(line.indexOf(MARK) + MARK.length));
       if ('answer' in saying) this.emit('answer', saying.answer);
+      else if ('notice' in saying) onNotice?.(`${host.destination}: ${saying.notice}`);
       else onWarning(`${host.destination} ${saying.trouble}`);
     });
     this.ended = endOf(child).then((failure) => {
@@ -149,8 +151,10 @@ export async function runInvitedWorker(
         say({ answer: await invitee.answer(content) });
         continue;
       }
-      const onEvent: WorkerOptions['onEvent'] = (event) =>
-        event.kind === 'warning' && say({ trouble: `says: ${event.message}` });
+      const onEvent: WorkerOptions['onEvent'] = (event) => {
+        if (event.kind === 'warning') say({ trouble: `says: ${event.message}` });
+        if (event.kind === 'notice') say({ notice: event.message });
+      };
       await invitee.work(content, { ...options, signal, onEvent }, (reason) =>
         say({ trouble: `cannot join yet: ${reason}` }),
       );

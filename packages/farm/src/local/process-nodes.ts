@@ -66,19 +66,20 @@ export async function startProcessNodes(options: FarmOptions, nodes: number): Pr
   };
   process.on('exit', killAll);
   const ready = supervise(coordinator, children, listen !== undefined);
-  if (isStarting) {
-    await allJoined(coordinator, children, options.signal).catch(async (error) => {
-      killAll();
-      process.off('exit', killAll);
-      await coordinator.close();
-      throw error;
-    });
-    isStarting = false;
+  const join = { address: remote, token };
+  try {
+    await Promise.all([options.onListening?.(join), isStarting && allJoined(coordinator, children, options.signal)]);
+  } catch (error) {
+    killAll();
+    process.off('exit', killAll);
+    await coordinator.close();
+    throw error;
   }
+  isStarting = false;
 
   return {
     coordinator,
-    join: { address: remote, token },
+    join,
     ready,
     render: (order, signal) => coordinator.render(order, signal).then(() => ({})),
     draw: (display, request, signal) => display.draw(request, signal),

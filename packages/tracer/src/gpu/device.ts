@@ -4,6 +4,7 @@ import { cacheFolder } from '../cache/folder.js';
 import { TracerError } from '../errors.js';
 import type { Effort } from '../jobs/board.js';
 import type { Job } from '../jobs/job.js';
+import { totalBytes } from '../paging/budget.js';
 import type { DeviceInfo, Gpu, GpuOptions, JobContext } from './api.js';
 import { BatchQueue } from './batch-queue.js';
 import { batchesOf } from './batches.js';
@@ -67,7 +68,7 @@ class Device implements Gpu {
     if (this.host.ended) throw this.host.ended;
     if (isPaged)
       throw new TracerError('gpu-failed', 'the scene is paged, being larger than --memory, and a GPU needs all of it');
-    this.checkFit(manifest.blobs.reduce((sum, { size }) => sum + size, 0));
+    this.checkFit(totalBytes(manifest.blobs), 'the scene needs');
   }
 
   async render(job: Job, { heap, pool, regions, signal }: JobContext): Promise<Effort> {
@@ -87,19 +88,16 @@ class Device implements Gpu {
     return this.host.close();
   }
 
-  private checkFit(bytes: number): void {
+  private checkFit(bytes: number, subject: string): void {
     const { sceneBytes } = this.capacity;
     if (bytes <= sceneBytes) return;
-    throw new TracerError(
-      'gpu-failed',
-      `the scene needs ${mebibytes(bytes)}, and it has room for ${mebibytes(sceneBytes)}`,
-    );
+    throw new TracerError('gpu-failed', `${subject} ${mebibytes(bytes)}, and it has room for ${mebibytes(sceneBytes)}`);
   }
 
   private async upload(all: readonly Uint8Array[]): Promise<void> {
     const missing = all.filter((region) => region.length > 0 && !this.uploaded.has(region));
     const end = missing.reduce((highest, region) => Math.max(highest, region.byteOffset + region.length), 0);
-    this.checkFit(end);
+    this.checkFit(end, "it mirrors the node's memory, in which this scene and those before it reach to");
     for (const regions of inMessages(missing)) await this.host.call('upload', { regions, end });
     for (const region of missing) {
       this.uploaded.add(region);

@@ -91,6 +91,7 @@ export class HostProcess {
     this.isCompiling = 'status' in message && message.status === 'compiling';
     if (this.isCompiling) this.onCompiling?.(0);
     if ('status' in message) return;
+    if (message.isFatal) this.end(`${message.failure}`);
     const call = this.pending.get(message.id);
     this.pending.delete(message.id);
     this.watch();

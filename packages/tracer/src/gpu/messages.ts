@@ -44,4 +44,5 @@ export type AnswerOf<Name extends keyof Calls> = ReturnType<Calls[Name]>;
 
 /** Every call is answered once, even if it is cancelled. */
 export type ToHost = { id: number; name: keyof Calls; request: unknown } | { cancel: number };
-export type FromHost = { id: number; answer?: unknown; failure?: string } | { status: 'working' | 'compiling' };
+export type FromHost =
+  { id: number; answer?: unknown; failure?: string; isFatal?: boolean } | { status: 'working' | 'compiling' };

@@ -1,7 +1,7 @@
 import { LAUNCH, type LaunchFields, PATCH_PIXELS, Stage } from '../../generated/layouts.js';
 import type { FoundDevice } from './devices.js';
 import { DeviceMemory } from './memory.js';
-import { asNumber, CL, type Handle, NO_EVENTS, openCl, POINTER_BYTES } from './opencl.js';
+import { asNumber, CL, DriverError, type Handle, NO_EVENTS, openCl, POINTER_BYTES } from './opencl.js';
 
 /** Work-items for each compute unit: about as many as a GPU's registers hold at once. */
 const LANES_A_UNIT = 512;
@@ -10,6 +10,11 @@ const GROUP_LANES = 64;
 const LAUNCH_MS = 40;
 
 export type Order = Omit<LaunchFields, 'nextItem' | 'unfinishedCount' | 'judgeAt' | 'hasTrapped'>;
+
+function itemsOf({ stage, patchCount, from, to }: Order): number {
+  if (stage === Stage.Judge) return patchCount;
+  return patchCount * PATCH_PIXELS * (stage === Stage.Trace ? to - from : 1);
+}
 
 /** Runs one stage of the kernel at a time, and learns how many samples make a short launch. */
 export class Launcher {
@@ -38,8 +43,7 @@ export class Launcher {
   async run(order: Order): Promise<Pick<LaunchFields, 'unfinishedCount' | 'judgeAt'>> {
     const { memory, record, kernel, groupLanes } = this;
     const cl = openCl();
-    const pixels = order.patchCount * PATCH_PIXELS;
-    const items = order.stage === Stage.Trace ? pixels * (order.to - order.from) : pixels;
+    const items = itemsOf(order);
     const lanes = Math.ceil(Math.min(items, this.lanes) / groupLanes) * groupLanes;
     const address = memory.addressOf('launch');
     LAUNCH.write(record, 0, { ...order, nextItem: lanes, unfinishedCount: 0, judgeAt: 0, hasTrapped: 0 });
@@ -54,7 +58,8 @@ export class Launcher {
     await memory.read(address, new Uint8Array(record.buffer));
     const field = (name: keyof LaunchFields): number => record.getUint32(LAUNCH.offsets[name], true);
     if (field('hasTrapped')) throw new Error("the scene's BVH is too deep for the stack that a GPU's lane has");
-    if (field('nextItem') === lanes) throw new Error('its driver did not run the kernel');
+    // A lane goes to the counter after each item, and a driver need not report a launch that it has cut short.
+    if (field('nextItem') !== lanes + items) throw new DriverError('its driver did not finish a launch');
     return { unfinishedCount: field('unfinishedCount'), judgeAt: field('judgeAt') };
   }
 

@@ -3,7 +3,7 @@ import type { AnswerOf, Calls, FromHost, RequestOf, ToHost } from '../messages.j
 import { renderBatch } from './batch.js';
 import { findDevices } from './devices.js';
 import { Launcher } from './launcher.js';
-import { openCl } from './opencl.js';
+import { DriverError, openCl } from './opencl.js';
 import { buildProgram } from './program.js';
 
 /** While launches end, the parent hears so this often. */
@@ -62,7 +62,7 @@ async function answer(id: number, name: keyof Calls, request: unknown): Promise<
   try {
     send({ id, answer: await CALLS[name](request as never, id) });
   } catch (error) {
-    send({ id, failure: (error as Error).message });
+    send({ id, failure: (error as Error).message, isFatal: name === 'render' && error instanceof DriverError });
   }
   unanswered.delete(id);
   cancelled.delete(id);

@@ -43,9 +43,12 @@ export const CL = {
   KERNEL_WORK_GROUP_SIZE: 0x11b0,
 } as const;
 
+/** After one of these in a launch, drivers seldom work again. */
+export class DriverError extends Error {}
+
 function check(name: string, status: number): void {
   if (status !== 0)
-    throw new Error(`${name} failed with ${status}${ERROR_NAMES[status] ? ` (${ERROR_NAMES[status]})` : ''}`);
+    throw new DriverError(`${name} failed with ${status}${ERROR_NAMES[status] ? ` (${ERROR_NAMES[status]})` : ''}`);
 }
 
 function bind() {
