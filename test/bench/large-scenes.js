@@ -61,7 +61,11 @@ try {
   const rows = [];
   for (const size of CASES) {
     await new NodeIO().write(model, terrain(size));
-    const { loadSeconds, peakBytes } = await measureRender(model, picture, { size: '64x48', spp: 1 });
+    const { loadSeconds, peakBytes } = await measureRender(model, picture, {
+      size: '64x48',
+      spp: 1,
+      cache: join(folder, 'cache'),
+    });
     const [red, green] = (await sharp(readFileSync(picture)).stats()).channels.map(({ mean }) => mean);
     if (!(red > 1.1 * green)) throw new Error(`the model is not in the picture of ${JSON.stringify(size)}`);
     rows.push({ ...size, 'load s': Number(loadSeconds.toFixed(2)), 'peak MiB': Math.round(peakBytes / 2 ** 20) });

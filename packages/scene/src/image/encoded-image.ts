@@ -4,10 +4,11 @@ import { checkLimit, LIMITS } from '../limits.js';
 import { type DecodeOptions, openImageFile } from './decoders.js';
 import type { BytePixels, OpenImage, Size } from './pixels.js';
 
-/** Rewrites decoded rgba in place. `name` tells it from any other. */
-interface Rewrite {
-  name: string;
-  apply(rgba: Uint8Array): void;
+interface Conversion {
+  /** Tells it from any other. */
+  key: string;
+  /** In place. */
+  rewrite(rgba: Uint8Array): void;
 }
 
 /** Files are opened for their sizes one after another, so that only one is in memory. */
@@ -20,7 +21,7 @@ export class EncodedImage {
   constructor(
     readonly name: string,
     private readonly read: () => Buffer | Promise<Buffer>,
-    private readonly convert?: Rewrite,
+    private readonly convert?: Conversion,
   ) {}
 
   /** Whether it holds linear floats. This must be known before the file is read, and so goes by its name. */
@@ -29,7 +30,7 @@ export class EncodedImage {
   }
 
   /** The same picture, rewritten as it is decoded. */
-  converted(convert: Rewrite): EncodedImage {
+  converted(convert: Conversion): EncodedImage {
     return new EncodedImage(this.name, this.read, convert);
   }
 
@@ -42,7 +43,7 @@ export class EncodedImage {
       if (hashOf(bytes) !== hash) throw new Error('it changed while the scene was open');
       return bytes;
     };
-    const key = JSON.stringify([hash, extname(this.name).toLowerCase(), this.convert?.name]);
+    const key = JSON.stringify([hash, extname(this.name).toLowerCase(), this.convert?.key]);
     return { key, image: new EncodedImage(this.name, read, this.convert) };
   }
 
@@ -56,7 +57,7 @@ export class EncodedImage {
     checkLimit(place, width * height, 'pixels', LIMITS.imagePixels, 'Scale it down in an image editor');
     const decode = async (size?: Size): Promise<BytePixels> => {
       const pixels = await (await openFile()).decode(size);
-      this.convert?.apply(pixels.data);
+      this.convert?.rewrite(pixels.data);
       return pixels;
     };
     return { width, height, decode };

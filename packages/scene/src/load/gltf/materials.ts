@@ -66,8 +66,8 @@ export function convertSpecularGlossiness(json: GLTF.IGLTF, images: EncodedImage
     if (packed) {
       images.push(
         images[packed.index].converted({
-          name: `gloss ${glossinessFactor}`,
-          apply: (rgba) => glossToRoughness(rgba, glossinessFactor),
+          key: `gloss ${glossinessFactor}`,
+          rewrite: (rgba) => glossToRoughness(rgba, glossinessFactor),
         }),
       );
       const index = textures.push(textures[packed.index]) - 1;

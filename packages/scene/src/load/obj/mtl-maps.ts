@@ -56,12 +56,14 @@ export class MtlMaps {
   private withChannel({ path }: MtlDefinition, file: EncodedImage, keyword: string, letter = '?'): EncodedImage {
     const [from, to] = [CHANNEL_LETTERS.indexOf(letter), SCALAR_CHANNELS[keyword]];
     if (to === undefined || (from < 0 && keyword !== 'map_d')) return file;
-    const convert = (rgba: Uint8Array): void => {
+    const rewrite = (rgba: Uint8Array): void => {
       // An opacity map that has any transparency keeps its mask there.
       const source = from >= 0 ? from : hasTransparency(rgba) ? ALPHA : to;
       for (let i = 0; i < rgba.length; i += 4) rgba[i] = rgba[i + 1] = rgba[i + 2] = rgba[i + source];
     };
-    return memo(this.images, `${path}\n${file.name}\n${from}`, () => file.converted(convert));
+    return memo(this.images, `${path}\n${file.name}\n${from}`, () =>
+      file.converted({ key: `channel ${from} ${to}`, rewrite }),
+    );
   }
 }
 
