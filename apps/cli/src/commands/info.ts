@@ -88,10 +88,14 @@ function summaryOf({ textures, bounds, ...report }: Report): string {
     .join('\n');
 }
 
+/** The size of a BVH is known only when it has been built, and the estimate errs high. */
+const ESTIMATE_MARGIN = 1.2;
+
 function memoryOf(report: Pick<Report, 'memoryBytes' | 'packedBytes' | 'residentLimitBytes' | 'resident'>): string {
   if (report.resident) return `about ${formatBytes(report.memoryBytes)} on each machine; it will be resident`;
+  const isClose = report.packedBytes < ESTIMATE_MARGIN * report.residentLimitBytes;
   const [packed, limit] = [report.packedBytes, report.residentLimitBytes].map((bytes) => formatBytes(bytes));
-  return `about ${packed} when packed; it will be paged, since a resident scene may take ${limit}`;
+  return `about ${packed} when packed; it will ${isClose ? 'probably ' : ''}be paged, since a resident scene may take ${limit}`;
 }
 
 function listsOf({ cameras, lights, animations, variants }: Report): string[] {

@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, truncateSyn
 import { join } from 'node:path';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { writeScan, writeTerrain } from './bench/large-models.js';
-import { scratch, startRayfabric } from './support/command.ts';
+import { writeScan, writeTerrain } from '../bench/large-models.js';
+import { scratch, startRayfabric } from '../support/command.js';
 
 /** Meshes of more than 8,192 triangles are cut into pieces of 256, and textures past 1 MiB are deferred. */
 const STREAMED = { RAYFABRIC_STREAMING_SCALE: String(2 ** -10) };
@@ -84,7 +84,9 @@ test('deferred textures are packed once, again if they change, and are left out 
       await render(folder, ['scan.gltf'], {}),
     ];
     expect(streamed.pixels).toEqual(whole.pixels);
-    expect(streamed.warnings).toEqual(expect.arrayContaining(whole.warnings));
+    // libvips has one buffer for its errors, so decoders that run together may lose a reason.
+    const subjectsOf = ({ warnings }) => warnings.map((warning) => warning.replace(/(?<=is left out): .*/s, ''));
+    expect(subjectsOf(streamed)).toEqual(expect.arrayContaining(subjectsOf(whole)));
     return streamed;
   };
   const before = await expectSameAsWhole();
