@@ -28,7 +28,7 @@ const FLAGS = {
     exposure tone-mapping backdrop denoise bit-depth quality listen ${LAUNCH} lease wait`,
   worker: `${TRANSPORT} join threads memory gpu name stay wait interface advertise no-tls cache cache-size`,
   sweep: `${PICTURE} ${TILES} ${TRANSPORT} ${SIMULATOR} output json study profile profile-samples
-    frames resident target-fps repeats listen workers advertise wait node-threads node-speed frames-in-flight
+    frames resident target-fps repeats listen workers advertise wait cache cache-size node-threads node-speed frames-in-flight
     coordinator-speed machines`,
   bench: `${TRANSPORT} ${SIMULATOR} bytes op layer seconds iterations output json listen join no-tls`,
   fabric: `${FABRIC} queues mtu nodes pattern load lanes seed trace svg export json`,

@@ -108,7 +108,7 @@ test('a cache that is too small for the scene is refused with the amount, and on
   ).ended;
   expect(refused).toMatchObject({
     status: 2,
-    stderr: expect.stringMatching(/needs 2\.\d MiB .* --cache-size allows 100 KiB/),
+    stderr: expect.stringMatching(/needs at least 2\.\d MiB .* --cache-size allows 100 KiB/),
   });
   expect(filesIn(folder)).toEqual({});
 

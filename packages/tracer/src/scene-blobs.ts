@@ -35,7 +35,7 @@ export class SceneBlobs {
     try {
       for (const blob of manifest.blobs)
         if (!(isPaged && blob.pageable) && !this.held.has(blob.hash))
-          this.held.set(blob.hash, runtime.blobs.hold(blob.hash) ?? this.load(blob));
+          this.held.set(blob.hash, runtime.blobs.hold(blob.hash) ?? this.load(blob, manifest));
       this.paged = isPaged ? pager.open(manifest) : undefined;
     } catch (error) {
       this.release();
@@ -99,9 +99,9 @@ export class SceneBlobs {
     return head.byteOffset;
   }
 
-  private load(info: BlobInfo): HeldBlob {
+  private load(info: BlobInfo, manifest: Manifest): HeldBlob {
     const { heap, blobs, files } = this.runtime;
-    const onDisk = new BlobOnDisk(info, files);
+    const onDisk = new BlobOnDisk(info, manifest.blobs, files);
     let bytes: Uint8Array | undefined;
     try {
       bytes = heap.allocate(info.size);

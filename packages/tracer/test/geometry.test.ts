@@ -1,3 +1,4 @@
+import { worldOrigin } from '@rayfabric/tracer/packing';
 import { describe, expect, test } from 'vitest';
 import { expectWithin, useTracer } from './support/render.js';
 import {
@@ -206,4 +207,14 @@ test('shading normals leak no light through a wall', async () => {
     lights: sunFrom(1, 2, 3),
   });
   expect((await render(scene)).mean()).toBe(0);
+});
+
+test('stored meshes fix the origin, unless that would round away something small beside the camera', () => {
+  const bounds = { min: [-1e5, 0, -1e5], max: [1e5, 100, 1e5] };
+  const terrain = { mesh: { ...square(), stored: { bounds, wholeBounds: bounds } }, material: lambert(1) };
+  const pebble = { mesh: ball(4), material: lambert(1), at: place([9e4, 50, 9e4], [0, 0, 0], 0.1) };
+  const originFor = (eye) => worldOrigin(sceneOf([terrain, pebble], camera(eye, [0, 0, 0])));
+  expect(originFor([8e4, 900, 9e4])).toEqual(originFor([-3e5, 2e5, 0]));
+  const [x, , z] = originFor([9e4 + 0.2, 50, 9e4]);
+  expect(Math.hypot(x - 9e4, z - 9e4)).toBeLessThan(32);
 });

@@ -179,7 +179,7 @@ test('a source that fails fails the tile with its reason, and the next tile is r
 test.each([
   ['paged', 2000 * KiB],
   ['resident', sceneBytes],
-])('a damaged file fails a %s render, and is removed', async (_, memory) => {
+])('a damaged file fails a %s render, and the files of its scene are removed', async (_, memory) => {
   const files = new BlobFiles(scratch());
   const tracer = node({ memory, files });
   const { hash } = manifest.blobs.find(({ size }) => size === 352 * 200 * 4);
@@ -188,7 +188,7 @@ test.each([
     readFileSync(files.pathOf(hash)).map((byte, at) => byte ^ +(at % PAGE_BYTES === 9)),
   );
   await expect(renderWith(tracer)).rejects.toThrow(/damaged/);
-  expect(readdirSync(files.folder)).not.toContain(hash);
+  expect(readdirSync(files.folder)).toEqual([]);
 });
 
 test.each([4, 195, 225])('an index whose byte %d is wrong is not believed', async (at) => {

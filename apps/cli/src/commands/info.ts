@@ -7,6 +7,7 @@ import { CACHE_FLAGS } from '../flags/cache.js';
 import { addFlags, keyOf } from '../flags/flag.js';
 import { MEMORY_FLAG } from '../flags/memory.js';
 import { SCENE_FLAGS } from '../flags/picture.js';
+import { interruption } from '../terminal/interruption.js';
 import { print, printJson, warn } from '../terminal/output.js';
 import { formatTable } from '../terminal/table.js';
 import { formatBytes, formatSeconds } from '../terminal/units.js';
@@ -46,6 +47,9 @@ export function infoCommand(): Command {
 }
 
 async function run(path: string, options: InfoOptions): Promise<void> {
+  // A signal's own ending would leave a temporary cache behind.
+  const signal = interruption();
+  signal.addEventListener('abort', () => process.exit(signal.reason.exitCode));
   const cache = openSceneCache({ ...options, onWarning: warn });
   const report = await reportOn(path, options, cache.files).finally(cache.close);
   if (options.json) printJson(report);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { cheapestIn, publicRows, resultsTable, type Table } from '@rayfabric/sweep';
 import { Command } from 'commander';
+import { CACHE_FLAGS } from '../flags/cache.js';
 import { addFlags } from '../flags/flag.js';
 import { interruption } from '../terminal/interruption.js';
 import { print, printJson, tell } from '../terminal/output.js';
@@ -20,7 +21,7 @@ export function sweepCommand(): Command {
     .description('Find how frame time depends on the nodes and the transport.')
     .argument('[scene]', 'as for render')
     .option('-o, --output <dir>', 'gets report.html, results.csv and results.json', 'sweep-results');
-  return addFlags(command, ...METHOD_FLAGS, ...SETTING_FLAGS, ...PICTURE_FLAGS)
+  return addFlags(command, ...METHOD_FLAGS, ...SETTING_FLAGS, ...PICTURE_FLAGS, { title: 'Cache', flags: CACHE_FLAGS })
     .addHelpText('after', EXAMPLES)
     .action(run);
 }

@@ -87,7 +87,7 @@ export class CacheUsage {
         : `--cache-size allows ${formatBytes(this.maxBytes ?? 0)}; raise that, or leave it out`;
     return new TracerError(
       'scene-too-large',
-      `the scene needs ${formatBytes(sceneBytes)} in ${this.directory}, and ${problem}`,
+      `the scene needs at least ${formatBytes(sceneBytes)} in ${this.directory}, and ${problem}`,
     );
   }
 

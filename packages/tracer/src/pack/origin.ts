@@ -7,6 +7,8 @@ import { affineAt, largest, largestEntry, scale, subtract, transform } from './a
 /** An origin is a point of a grid this much coarser than what must be resolved, so it is seldom other than zero. */
 const WORLD_GRID = 64;
 const MESH_GRID = 4;
+/** An origin that spares packing stored meshes again may resolve two bits less than one near the camera. */
+const MAX_STORED_ORIGIN_REACHES = 4 * WORLD_GRID;
 
 interface Extent {
   centre: Vector;
@@ -58,11 +60,17 @@ export function meshOrigin(mesh: FlatMesh): Vector {
   return snap(centre, MESH_GRID * radius);
 }
 
+/** It stays put while the camera moves about. */
 export function worldOrigin(scene: FlatScene): Vector {
-  return amidStoredMeshes(scene) ?? nearCamera(scene);
+  const eye = affineAt(scene.camera.matrix, 0).translation;
+  const closest = closestReach(scene, eye);
+  const amid = amidStoredMeshes(scene);
+  return amid && largest(subtract(amid, eye)) <= MAX_STORED_ORIGIN_REACHES * closest
+    ? amid
+    : snap(eye, WORLD_GRID * closest);
 }
 
-/** Where most of their triangles are. Packing them takes long, so no camera may change it. */
+/** Where most of their triangles are. Packing them takes long, so a camera should seldom change it. */
 function amidStoredMeshes({ meshes, instances }: FlatScene): Vector | undefined {
   const extents = instances.flatMap(({ mesh, matrices, moving }) => {
     const { stored } = meshes[mesh];
@@ -77,9 +85,8 @@ function amidStoredMeshes({ meshes, instances }: FlatScene): Vector | undefined 
   return snap([x, y, z], MESH_GRID * median(({ centre, radius }) => radius + largest(subtract(centre, [x, y, z]))));
 }
 
-/** As measured by the closest thing to it. It stays put while the camera moves about. */
-function nearCamera({ meshes, instances, camera }: FlatScene): Vector {
-  const eye = affineAt(camera.matrix, 0).translation;
+/** The distance from the eye to the far side of the closest thing: the scale that must be resolved. */
+function closestReach({ meshes, instances }: FlatScene, eye: Vector): number {
   let closest = Infinity;
   for (const { mesh, matrices } of instances) {
     const { centre, radius } = extentOf(meshes[mesh]);
@@ -89,5 +96,5 @@ function nearCamera({ meshes, instances, camera }: FlatScene): Vector {
       if (reach > 0 && reach < closest) closest = reach;
     }
   }
-  return snap(eye, WORLD_GRID * closest);
+  return closest;
 }

@@ -17,6 +17,8 @@ export class BlobOnDisk {
 
   constructor(
     readonly info: BlobInfo,
+    /** The blobs of a scene that it is in. */
+    private readonly scene: readonly BlobInfo[],
     private readonly files: BlobFiles | undefined,
     private readonly source?: PageSource,
   ) {
@@ -72,13 +74,13 @@ export class BlobOnDisk {
     return into;
   }
 
-  /** Removes the file, so that the next render makes it afresh. */
+  /** Removes the scene's files, so that the next render makes them afresh: what damaged one may have damaged many. */
   damaged(): TracerError {
-    this.files?.remove(this.info.hash);
+    for (const { hash, pageable } of this.scene) if (pageable) this.files?.remove(hash);
     const file = this.files?.pathOf(this.info.hash) ?? `blob ${this.info.hash}`;
     return new TracerError(
       'corrupt-blob',
-      `a file in the cache was damaged and has been removed, so render again: ${file}`,
+      `a file in the cache was damaged, so the scene's have been removed; render again: ${file}`,
     );
   }
 

@@ -67,7 +67,7 @@ export class Pager implements Pages {
     const held = new Map<string, Entry>();
     const release = (): void => this.release(held.values());
     try {
-      for (const blob of blobs) if (blob.pageable) held.set(blob.hash, this.hold(blob, this.paging.table));
+      for (const blob of blobs) if (blob.pageable) held.set(blob.hash, this.hold(blob, blobs, this.paging.table));
     } catch (error) {
       release();
       throw error;
@@ -144,17 +144,17 @@ export class Pager implements Pages {
     return { shared, table, pinnedBytes: pinnedBytes(blobs), sceneBytes: totalBytes(blobs), end };
   }
 
-  private hold(info: BlobInfo, table: PageTable): Entry {
-    const entry = this.entries.get(info.hash) ?? this.add(info, table);
+  private hold(info: BlobInfo, scene: readonly BlobInfo[], table: PageTable): Entry {
+    const entry = this.entries.get(info.hash) ?? this.add(info, scene, table);
     entry.scenes++;
     return entry;
   }
 
-  private add(info: BlobInfo, table: PageTable): Entry {
+  private add(info: BlobInfo, scene: readonly BlobInfo[], table: PageTable): Entry {
     const { blobs, files } = this.runtime;
     const { hash } = info;
     if (!this.source && blobs.has(hash) && !files?.has(hash)) files?.write(hash, this.residentBytes(hash));
-    const blob = new BlobOnDisk(info, files, this.source);
+    const blob = new BlobOnDisk(info, scene, files, this.source);
     try {
       const mapped = table.add(blob);
       const entry: Entry = {

@@ -10,6 +10,8 @@ import { UsageError } from '../../usage-error.js';
 
 /** The flags that are not settings to sweep, nor `render`'s for the picture. */
 export interface SweepFlags {
+  cache?: string;
+  cacheSize?: number;
   output: string;
   json?: boolean;
   sceneLights?: boolean;

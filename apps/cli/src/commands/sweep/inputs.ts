@@ -31,7 +31,7 @@ export async function withPreparedScene<T>(
 ): Promise<T> {
   const picture = pictureOf(flags);
   const settings = settingsOf(picture);
-  const cache = openSceneCache(picture);
+  const cache = openSceneCache({ ...flags, onWarning: warn });
   const tracer = createTracer({ files: cache.files, threads: flags.threads });
   try {
     const { packed, inputs } = await packFile(scene, picture, tracer);

@@ -14,7 +14,7 @@ const INTERACTIVE_FRAME = { size: { width: 1920, height: 1080 }, spp: 1 };
 
 export function rerunStudy(name: StudyName, invocation: Invocation): Promise<StudyResult> {
   const { scene, flags, command, signal } = invocation;
-  const { study, output: folder, json, threads = availableParallelism(), ...others } = flags;
+  const { study, output: folder, json, cache, cacheSize, threads = availableParallelism(), ...others } = flags;
   const ofScene = ['nodes', 'profile', 'profileSamples', ...Object.keys(valuesOf(flags, ...PICTURE_FLAGS))];
   // Commander gives a flag that starts with --no- a value even when it is absent.
   const given = Object.keys(others).filter((key) => key !== 'sceneLights' || !flags.sceneLights);
