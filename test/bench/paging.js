@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { writeScan, writeTerrain } from './large-models.js';
 
 const RAYFABRIC = fileURLToPath(new URL('../../apps/cli/bin/rayfabric.js', import.meta.url));
-const [rounds = 3, spp = 32] = process.argv.slice(2).map(Number);
+const [rounds = 3, spp = 16] = process.argv.slice(2).map(Number);
 const folder = mkdtempSync(join(tmpdir(), 'rayfabric-paging-'));
 const output = join(folder, 'a.exr');
 
