@@ -3,7 +3,7 @@
 // Usage: node test/bench/fabric-traversals.js
 import assert from 'node:assert/strict';
 import { buildSubnet } from '../../packages/transport/dist/fabric/build-subnet.js';
-import { INFINIBAND_LINKS, PACKET_HEADER_BYTES } from '../../packages/transport/dist/fabric/network/link-models.js';
+import { INFINIBAND_LINKS } from '../../packages/transport/dist/fabric/network/link-models.js';
 import { Network } from '../../packages/transport/dist/fabric/network/network.js';
 import { Packet } from '../../packages/transport/dist/fabric/network/packet.js';
 import { seededRandom } from '../../packages/transport/dist/fabric/network/random.js';
@@ -56,7 +56,7 @@ async function bareNetwork(options, partners) {
   let delivered = 0;
   const sendFrom = (host) => {
     if (left[host]-- > 0)
-      network.send(new Packet(host, partners[host], lids[host], PAYLOAD_BYTES + PACKET_HEADER_BYTES));
+      network.send(new Packet(host, partners[host], lids[host], PAYLOAD_BYTES + INFINIBAND_LINKS.EDR.headerBytes));
   };
   const onDeparture = ({ source }) => sendFrom(source);
   const onDelivery = () => delivered++;
