@@ -120,6 +120,15 @@ test.each(['little', 'big'])('%s-endian PLY with colours and a six-sided face', 
   expect([...flat.meshes[0].colors.subarray(0, 4)]).toEqual(near([0.003, 0.503, 1, 1], 3));
 });
 
+test.each(['face', 'tristrips'])('a PLY warns if its %s element has no list of vertices', async (element) => {
+  const warningsFor = async (list) => {
+    const text = TEXTS.ply.replace('face', element).replace('vertex_indices', list);
+    return (await flatten(write({ 'a.ply': text }))).warnings;
+  };
+  expect(await warningsFor('vertex_indices')).toEqual([]);
+  expect(await warningsFor('corners')).toContainEqual(expect.stringContaining(`vertex_indices in its "${element}"`));
+});
+
 test('binary STL whose header begins with "solid"', async () => {
   const header = Buffer.from(`${'solid part'.padEnd(80)}\x01\0\0\0`);
   const stl = Buffer.concat([header, Buffer.from(new Float32Array([0, 0, 0, ...TRIANGLE]).buffer), Buffer.alloc(2)]);

@@ -12,7 +12,7 @@ import { linearColors } from '../vertices.js';
 import type { PlyElement, PlyFile } from './ply-file.js';
 import { fullLevelIn, type PlyList, type PlyTable, readLevels } from './ply-tables.js';
 
-const VERTEX_LIST = ['vertex_indices', 'vertex_index'];
+export const VERTEX_LIST = ['vertex_indices', 'vertex_index'];
 const STRIP_END = -1;
 const TRIANGLE = [0, 1, 2];
 

@@ -2,7 +2,7 @@ import type { Vector3 } from 'three';
 import { malformed } from '../../errors.js';
 import type { Attributes, TriangleChunk, TriangleSource } from '../../stream/triangle-chunk.js';
 import { recenter } from '../vertices.js';
-import { inChunks, PlyChunks } from './ply-chunks.js';
+import { inChunks, PlyChunks, VERTEX_LIST } from './ply-chunks.js';
 import type { PlyElement, PlyFile } from './ply-file.js';
 import { type PlyTable, readLevels, readTable } from './ply-tables.js';
 
@@ -10,6 +10,11 @@ const ROWS_AT_ONCE = 2 ** 18;
 
 export const elementNamed = ({ elements }: PlyFile, wanted: string): PlyElement | undefined =>
   elements.findLast(({ name, count }) => name === wanted && count > 0);
+
+const lacksVertexList = ({ name, count, properties }: PlyElement): boolean =>
+  ['face', 'tristrips'].includes(name) &&
+  count > 0 &&
+  !properties.some((property) => property.lengthType && VERTEX_LIST.includes(property.name));
 
 /** A file's vertices, which are read at once, and its triangles, which are read whenever they are asked for. */
 export class PlyMesh implements TriangleSource {
@@ -32,6 +37,8 @@ export class PlyMesh implements TriangleSource {
     const { position, normal, uv, color, splatColor } = this.vertexElement ? this.read(this.vertexElement) : {};
     if (!position) throw malformed(path, 'it has no vertices with x, y and z');
     if (splatColor) warn(' holds Gaussian splats, which are drawn as plain points');
+    for (const { name } of ply.elements.filter(lacksVertexList))
+      warn(` has no list named ${VERTEX_LIST[0]} in its "${name}" element, which is left out`);
     this.origin = recenter(position);
     for (const [name, values] of Object.entries({ position, normal, uv, color })) {
       const size = name === 'uv' ? 2 : 3;
