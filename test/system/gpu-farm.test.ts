@@ -9,6 +9,7 @@ import { afterAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { openPage } from '../support/browser.js';
 import { CORNELL, RAYFABRIC, ROOT, renderJson, scratch, start, startRayfabric } from '../support/command.js';
 import { findPocl } from '../support/gpu.js';
+import { connectPage } from '../support/live-page.js';
 import { requireThat, requireTools } from '../support/tools.js';
 
 const OCLGRIND = '/usr/lib/oclgrind/liboclgrind-rt.so';
@@ -55,6 +56,18 @@ test('with nothing else to render on, losing the device fails the frame', async 
   const { folder, status, stderr } = await loseDevice(context, 0);
   expect([status, existsSync(join(folder, 'a.exr'))]).toEqual([1, false]);
   expect(stderr).toMatch(/error: .*its driver's process ended with SIGKILL/);
+});
+
+test('a view that loses its only device says that it has failed', async () => {
+  const flags = ['--size', '40x30', '--spp', 2 ** 16, '--guiding', 'off', '--gpu', pocl.index, '--threads', 0];
+  const run = startRayfabric(scratch(), ['view', CORNELL, ...flags], env);
+  const [, url] = await run.says(/View at (\S+)/);
+  const page = await connectPage(url);
+  await page.until('picture');
+  process.kill(childOf(childOf(run.child.pid)), 'SIGKILL');
+  const { status } = await page.until('status', (message) => message.status.phase === 'failed');
+  expect(status.ended).toBe(false);
+  await page.until('log', ({ entries }) => entries.some(({ text }) => text.includes('SIGKILL')));
 });
 
 test("a view on the device alone sharpens to the processor's picture, wherever it moves", async () => {

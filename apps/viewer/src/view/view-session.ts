@@ -41,6 +41,7 @@ export class ViewSession {
   private sound: RenderOptions = {};
   private finishing: AbortController | undefined;
   private readonly saving = new Set<PageLink>();
+  /** Set while even the last sound options fail, until the page asks for something. */
   private wake: (() => void) | undefined;
 
   constructor(
@@ -72,6 +73,7 @@ export class ViewSession {
         settings.reset();
         Object.assign(settings.changes, this.sound);
         if (!wasChanged) await new Promise<void>((resolve) => (this.wake = resolve));
+        this.wake = undefined;
         if (!this.opened) return;
         this.apply();
       }
@@ -211,9 +213,10 @@ export class ViewSession {
     const { cameras, variants, seconds, bounds } = opened.view.scene;
     const samples = this.applied.isShown && !this.applied.isMoving ? (frame?.samples ?? 0) : 0;
     const finishing = settings.denoise ? 'denoising' : 'rendering';
+    const progress = samples < settings.spp ? 'rendering' : this.finishing ? finishing : 'finished';
     return {
       summary,
-      phase: samples < settings.spp ? 'rendering' : this.finishing ? finishing : 'finished',
+      phase: this.wake ? 'failed' : progress,
       fraction: Math.min(1, samples / settings.spp),
       work,
       view: {
