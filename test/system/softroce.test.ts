@@ -1,15 +1,17 @@
 // The verbs provider on a real kernel's RDMA stack. The scenarios in softroce/ run in one guest, and are reported here.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { CORNELL, ROOT, renderJson, scratch, start } from '../support/command.js';
 import { requireThat, requireTools } from '../support/tools.js';
 import { FRAME_FLAGS, RENDER } from './softroce/command.js';
 import { requireAddon } from './softroce/require-addon.js';
 import { SCENARIOS } from './softroce/scenarios.js';
 
-/** Just short of the test's own limit, so that the guest's console is shown. */
-const GUEST_SECONDS = 580;
+/** The guest is emulated, and the first test waits for all its scenarios. */
+const GUEST_SECONDS = 1000;
+// The guest's limit comes first, so that its console is shown.
+vi.setConfig({ testTimeout: (GUEST_SECONDS + 120) * 1000 });
 
 async function boot() {
   const guest = [process.execPath, '--expose-gc', join(ROOT, 'test/system/softroce/guest.js')];
