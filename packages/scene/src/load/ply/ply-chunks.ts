@@ -16,6 +16,9 @@ export const VERTEX_LIST = ['vertex_indices', 'vertex_index'];
 const STRIP_END = -1;
 const TRIANGLE = [0, 1, 2];
 
+export const isVertexList = ({ name, lengthType }: PlyElement['properties'][number]): boolean =>
+  Boolean(lengthType) && VERTEX_LIST.includes(name);
+
 export function* inChunks(element: PlyElement, size: number): Generator<PlyElement> {
   for (let first = 0; first < element.count; first += size) {
     yield { ...element, count: Math.min(size, element.count - first) };
@@ -53,8 +56,9 @@ export class PlyChunks {
     const { body } = this.ply;
     let indices: number[] = [];
     for (let row = 0; row < count; row++) {
-      for (const { name, type, lengthType } of properties) {
-        const strip = lengthType && VERTEX_LIST.includes(name) ? new Strip(this.checked) : undefined;
+      for (const property of properties) {
+        const { type, lengthType } = property;
+        const strip = isVertexList(property) ? new Strip(this.checked) : undefined;
         for (let left = lengthType ? body.next(lengthType) : 1; left > 0; left--) {
           const item = body.next(type);
           strip?.add(item, indices);

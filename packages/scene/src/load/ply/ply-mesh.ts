@@ -2,7 +2,7 @@ import type { Vector3 } from 'three';
 import { malformed } from '../../errors.js';
 import type { Attributes, TriangleChunk, TriangleSource } from '../../stream/triangle-chunk.js';
 import { recenter } from '../vertices.js';
-import { inChunks, PlyChunks, VERTEX_LIST } from './ply-chunks.js';
+import { inChunks, isVertexList, PlyChunks, VERTEX_LIST } from './ply-chunks.js';
 import type { PlyElement, PlyFile } from './ply-file.js';
 import { type PlyTable, readLevels, readTable } from './ply-tables.js';
 
@@ -12,9 +12,7 @@ export const elementNamed = ({ elements }: PlyFile, wanted: string): PlyElement 
   elements.findLast(({ name, count }) => name === wanted && count > 0);
 
 const lacksVertexList = ({ name, count, properties }: PlyElement): boolean =>
-  ['face', 'tristrips'].includes(name) &&
-  count > 0 &&
-  !properties.some((property) => property.lengthType && VERTEX_LIST.includes(property.name));
+  ['face', 'tristrips'].includes(name) && count > 0 && !properties.some(isVertexList);
 
 /** A file's vertices, which are read at once, and its triangles, which are read whenever they are asked for. */
 export class PlyMesh implements TriangleSource {
