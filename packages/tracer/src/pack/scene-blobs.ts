@@ -2,6 +2,7 @@ import type { HeldBlob } from '../api.js';
 import { TracerError } from '../errors.js';
 import type { BlobInfo } from '../manifest.js';
 import type { BlobFiles } from '../paging/blob-files.js';
+import { totalBytes } from '../paging/budget.js';
 import type { Runtime } from '../runtime.js';
 import type { PackCache } from './cache.js';
 
@@ -11,13 +12,14 @@ export interface Step {
   key: string;
   /** Whether the key means the same to other processes. If so, its blobs are kept on disk for them. */
   isLasting: boolean;
-  /** Whether its blobs are written to files, if there are any. */
-  goesToDisk: boolean;
-  /** Whether they then leave the kernel's memory. */
+  /** Whether its blobs leave the kernel's memory for files, if there are any. */
   leavesMemory: boolean;
   /** An estimate of their size. */
   bytes: number;
 }
+
+/** Whether its blobs are written to files, if there are any. */
+export const goesToDisk = (step: Step): boolean => step.isLasting || step.leavesMemory;
 
 /** A blob, its page index and a note. */
 const FILES_PER_STEP = 3;
@@ -50,7 +52,7 @@ export class SceneBlobs {
 
   /** Takes over a blob. */
   add(blob: HeldBlob, step?: Step): BlobInfo {
-    const files = step?.goesToDisk ? this.runtime.files : undefined;
+    const files = step && goesToDisk(step) ? this.runtime.files : undefined;
     const info = { hash: blob.hash, size: blob.size };
     this.held.push(blob);
     if (!files) return info;
@@ -62,11 +64,11 @@ export class SceneBlobs {
 
   /** Finds the blobs of the steps that were taken before, and makes room on disk for the rest. `otherBytes` are there already. */
   async prepare(steps: readonly Step[], otherBytes: number): Promise<void> {
-    const missing = steps.filter((step) => !this.recall(step) && step.goesToDisk);
+    const missing = steps.filter((step) => !this.recall(step) && goesToDisk(step));
     const { files } = this.runtime;
     if (!files || missing.length === 0) return;
     const bytes = missing.reduce((sum, step) => sum + step.bytes, 0);
-    const sceneBytes = [...this.onDisk.values()].reduce((sum, { size }) => sum + size, otherBytes + bytes);
+    const sceneBytes = totalBytes([...this.onDisk.values()]) + otherBytes + bytes;
     await files.usage.makeRoom({ bytes, files: FILES_PER_STEP * missing.length }, sceneBytes);
   }
 
@@ -87,11 +89,11 @@ export class SceneBlobs {
   }
 
   private recall(step: Step): boolean {
-    const { key, isLasting, goesToDisk } = step;
+    const { key, isLasting } = step;
     if (this.finished.has(key)) return true;
     const { files, blobs: heap } = this.runtime;
     const blobs = (isLasting ? files?.readNote<BlobInfo[]>(key) : undefined) ?? this.cache.recall(key);
-    const isOnDisk = (blob: BlobInfo): boolean => goesToDisk && Boolean(files?.use(blob));
+    const isOnDisk = (blob: BlobInfo): boolean => goesToDisk(step) && Boolean(files?.use(blob));
     if (!blobs?.every((blob) => heap.has(blob.hash) || isOnDisk(blob))) return false;
     for (const blob of blobs) {
       const held = heap.hold(blob.hash);

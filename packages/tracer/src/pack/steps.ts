@@ -11,7 +11,7 @@ import { BVH_BYTES_PER_TRIANGLE, meshBytes, WORKING_BYTES } from './estimate.js'
 import { packMesh } from './mesh.js';
 import type { Packing } from './packing.js';
 import { type Part, trianglesIn } from './parts.js';
-import type { SceneBlobs, Step } from './scene-blobs.js';
+import { goesToDisk, type SceneBlobs, type Step } from './scene-blobs.js';
 import { packImage } from './texture.js';
 
 export interface BlobStep extends Step {
@@ -53,7 +53,6 @@ export class Steps {
     return {
       key: this.cache.nameOf(source),
       isLasting: false,
-      goesToDisk: false,
       leavesMemory: false,
       bytes: 0,
       pack: () => pack(source),
@@ -81,7 +80,7 @@ export class Steps {
 
   async makeBvhs(steps: readonly BvhStep[]): Promise<void> {
     const left = this.unfinished(steps);
-    const [toDisk, inMemory] = [left.filter((step) => step.goesToDisk), left.filter((step) => !step.goesToDisk)];
+    const [toDisk, inMemory] = [left.filter(goesToDisk), left.filter((step) => !goesToDisk(step))];
     const build = async (group: BvhStep[]): Promise<void> => {
       const bvhs = group.map(({ parts }) => parts);
       const built = await buildBvhs(this.runtime, bvhs, (blob) => this.blobs.add(blob, group[0]));
@@ -96,7 +95,7 @@ export class Steps {
   }
 
   private step(key: string, isLasting: boolean, bytes: number): Step {
-    return { key, isLasting, goesToDisk: isLasting || this.isLarge, leavesMemory: this.isLarge, bytes };
+    return { key, isLasting, leavesMemory: this.isLarge, bytes };
   }
 
   private nameOf(mesh: FlatMesh): string {
