@@ -84,10 +84,12 @@ test('deferred textures are packed once, again if they change, and are left out 
       await render(folder, ['scan.gltf'], {}),
     ];
     expect(streamed.pixels).toEqual(whole.pixels);
+    // Whether so little memory counts as thrashing depends on timing.
+    const warnings = streamed.warnings.filter((warning) => !warning.startsWith('the render thrashed'));
     // libvips has one buffer for its errors, so decoders that run together may lose a reason.
-    const subjectsOf = ({ warnings }) => warnings.map((warning) => warning.replace(/(?<=is left out): .*/s, ''));
-    expect(subjectsOf(streamed)).toEqual(expect.arrayContaining(subjectsOf(whole)));
-    return streamed;
+    const subjectOf = (warning) => warning.replace(/(?<=is left out): .*/s, '');
+    expect(warnings.map(subjectOf)).toEqual(whole.warnings.map(subjectOf));
+    return { ...streamed, warnings };
   };
   const before = await expectSameAsWhole();
   const packed = filesIn(folder);
@@ -95,7 +97,7 @@ test('deferred textures are packed once, again if they change, and are left out 
   truncateSync(join(folder, 'scan-2.jpg'), 2000);
   const after = await expectSameAsWhole();
   expect(after.pixels).not.toEqual(before.pixels);
-  expect(after.warnings).toContainEqual(expect.stringContaining('"scan-2.jpg" is left out'));
+  expect(after.warnings).toEqual([expect.stringContaining('"scan-2.jpg" is left out')]);
   expect(filesIn(folder)).toEqual(packed);
 });
 
